@@ -1,0 +1,71 @@
+package contract
+
+// NodeMetrics is the resource use kept with a [ClusterNode]. Readings are finite and not negative.
+type NodeMetrics struct {
+	// CPUUsagePercent is the processor load. It has no upper bound, so that an odd reading is not refused.
+	CPUUsagePercent float64 `json:"cpuUsagePercent" swarmpact:"amount"`
+
+	// MemoryUsedMB is the memory in use.
+	MemoryUsedMB float64 `json:"memoryUsedMB" swarmpact:"amount"`
+
+	// MemoryAvailableMB is the memory that can still be given out.
+	MemoryAvailableMB float64 `json:"memoryAvailableMB" swarmpact:"amount"`
+
+	// DiskUsedGB is the disk space in use.
+	DiskUsedGB float64 `json:"diskUsedGB" swarmpact:"amount"`
+
+	// DiskAvailableGB is the free disk space.
+	DiskAvailableGB float64 `json:"diskAvailableGB" swarmpact:"amount"`
+
+	// ContainerCount is the number of containers on the node.
+	ContainerCount int64 `json:"containerCount" swarmpact:"count"`
+
+	// Timestamp is when the readings were taken.
+	Timestamp Millis `json:"timestamp" swarmpact:"time"`
+}
+
+// NodeMetricsSample is the reading that an agent sends about once a second. A controller passes it
+// on and does not store it. Readings are finite and not negative.
+type NodeMetricsSample struct {
+	// Timestamp is when the readings were taken.
+	Timestamp Millis `json:"timestamp" swarmpact:"time"`
+
+	// CPUUsagePercent is the processor load. It has no upper bound, so that an odd reading is not refused.
+	CPUUsagePercent float64 `json:"cpuUsagePercent" swarmpact:"amount"`
+
+	// MemoryUsedMB is the memory in use.
+	MemoryUsedMB float64 `json:"memoryUsedMB" swarmpact:"amount"`
+
+	// MemoryAvailableMB is the memory that can still be given out.
+	MemoryAvailableMB float64 `json:"memoryAvailableMB" swarmpact:"amount"`
+
+	// NetworkRxBytesPerSec is the inbound traffic of the whole host, loopback aside.
+	NetworkRxBytesPerSec *float64 `json:"networkRxBytesPerSec,omitempty" swarmpact:"amount"`
+
+	// NetworkTxBytesPerSec is the outbound traffic of the whole host, loopback aside.
+	NetworkTxBytesPerSec *float64 `json:"networkTxBytesPerSec,omitempty" swarmpact:"amount"`
+}
+
+// MetricsSampleRequest carries a sample to [MetricsSampleEndpoint].
+type MetricsSampleRequest struct {
+	// NodeID is the controller's id for the sending node.
+	NodeID string `json:"nodeId" swarmpact:"id"`
+
+	// NodeToken proves that the sender is that node.
+	NodeToken Secret `json:"nodeToken" swarmpact:"token"`
+
+	// Sample is the reading.
+	Sample NodeMetricsSample `json:"sample"`
+}
+
+// MetricsSampleResponse answers a [MetricsSampleRequest]. It is also how actions reach a node.
+type MetricsSampleResponse struct {
+	// Accepted is true when the controller took the sample.
+	Accepted bool `json:"accepted"`
+
+	// Message says why not.
+	Message string `json:"message,omitempty" swarmpact:"text"`
+
+	// PendingActions lists what the node is asked to do, oldest first.
+	PendingActions []NodeAction `json:"pendingActions,omitzero"`
+}

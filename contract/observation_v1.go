@@ -1,0 +1,103 @@
+package contract
+
+import "time"
+
+// ObservationV1 is the earlier form of [ObservationV2], a union of three variants: unknown, not a
+// member and a member. It asks every member for the swarm's id, which Docker tells only to managers,
+// so new agents should send V2.
+type ObservationV1 struct {
+	// SchemaVersion is always 1.
+	SchemaVersion int `json:"schemaVersion" swarmpact:"const=1"`
+
+	// ReporterSessionID is a random id that names one run of the agent's reporter.
+	ReporterSessionID string `json:"reporterSessionId" swarmpact:"id"`
+
+	// ObservationSequence counts the session's observations, from 1.
+	ObservationSequence int64 `json:"observationSequence" swarmpact:"sequence"`
+
+	// ObservedAt is when the agent asked Docker, by the agent's clock.
+	ObservedAt Millis `json:"observedAt" swarmpact:"time"`
+
+	// State chooses the variant.
+	State ObservationState `json:"state" swarmpact:"enum"`
+
+	// Reason says why the state is unknown. Only in that state.
+	Reason UnknownReason `json:"reason" swarmpact:"enum" when:"state=unknown"`
+
+	// SwarmClusterID is Docker's id for the swarm. Only on a member.
+	SwarmClusterID string `json:"swarmClusterId" swarmpact:"id" when:"state=member"`
+
+	// LocalSwarmNodeID is Docker's id for this node. Only on a member.
+	LocalSwarmNodeID string `json:"localSwarmNodeId" swarmpact:"id" when:"state=member"`
+
+	// ControlAvailable is true on a manager and false on a worker. Only on a member.
+	ControlAvailable bool `json:"controlAvailable" when:"state=member"`
+
+	// ManagerSnapshot is the swarm's node list, if it could be read. It needs ControlAvailable.
+	ManagerSnapshot *ManagerSnapshot `json:"managerSnapshot,omitempty" when:"state=member"`
+}
+
+// NewObservationV1Unknown returns the observation of an agent that cannot tell its node's state.
+func NewObservationV1Unknown(reason UnknownReason) ObservationV1 {
+	return ObservationV1{SchemaVersion: 1, State: ObservationStateUnknown, Reason: reason}
+}
+
+// NewObservationV1NotMember returns the observation of a node that is in no swarm.
+func NewObservationV1NotMember() ObservationV1 {
+	return ObservationV1{SchemaVersion: 1, State: ObservationStateNotMember}
+}
+
+// NewObservationV1Member returns the observation of a member. The snapshot may be nil, and must be
+// unless controlAvailable is true.
+func NewObservationV1Member(swarmClusterID, localSwarmNodeID string, controlAvailable bool, snapshot *ManagerSnapshot) ObservationV1 {
+	return ObservationV1{
+		SchemaVersion:    1,
+		State:            ObservationStateMember,
+		SwarmClusterID:   swarmClusterID,
+		LocalSwarmNodeID: localSwarmNodeID,
+		ControlAvailable: controlAvailable,
+		ManagerSnapshot:  snapshot,
+	}
+}
+
+// Stamped returns a copy of o with its session, sequence number and time set. The constructors leave
+// those to whoever reports the observation.
+func (o ObservationV1) Stamped(sessionID string, sequence int64, observedAt Millis) ObservationV1 {
+	o.ReporterSessionID, o.ObservationSequence, o.ObservedAt = sessionID, sequence, observedAt
+	return o
+}
+
+// Timely reports whether o was made at most [MaxPastAge] before now and at most [MaxFutureSkew] after it.
+func (o ObservationV1) Timely(now time.Time) bool { return timely(o.ObservedAt, now) }
+
+// MarshalJSON writes the members of o's variant, and any other that is not zero.
+func (o ObservationV1) MarshalJSON() ([]byte, error) {
+	return marshalObservation((*ObservationV2)(&o), o.State == ObservationStateMember)
+}
+
+// ObservationV1Request carries an observation to [ObservationV1Endpoint].
+type ObservationV1Request struct {
+	// NodeID is the controller's id for the sending node.
+	NodeID string `json:"nodeId" swarmpact:"id"`
+
+	// NodeToken proves that the sender is that node.
+	NodeToken Secret `json:"nodeToken" swarmpact:"token"`
+
+	// Observation is the report itself.
+	Observation ObservationV1 `json:"observation"`
+}
+
+// ObservationV1Response answers an [ObservationV1Request].
+type ObservationV1Response struct {
+	// Accepted is true when the controller has stored the observation.
+	Accepted bool `json:"accepted"`
+
+	// AcceptedSequence is the sequence number that was accepted.
+	AcceptedSequence *int64 `json:"acceptedSequence,omitempty" swarmpact:"count"`
+
+	// TargetGeneration is the target set's generation just after the acceptance.
+	TargetGeneration *int64 `json:"targetGeneration,omitempty" swarmpact:"count"`
+
+	// Message says why not. This module's controller puts a [RejectionCode] here.
+	Message string `json:"message,omitempty" swarmpact:"text"`
+}

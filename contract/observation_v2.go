@@ -1,0 +1,86 @@
+package contract
+
+import "time"
+
+// ObservationV2 is what one node saw of its swarm at one moment. It is a union of four variants:
+// unknown, not a member, a worker and a manager.
+type ObservationV2 struct {
+	// SchemaVersion is always 2.
+	SchemaVersion int `json:"schemaVersion" swarmpact:"const=2"`
+
+	// ReporterSessionID is a random id that names one run of the agent's reporter.
+	ReporterSessionID string `json:"reporterSessionId" swarmpact:"id"`
+
+	// ObservationSequence counts the session's observations, from 1.
+	ObservationSequence int64 `json:"observationSequence" swarmpact:"sequence"`
+
+	// ObservedAt is when the agent asked Docker, by the agent's clock.
+	ObservedAt Millis `json:"observedAt" swarmpact:"time"`
+
+	// State chooses the variant.
+	State ObservationState `json:"state" swarmpact:"enum"`
+
+	// Reason says why the state is unknown. Only in that state.
+	Reason UnknownReason `json:"reason" swarmpact:"enum" when:"state=unknown"`
+
+	// SwarmClusterID is Docker's id for the swarm. Only on a manager, since Docker does not tell workers.
+	SwarmClusterID string `json:"swarmClusterId" swarmpact:"id" when:"state=member,controlAvailable=true"`
+
+	// LocalSwarmNodeID is Docker's id for this node. Only on a member.
+	LocalSwarmNodeID string `json:"localSwarmNodeId" swarmpact:"id" when:"state=member"`
+
+	// ControlAvailable is true on a manager and false on a worker. Only on a member.
+	ControlAvailable bool `json:"controlAvailable" when:"state=member"`
+
+	// ManagerSnapshot is the swarm's node list, if it could be read. Only on a manager.
+	ManagerSnapshot *ManagerSnapshot `json:"managerSnapshot,omitempty" when:"state=member,controlAvailable=true"`
+}
+
+// NewObservationV2Unknown returns the observation of an agent that cannot tell its node's state.
+func NewObservationV2Unknown(reason UnknownReason) ObservationV2 {
+	return ObservationV2{SchemaVersion: 2, State: ObservationStateUnknown, Reason: reason}
+}
+
+// NewObservationV2NotMember returns the observation of a node that is in no swarm.
+func NewObservationV2NotMember() ObservationV2 {
+	return ObservationV2{SchemaVersion: 2, State: ObservationStateNotMember}
+}
+
+// NewObservationV2Worker returns the observation of a member that does not manage its swarm.
+func NewObservationV2Worker(localSwarmNodeID string) ObservationV2 {
+	return ObservationV2{SchemaVersion: 2, State: ObservationStateMember, LocalSwarmNodeID: localSwarmNodeID}
+}
+
+// NewObservationV2Manager returns the observation of a manager. The snapshot may be nil.
+func NewObservationV2Manager(swarmClusterID, localSwarmNodeID string, snapshot *ManagerSnapshot) ObservationV2 {
+	o := NewObservationV2Worker(localSwarmNodeID)
+	o.SwarmClusterID, o.ControlAvailable, o.ManagerSnapshot = swarmClusterID, true, snapshot
+	return o
+}
+
+// Stamped returns a copy of o with its session, sequence number and time set. The constructors leave
+// those to whoever reports the observation.
+func (o ObservationV2) Stamped(sessionID string, sequence int64, observedAt Millis) ObservationV2 {
+	o.ReporterSessionID, o.ObservationSequence, o.ObservedAt = sessionID, sequence, observedAt
+	return o
+}
+
+// Timely reports whether o was made at most [MaxPastAge] before now and at most [MaxFutureSkew] after it.
+func (o ObservationV2) Timely(now time.Time) bool { return timely(o.ObservedAt, now) }
+
+// MarshalJSON writes the members of o's variant, and any other that is not zero.
+func (o ObservationV2) MarshalJSON() ([]byte, error) {
+	return marshalObservation(&o, o.State == ObservationStateMember && o.ControlAvailable)
+}
+
+// ObservationV2Request carries an observation to [ObservationV2Endpoint].
+type ObservationV2Request struct {
+	// NodeID is the controller's id for the sending node.
+	NodeID string `json:"nodeId" swarmpact:"id"`
+
+	// NodeToken proves that the sender is that node.
+	NodeToken Secret `json:"nodeToken" swarmpact:"token"`
+
+	// Observation is the report itself.
+	Observation ObservationV2 `json:"observation"`
+}

@@ -1,0 +1,104 @@
+package contract
+
+// ObservationV2Response is the controller's receipt for one observation, a union of accepted and
+// rejected. It repeats the request's node, session and sequence number and the observation's digest,
+// which binds it to that request alone. A request that is invalid or not authenticated gets an HTTP
+// error instead, and so learns nothing of the controller's state.
+type ObservationV2Response struct {
+	// SchemaVersion is always 2.
+	SchemaVersion int `json:"schemaVersion" swarmpact:"const=2"`
+
+	// State chooses the variant.
+	State ReceiptState `json:"state" swarmpact:"enum"`
+
+	// NodeID is the request's.
+	NodeID string `json:"nodeId" swarmpact:"id"`
+
+	// ReporterSessionID is the observation's.
+	ReporterSessionID string `json:"reporterSessionId" swarmpact:"id"`
+
+	// ObservationSequence is the observation's.
+	ObservationSequence int64 `json:"observationSequence" swarmpact:"sequence"`
+
+	// ObservationDigest is the digest of the observation that the controller received.
+	ObservationDigest Digest `json:"observationDigest" swarmpact:"digest"`
+
+	// AcceptedAt is when it was stored, by the controller's clock. Only when accepted.
+	AcceptedAt Millis `json:"acceptedAt" swarmpact:"time" when:"state=accepted"`
+
+	// TargetGenerationAtAcceptance is the target set's generation with this observation taken into
+	// account. Only when accepted.
+	TargetGenerationAtAcceptance int64 `json:"targetGenerationAtAcceptance" swarmpact:"count" when:"state=accepted"`
+
+	// RejectedAt is when it was refused, by the controller's clock. Only when rejected.
+	RejectedAt Millis `json:"rejectedAt" swarmpact:"time" when:"state=rejected"`
+
+	// Code says why. Only when rejected.
+	Code RejectionCode `json:"code" swarmpact:"enum" when:"state=rejected"`
+
+	// Retryable is [RejectionCode.Retryable] of Code. Only when rejected.
+	Retryable bool `json:"retryable" when:"state=rejected"`
+}
+
+// NewAcceptedReceipt returns the receipt that accepts request, whose observation has the given digest.
+func NewAcceptedReceipt(request ObservationV2Request, observationDigest Digest, at Millis, generation int64) ObservationV2Response {
+	r := boundReceipt(request, observationDigest)
+	r.State, r.AcceptedAt, r.TargetGenerationAtAcceptance = ReceiptStateAccepted, at, generation
+	return r
+}
+
+// NewRejectedReceipt returns the receipt that rejects request, whose observation has the given digest.
+func NewRejectedReceipt(request ObservationV2Request, observationDigest Digest, at Millis, code RejectionCode) ObservationV2Response {
+	r := boundReceipt(request, observationDigest)
+	r.State, r.RejectedAt, r.Code, r.Retryable = ReceiptStateRejected, at, code, code.Retryable()
+	return r
+}
+
+func boundReceipt(request ObservationV2Request, observationDigest Digest) ObservationV2Response {
+	return ObservationV2Response{
+		SchemaVersion:       2,
+		NodeID:              request.NodeID,
+		ReporterSessionID:   request.Observation.ReporterSessionID,
+		ObservationSequence: request.Observation.ObservationSequence,
+		ObservationDigest:   observationDigest,
+	}
+}
+
+// MarshalJSON writes the members of r's variant, and any other that is not zero.
+func (r ObservationV2Response) MarshalJSON() ([]byte, error) {
+	accepted, rejected := r.State == ReceiptStateAccepted, r.State == ReceiptStateRejected
+	return marshal(struct {
+		SchemaVersion                int            `json:"schemaVersion"`
+		State                        ReceiptState   `json:"state"`
+		NodeID                       string         `json:"nodeId"`
+		ReporterSessionID            string         `json:"reporterSessionId"`
+		ObservationSequence          int64          `json:"observationSequence"`
+		ObservationDigest            Digest         `json:"observationDigest"`
+		AcceptedAt                   *Millis        `json:"acceptedAt,omitempty"`
+		TargetGenerationAtAcceptance *int64         `json:"targetGenerationAtAcceptance,omitempty"`
+		RejectedAt                   *Millis        `json:"rejectedAt,omitempty"`
+		Code                         *RejectionCode `json:"code,omitempty"`
+		Retryable                    *bool          `json:"retryable,omitempty"`
+	}{
+		r.SchemaVersion, r.State, r.NodeID, r.ReporterSessionID, r.ObservationSequence, r.ObservationDigest,
+		variant(&r.AcceptedAt, accepted),
+		variant(&r.TargetGenerationAtAcceptance, accepted),
+		variant(&r.RejectedAt, rejected),
+		variant(&r.Code, rejected),
+		variant(&r.Retryable, rejected),
+	})
+}
+
+// ReceiptState says whether an observation was stored.
+type ReceiptState string
+
+// The states of a receipt.
+const (
+	ReceiptStateAccepted ReceiptState = "accepted"
+	ReceiptStateRejected ReceiptState = "rejected"
+)
+
+// Values lists every ReceiptState.
+func (ReceiptState) Values() []ReceiptState {
+	return []ReceiptState{ReceiptStateAccepted, ReceiptStateRejected}
+}

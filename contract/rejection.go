@@ -1,0 +1,36 @@
+package contract
+
+// RejectionCode says why a controller refused a valid, authenticated observation.
+type RejectionCode string
+
+// The rejection codes.
+const (
+	RejectionCodeSequenceConflict            RejectionCode = "sequence-conflict"              // that number was accepted with other content
+	RejectionCodeSequenceStale               RejectionCode = "sequence-stale"                 // a later number was accepted
+	RejectionCodeSequenceGap                 RejectionCode = "sequence-gap"                   // a number was skipped
+	RejectionCodeSessionSequenceInvalid      RejectionCode = "session-sequence-invalid"       // a new session must start at 1
+	RejectionCodeSessionRetired              RejectionCode = "session-retired"                // a newer session took its place
+	RejectionCodeObservationTooOld           RejectionCode = "observation-too-old"            // older than MaxPastAge
+	RejectionCodeObservationFromFuture       RejectionCode = "observation-from-future"        // further ahead than MaxFutureSkew
+	RejectionCodeObservationTimeNotAdvancing RejectionCode = "observation-time-not-advancing" // not after the last accepted one
+	RejectionCodeAcceptanceRace              RejectionCode = "acceptance-race"                // another writer committed first
+)
+
+// Values lists every RejectionCode.
+func (RejectionCode) Values() []RejectionCode {
+	return []RejectionCode{
+		RejectionCodeSequenceConflict,
+		RejectionCodeSequenceStale,
+		RejectionCodeSequenceGap,
+		RejectionCodeSessionSequenceInvalid,
+		RejectionCodeSessionRetired,
+		RejectionCodeObservationTooOld,
+		RejectionCodeObservationFromFuture,
+		RejectionCodeObservationTimeNotAdvancing,
+		RejectionCodeAcceptanceRace,
+	}
+}
+
+// Retryable reports whether sending the same observation again can succeed. That holds for
+// [RejectionCodeAcceptanceRace] alone.
+func (c RejectionCode) Retryable() bool { return c == RejectionCodeAcceptanceRace }

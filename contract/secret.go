@@ -1,0 +1,70 @@
+package contract
+
+import (
+	"crypto/sha256"
+	"crypto/subtle"
+	"encoding/json"
+	"fmt"
+	"io"
+	"log/slog"
+)
+
+const masked = "[redacted]"
+
+// Secret holds a token or a private key. Neither fmt nor slog's text handler ever shows it, wherever it
+// sits in the value that they print. encoding/json writes it, because it has to travel.
+//
+// slog's JSON handler masks a Secret, and each type of this package that holds one, when that is the
+// logged value itself. Inside your own slice, map or struct it does show it, since it hands those to
+// encoding/json.
+//
+// The zero Secret is the empty text. Compare secrets with [Secret.Equal], not with ==.
+type Secret struct {
+	// A pointer, because fmt reads unexported fields without calling their methods, and prints a
+	// pointer to a string as an address.
+	text *string
+}
+
+// NewSecret wraps text.
+func NewSecret(text string) Secret {
+	if text == "" {
+		return Secret{}
+	}
+	return Secret{text: &text}
+}
+
+// Reveal returns the wrapped text.
+func (s Secret) Reveal() string {
+	if s.text == nil {
+		return ""
+	}
+	return *s.text
+}
+
+// Equal reports whether both hold the same text. Its running time does not tell where they differ.
+func (s Secret) Equal(other Secret) bool {
+	a, b := sha256.Sum256([]byte(s.Reveal())), sha256.Sum256([]byte(other.Reveal()))
+	return subtle.ConstantTimeCompare(a[:], b[:]) == 1
+}
+
+// String returns "[redacted]".
+func (Secret) String() string { return masked }
+
+// Format writes "[redacted]" for every verb.
+func (Secret) Format(f fmt.State, _ rune) { _, _ = io.WriteString(f, masked) }
+
+// LogValue returns "[redacted]".
+func (Secret) LogValue() slog.Value { return slog.StringValue(masked) }
+
+// MarshalJSON writes the wrapped text.
+func (s Secret) MarshalJSON() ([]byte, error) { return marshal(s.Reveal()) }
+
+// UnmarshalJSON reads a JSON string. As encoding/json does for strings, it takes null as no change.
+func (s *Secret) UnmarshalJSON(data []byte) error {
+	text := s.Reveal()
+	if err := json.Unmarshal(data, &text); err != nil {
+		return err
+	}
+	*s = NewSecret(text)
+	return nil
+}

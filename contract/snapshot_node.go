@@ -1,0 +1,99 @@
+package contract
+
+// SnapshotNode is one node of a [ManagerSnapshot].
+type SnapshotNode struct {
+	// SwarmNodeID is Docker's id for the node.
+	SwarmNodeID string `json:"swarmNodeId" swarmpact:"id"`
+
+	// NodeName is its host name. Two nodes may share one.
+	NodeName string `json:"nodeName" swarmpact:"name"`
+
+	// Platform is what its containers must be built for.
+	Platform Platform `json:"platform" swarmpact:"platform"`
+
+	// Role is the role that it has now, not the one that it was asked to take.
+	Role SwarmRole `json:"role" swarmpact:"enum"`
+
+	// Availability is whether the operator lets it take tasks.
+	Availability Availability `json:"availability" swarmpact:"enum"`
+
+	// State is whether the managers hear from it.
+	State SwarmNodeState `json:"state" swarmpact:"enum"`
+
+	// ManagerStatus is set for a manager and nil for a worker.
+	ManagerStatus *ManagerStatus `json:"managerStatus,omitempty"`
+}
+
+// ManagerStatus is a manager's place in the raft group.
+type ManagerStatus struct {
+	// Leader is true for the node that led when the listing was taken.
+	Leader bool `json:"leader"`
+
+	// Reachability says whether the other managers can reach this one.
+	Reachability Reachability `json:"reachability" swarmpact:"enum"`
+}
+
+// SwarmRole is a node's role in Docker Swarm.
+type SwarmRole string
+
+// The roles in a swarm.
+const (
+	SwarmRoleManager SwarmRole = "manager"
+	SwarmRoleWorker  SwarmRole = "worker"
+)
+
+// Values lists every SwarmRole.
+func (SwarmRole) Values() []SwarmRole {
+	return []SwarmRole{SwarmRoleManager, SwarmRoleWorker}
+}
+
+// Availability is whether a node may be given tasks.
+type Availability string
+
+// The availabilities of a node.
+const (
+	AvailabilityActive Availability = "active" // it takes new tasks
+	AvailabilityPause  Availability = "pause"  // it keeps its tasks and takes no more
+	AvailabilityDrain  Availability = "drain"  // its tasks are moved away
+)
+
+// Values lists every Availability.
+func (Availability) Values() []Availability {
+	return []Availability{AvailabilityActive, AvailabilityPause, AvailabilityDrain}
+}
+
+// SwarmNodeState is a node's liveness as the managers see it.
+type SwarmNodeState string
+
+// The states of a swarm node.
+const (
+	SwarmNodeStateUnknown      SwarmNodeState = "unknown"      // it has not checked in with this leader
+	SwarmNodeStateDown         SwarmNodeState = "down"         // it missed its heartbeats
+	SwarmNodeStateReady        SwarmNodeState = "ready"        // it is heard from
+	SwarmNodeStateDisconnected SwarmNodeState = "disconnected" // it is looking for another manager
+)
+
+// Values lists every SwarmNodeState.
+func (SwarmNodeState) Values() []SwarmNodeState {
+	return []SwarmNodeState{
+		SwarmNodeStateUnknown,
+		SwarmNodeStateDown,
+		SwarmNodeStateReady,
+		SwarmNodeStateDisconnected,
+	}
+}
+
+// Reachability is whether a manager takes part in raft.
+type Reachability string
+
+// The reachabilities of a manager.
+const (
+	ReachabilityUnknown     Reachability = "unknown"
+	ReachabilityUnreachable Reachability = "unreachable"
+	ReachabilityReachable   Reachability = "reachable"
+)
+
+// Values lists every Reachability.
+func (Reachability) Values() []Reachability {
+	return []Reachability{ReachabilityUnknown, ReachabilityUnreachable, ReachabilityReachable}
+}

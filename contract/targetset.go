@@ -1,0 +1,160 @@
+package contract
+
+import "time"
+
+// TargetSet is the controller's answer to "which nodes may work be placed on?", a union of ready and
+// unavailable. Act on one only while [TargetSet.Fresh] holds.
+type TargetSet struct {
+	// SchemaVersion is always 1.
+	SchemaVersion int `json:"schemaVersion" swarmpact:"const=1"`
+
+	// State chooses the variant.
+	State TargetSetState `json:"state" swarmpact:"enum"`
+
+	// CloudlyClusterID is the controller's id for the cluster.
+	CloudlyClusterID string `json:"cloudlyClusterId" swarmpact:"id"`
+
+	// SwarmClusterID is Docker's id for the swarm. Only when ready.
+	SwarmClusterID string `json:"swarmClusterId" swarmpact:"id" when:"state=ready"`
+
+	// Generation rises whenever the state, the reason or the targets change. It is at least 1 when ready.
+	Generation int64 `json:"generation" swarmpact:"count"`
+
+	// TargetSetDigest covers the two cluster ids and the targets, but not the generation or the times.
+	// Only when ready.
+	TargetSetDigest Digest `json:"targetSetDigest" swarmpact:"digest" when:"state=ready"`
+
+	// AcceptedAt is when the latest report behind the set was accepted. Only when ready.
+	AcceptedAt Millis `json:"acceptedAt" swarmpact:"time" when:"state=ready"`
+
+	// FreshUntil is when the first report behind the set expires. Only when ready.
+	FreshUntil Millis `json:"freshUntil" swarmpact:"time" when:"state=ready"`
+
+	// Targets is not empty and ascends strictly by SwarmNodeID. Only when ready.
+	Targets []Target `json:"targets" when:"state=ready"`
+
+	// ChangedAt is when this generation began. Only when unavailable.
+	ChangedAt Millis `json:"changedAt" swarmpact:"time" when:"state=unavailable"`
+
+	// Reason says why there are no targets. Only when unavailable.
+	Reason UnavailableReason `json:"reason" swarmpact:"enum" when:"state=unavailable"`
+}
+
+// NewReadyTargetSet returns a ready set without its digest: pass it to digest.SealTargetSet.
+func NewReadyTargetSet(cloudlyClusterID, swarmClusterID string, generation int64, acceptedAt, freshUntil Millis, targets []Target) TargetSet {
+	return TargetSet{
+		SchemaVersion:    1,
+		State:            TargetSetStateReady,
+		CloudlyClusterID: cloudlyClusterID,
+		SwarmClusterID:   swarmClusterID,
+		Generation:       generation,
+		AcceptedAt:       acceptedAt,
+		FreshUntil:       freshUntil,
+		Targets:          targets,
+	}
+}
+
+// NewUnavailableTargetSet returns a set that has no targets, for the given reason.
+func NewUnavailableTargetSet(cloudlyClusterID string, generation int64, changedAt Millis, reason UnavailableReason) TargetSet {
+	return TargetSet{
+		SchemaVersion:    1,
+		State:            TargetSetStateUnavailable,
+		CloudlyClusterID: cloudlyClusterID,
+		Generation:       generation,
+		ChangedAt:        changedAt,
+		Reason:           reason,
+	}
+}
+
+// Fresh reports whether s is ready and now lies from [MaxFutureSkew] before AcceptedAt up to, but not
+// including, FreshUntil. The lower bound makes an unset clock fail. Fresh does not validate s.
+func (s TargetSet) Fresh(now time.Time) bool {
+	at := MillisOf(now)
+	return s.State == TargetSetStateReady && s.AcceptedAt <= at.Add(MaxFutureSkew) && at < s.FreshUntil
+}
+
+// MarshalJSON writes the members of s's variant, and any other that is not zero.
+func (s TargetSet) MarshalJSON() ([]byte, error) {
+	ready, unavailable := s.State == TargetSetStateReady, s.State == TargetSetStateUnavailable
+	if ready {
+		s.Targets = orEmpty(s.Targets)
+	}
+	return marshal(struct {
+		SchemaVersion    int                `json:"schemaVersion"`
+		State            TargetSetState     `json:"state"`
+		CloudlyClusterID string             `json:"cloudlyClusterId"`
+		SwarmClusterID   *string            `json:"swarmClusterId,omitempty"`
+		Generation       int64              `json:"generation"`
+		TargetSetDigest  *Digest            `json:"targetSetDigest,omitempty"`
+		AcceptedAt       *Millis            `json:"acceptedAt,omitempty"`
+		FreshUntil       *Millis            `json:"freshUntil,omitempty"`
+		Targets          []Target           `json:"targets,omitzero"`
+		ChangedAt        *Millis            `json:"changedAt,omitempty"`
+		Reason           *UnavailableReason `json:"reason,omitempty"`
+	}{
+		s.SchemaVersion, s.State, s.CloudlyClusterID,
+		variant(&s.SwarmClusterID, ready),
+		s.Generation,
+		variant(&s.TargetSetDigest, ready),
+		variant(&s.AcceptedAt, ready),
+		variant(&s.FreshUntil, ready),
+		s.Targets,
+		variant(&s.ChangedAt, unavailable),
+		variant(&s.Reason, unavailable),
+	})
+}
+
+// Target is a node that can take work, under both the controller's id and Docker's.
+type Target struct {
+	// CloudlyNodeID is the controller's id for the node. No two targets share one.
+	CloudlyNodeID string `json:"cloudlyNodeId" swarmpact:"id"`
+
+	// SwarmClusterID is the set's.
+	SwarmClusterID string `json:"swarmClusterId" swarmpact:"id"`
+
+	// SwarmNodeID is Docker's id for the node.
+	SwarmNodeID string `json:"swarmNodeId" swarmpact:"id"`
+
+	// NodeName is its host name.
+	NodeName string `json:"nodeName" swarmpact:"name"`
+
+	// Platform is what its containers must be built for.
+	Platform Platform `json:"platform" swarmpact:"platform"`
+}
+
+// TargetSetState says whether a [TargetSet] has targets.
+type TargetSetState string
+
+// The states of a target set.
+const (
+	TargetSetStateReady       TargetSetState = "ready"
+	TargetSetStateUnavailable TargetSetState = "unavailable"
+)
+
+// Values lists every TargetSetState.
+func (TargetSetState) Values() []TargetSetState {
+	return []TargetSetState{TargetSetStateReady, TargetSetStateUnavailable}
+}
+
+// UnavailableReason says why a [TargetSet] has no targets.
+type UnavailableReason string
+
+// The reasons for [TargetSetStateUnavailable].
+const (
+	UnavailableReasonNeverObserved        UnavailableReason = "never-observed"         // no node has reported
+	UnavailableReasonStale                UnavailableReason = "stale"                  // every report has expired
+	UnavailableReasonNoManagerConsensus   UnavailableReason = "no-manager-consensus"   // no single snapshot has a majority
+	UnavailableReasonIdentityConflict     UnavailableReason = "identity-conflict"      // reports clash on a node id or the swarm id
+	UnavailableReasonNoSchedulableTargets UnavailableReason = "no-schedulable-targets" // no reporting node can take tasks
+)
+
+// Values lists every UnavailableReason.
+func (UnavailableReason) Values() []UnavailableReason {
+	return []UnavailableReason{
+		UnavailableReasonNeverObserved,
+		UnavailableReasonStale,
+		UnavailableReasonNoManagerConsensus,
+		UnavailableReasonIdentityConflict,
+		UnavailableReasonNoSchedulableTargets,
+	}
+}

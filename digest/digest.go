@@ -1,0 +1,69 @@
+package digest
+
+import (
+	"errors"
+
+	"github.com/swarmpact/swarmpact/contract"
+)
+
+var (
+	// ErrNoJSONForm reports a string that is not UTF-8, or an integer beyond ±(2^53 − 1).
+	ErrNoJSONForm = errors.New("value has no exact JSON form")
+
+	// ErrNotReady reports a target set that is not ready, and so has no digest.
+	ErrNotReady = errors.New("only a ready target set has a digest")
+
+	// ErrRepeatedNode reports a swarm node id that stands twice in a list to be sealed.
+	ErrRepeatedNode = errors.New("swarm node id is repeated")
+)
+
+// ObservationV2 returns the digest that a receipt binds o by.
+func ObservationV2(o contract.ObservationV2) (contract.Digest, error) {
+	return sum(func(w *writer) { w.observationV2(&o) })
+}
+
+// ObservationV2Input returns the bytes that [ObservationV2] hashes:
+//
+//	{"domain":"serve.zone/spark-swarm-observation-v2","observation":<all of o>}
+func ObservationV2Input(o contract.ObservationV2) ([]byte, error) {
+	return input(func(w *writer) { w.observationV2(&o) })
+}
+
+// ObservationV1 returns the digest by which a controller knows o again. It is never sent.
+func ObservationV1(o contract.ObservationV1) (contract.Digest, error) {
+	return sum(func(w *writer) { w.observationV1(&o) })
+}
+
+// ObservationV1Input returns the bytes that [ObservationV1] hashes:
+//
+//	{"domain":"serve.zone/spark-swarm-observation-v1","observation":<all of o>}
+func ObservationV1Input(o contract.ObservationV1) ([]byte, error) {
+	return input(func(w *writer) { w.observationV1(&o) })
+}
+
+// ManagerSnapshot returns the digest that belongs in snapshot.SnapshotDigest, whatever that holds now.
+func ManagerSnapshot(swarmClusterID string, snapshot contract.ManagerSnapshot) (contract.Digest, error) {
+	return sum(func(w *writer) { w.snapshotDocument(swarmClusterID, &snapshot) })
+}
+
+// ManagerSnapshotInput returns the bytes that [ManagerSnapshot] hashes:
+//
+//	{"domain":"serve.zone/swarm-manager-snapshot-v1","snapshot":<all but snapshotDigest>,"swarmClusterId":…}
+func ManagerSnapshotInput(swarmClusterID string, snapshot contract.ManagerSnapshot) ([]byte, error) {
+	return input(func(w *writer) { w.snapshotDocument(swarmClusterID, &snapshot) })
+}
+
+// TargetSet returns the digest that belongs in set.TargetSetDigest, whatever that holds now. It leaves
+// out the generation and the times, so it is equal exactly when the clusters and the targets are.
+// A set that is not ready gets [ErrNotReady].
+func TargetSet(set contract.TargetSet) (contract.Digest, error) {
+	return sum(func(w *writer) { w.targetSet(&set) })
+}
+
+// TargetSetInput returns the bytes that [TargetSet] hashes:
+//
+//	{"domain":"serve.zone/cluster-runtime-target-set-v1",
+//	 "targetSet":{"cloudlyClusterId":…,"schemaVersion":1,"swarmClusterId":…,"targets":[…]}}
+func TargetSetInput(set contract.TargetSet) ([]byte, error) {
+	return input(func(w *writer) { w.targetSet(&set) })
+}
