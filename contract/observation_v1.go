@@ -7,7 +7,7 @@ import "time"
 // so new agents should send V2.
 type ObservationV1 struct {
 	// SchemaVersion is always 1.
-	SchemaVersion int `json:"schemaVersion" swarmpact:"const=1"`
+	SchemaVersion int `json:"schemaVersion" swarmpact:"eq=1"`
 
 	// ReporterSessionID is a random id that names one run of the agent's reporter.
 	ReporterSessionID string `json:"reporterSessionId" swarmpact:"id"`

@@ -6,7 +6,7 @@ import "time"
 // unknown, not a member, a worker and a manager.
 type ObservationV2 struct {
 	// SchemaVersion is always 2.
-	SchemaVersion int `json:"schemaVersion" swarmpact:"const=2"`
+	SchemaVersion int `json:"schemaVersion" swarmpact:"eq=2"`
 
 	// ReporterSessionID is a random id that names one run of the agent's reporter.
 	ReporterSessionID string `json:"reporterSessionId" swarmpact:"id"`

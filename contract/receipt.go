@@ -6,7 +6,7 @@ package contract
 // error instead, and so learns nothing of the controller's state.
 type ObservationV2Response struct {
 	// SchemaVersion is always 2.
-	SchemaVersion int `json:"schemaVersion" swarmpact:"const=2"`
+	SchemaVersion int `json:"schemaVersion" swarmpact:"eq=2"`
 
 	// State chooses the variant.
 	State ReceiptState `json:"state" swarmpact:"enum"`

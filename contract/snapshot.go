@@ -4,7 +4,7 @@ package contract
 // digest. Build one with digest.SealManagerSnapshot.
 type ManagerSnapshot struct {
 	// SnapshotVersion is always 1.
-	SnapshotVersion int `json:"snapshotVersion" swarmpact:"const=1"`
+	SnapshotVersion int `json:"snapshotVersion" swarmpact:"eq=1"`
 
 	// SnapshotDigest covers the other members and the id of the swarm.
 	SnapshotDigest Digest `json:"snapshotDigest" swarmpact:"digest"`

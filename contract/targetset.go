@@ -6,7 +6,7 @@ import "time"
 // unavailable. Act on one only while [TargetSet.Fresh] holds.
 type TargetSet struct {
 	// SchemaVersion is always 1.
-	SchemaVersion int `json:"schemaVersion" swarmpact:"const=1"`
+	SchemaVersion int `json:"schemaVersion" swarmpact:"eq=1"`
 
 	// State chooses the variant.
 	State TargetSetState `json:"state" swarmpact:"enum"`

@@ -1,0 +1,3 @@
+package adapter
+
+func compileOp([]byte) (any, error) { return nil, errUnsupported }

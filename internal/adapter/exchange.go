@@ -1,0 +1,3 @@
+package adapter
+
+func exchangeOp([]byte) (any, error) { return nil, errUnsupported }

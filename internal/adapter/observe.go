@@ -1,0 +1,3 @@
+package adapter
+
+func observeOp([]byte) (any, error) { return nil, errUnsupported }

@@ -1,0 +1,3 @@
+package adapter
+
+func proveJobOp([]byte) (any, error) { return nil, errUnsupported }

@@ -1,0 +1,3 @@
+package adapter
+
+func stoppedOp([]byte) (any, error) { return nil, errUnsupported }

@@ -1,0 +1,3 @@
+package vector
+
+func normalSpec(spec any) any { return spec }

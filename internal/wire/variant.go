@@ -1,0 +1,46 @@
+package wire
+
+import (
+	"reflect"
+	"strconv"
+)
+
+// memberSet holds members of one object, by index.
+type memberSet uint64
+
+func (s memberSet) has(i int) bool { return s&(1<<i) != 0 }
+func (s *memberSet) add(i int)     { *s |= 1 << i }
+
+// standing is a member's relation to the variant of its object.
+type standing uint8
+
+const (
+	belongs   standing = iota
+	foreign            // it is another variant's
+	undecided          // a discriminator is missing or wrong
+)
+
+// standing judges m in the struct v, whose sound members are those that are there and keep their rule.
+// For a foreign member it also returns the condition that fails.
+func (m *Member) standing(v reflect.Value, sound memberSet) (standing, Condition) {
+	for _, c := range m.When {
+		if !sound.has(c.Member) {
+			return undecided, c
+		}
+		field := v.Field(c.Member)
+		if field.Kind() == reflect.Bool && strconv.FormatBool(field.Bool()) != c.Value ||
+			field.Kind() == reflect.String && field.String() != c.Value {
+			return foreign, c
+		}
+	}
+	return belongs, Condition{}
+}
+
+// onlyWhen is the message for a member of s that is foreign because c fails.
+func (s *Shape) onlyWhen(c Condition) string {
+	discriminator, value := s.Members[c.Member], c.Value
+	if discriminator.Shape.Kind == String {
+		value = strconv.Quote(value)
+	}
+	return "must be left out unless " + discriminator.Name + " is " + value
+}

@@ -1,0 +1,20 @@
+// Package validate parses and judges the documents of package contract.
+//
+// [Parse] reads JSON strictly and [Check] judges a Go value; both take every [Document] and fail with
+// [Problems]. [ParseReceipt] also binds a receipt to its request. [ObservationV1], [ObservationV2],
+// [ObservationV2Request], [ObservationV2Response] and [TargetSet] give the same verdicts as lists of
+// strings, for an input of any form. [Register] brings the checks to your own go-playground validator.
+//
+// # What is refused
+//
+// Unlike encoding/json, Parse refuses a member that stands twice, null, bad UTF-8, half a surrogate pair
+// and data after the value, and takes member names by their exact case. A number is the nearest double,
+// so 1.0 is the integer 1. A leading byte order mark is ignored.
+//
+// Observations, their requests, receipts, snapshots and target sets are closed: an unknown member would
+// lie outside the digest, so it is a problem. The other documents ignore unknown members, so that a
+// newer peer can add some.
+//
+// The same input always gives the same problems. No message quotes a value, so a list is safe to log.
+// Every function is safe for concurrent use.
+package validate
