@@ -1,0 +1,96 @@
+package swarmspec
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/moby/moby/api/types/swarm"
+
+	"github.com/swarmpact/swarmpact/contract"
+)
+
+// ObserveJSON is [Observe] for the whole bodies of GET /info and GET /nodes. The nodes may be empty, or
+// an engine's error object, where there is no listing.
+//
+// It reads only the members that an observation needs, and in a node takes one of the wrong type for
+// absent. So it gets a snapshot from a listing that moby's types refuse for one node's sake. The error is
+// for a body that is not JSON, or an info that is not an object.
+func ObserveJSON(info, nodes []byte) (contract.ObservationV2, error) {
+	var wrongType *json.UnmarshalTypeError
+	var body object
+	if err := json.Unmarshal(info, &body); err != nil && !errors.As(err, &wrongType) {
+		return contract.ObservationV2{}, fmt.Errorf("the engine's info is not JSON: %w", err)
+	}
+	if body == nil {
+		return contract.ObservationV2{}, errors.New("the engine's info is not a JSON object")
+	}
+	var listing []object
+	if len(nodes) > 0 {
+		if err := json.Unmarshal(nodes, &listing); err != nil && !errors.As(err, &wrongType) {
+			return contract.ObservationV2{}, fmt.Errorf("the node listing is not JSON: %w", err)
+		}
+	}
+	listed := make([]swarm.Node, 0, min(len(listing), contract.MaxArrayLength))
+	for _, node := range listing {
+		if node.text("ID") == "" { // no snapshot can come of this listing
+			listed = nil
+			break
+		}
+		listed = append(listed, nodeOf(node))
+	}
+	return Observe(infoOf(body.object("Swarm")), listed), nil
+}
+
+func infoOf(o object) swarm.Info {
+	return swarm.Info{
+		NodeID:           o.text("NodeID"),
+		LocalNodeState:   swarm.LocalNodeState(o.text("LocalNodeState")),
+		ControlAvailable: o.isTrue("ControlAvailable"),
+		Cluster:          &swarm.ClusterInfo{ID: o.object("Cluster").text("ID")},
+	}
+}
+
+func nodeOf(o object) swarm.Node {
+	description := o.object("Description")
+	platform := description.object("Platform")
+	node := swarm.Node{
+		ID:   o.text("ID"),
+		Spec: swarm.NodeSpec{Availability: swarm.NodeAvailability(o.object("Spec").text("Availability"))},
+		Description: swarm.NodeDescription{
+			Hostname: description.text("Hostname"),
+			Platform: swarm.Platform{OS: platform.text("OS"), Architecture: platform.text("Architecture")},
+		},
+		Status: swarm.NodeStatus{State: swarm.NodeState(o.object("Status").text("State"))},
+	}
+	if status := o.object("ManagerStatus"); status != nil {
+		node.ManagerStatus = &swarm.ManagerStatus{
+			Leader:       status.isTrue("Leader"),
+			Reachability: swarm.Reachability(status.text("Reachability")),
+		}
+	}
+	return node
+}
+
+// object is a JSON object whose members read as zero when they are absent or of another type.
+type object map[string]json.RawMessage
+
+func (o object) object(name string) object {
+	var inner object
+	if json.Unmarshal(o[name], &inner) != nil {
+		return nil
+	}
+	return inner
+}
+
+// text also gives "" for a string that is not Unicode, which encoding/json would mend.
+func (o object) text(name string) string {
+	text, err := jsontext.AppendUnquote(nil, o[name])
+	if err != nil {
+		return ""
+	}
+	return string(text)
+}
+
+func (o object) isTrue(name string) bool { return string(o[name]) == "true" }
