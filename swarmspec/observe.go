@@ -3,6 +3,7 @@ package swarmspec
 import (
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/moby/moby/api/types/swarm"
 
@@ -71,7 +72,7 @@ func snapshotNode(node *swarm.Node) contract.SnapshotNode {
 		Availability: oneOf(contract.Availability(node.Spec.Availability), contract.AvailabilityPause),
 		State:        oneOf(contract.SwarmNodeState(node.Status.State), contract.SwarmNodeStateUnknown),
 	}
-	if !rule.Name(out.NodeName) {
+	if !rule.Name(out.NodeName) || !utf8.ValidString(out.NodeName) {
 		out.NodeName = node.ID
 	}
 	// Spec.Role is only the role that the node was asked to take.
