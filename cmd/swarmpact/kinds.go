@@ -1,0 +1,32 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+)
+
+// kindArgs accepts a KIND and then up to most other arguments, or any number when most is negative.
+func kindArgs(kinds []string, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		switch {
+		case len(args) == 0:
+			return misuse(cmd, "name a kind. "+listKinds(kinds))
+		case most >= 0 && len(args) > 1+most:
+			return misuse(cmd, fmt.Sprintf("unexpected argument %q", args[1+most]))
+		}
+		return nil
+	}
+}
+
+func listKinds(kinds []string) string { return "The kinds are:\n  " + strings.Join(kinds, "\n  ") }
+
+func completeKinds(kinds []string) cobra.CompletionFunc {
+	return func(_ *cobra.Command, args []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
+		if len(args) == 0 {
+			return kinds, cobra.ShellCompDirectiveNoFileComp
+		}
+		return nil, cobra.ShellCompDirectiveDefault
+	}
+}

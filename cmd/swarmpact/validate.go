@@ -1,0 +1,106 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/swarmpact/swarmpact/contract"
+	"github.com/swarmpact/swarmpact/internal/kind"
+	"github.com/swarmpact/swarmpact/validate"
+)
+
+// verdict is one line of validate --json.
+type verdict struct {
+	File     string            `json:"file"`
+	Valid    bool              `json:"valid"`
+	Problems validate.Problems `json:"problems"`
+}
+
+func validateCommand() *cobra.Command {
+	var (
+		asJSON      bool
+		requestFile string
+	)
+	cmd := &cobra.Command{
+		Use:   "validate KIND [FILE...]",
+		Short: "Check documents against every rule of their kind",
+		Long:  "Check documents against every rule of their kind, and list each problem with its path and rule.\n\n" + listKinds(kind.Names()),
+		Example: `  swarmpact validate observation-v2 observation.json
+  swarmpact validate target-set --json sets/*.json
+  swarmpact validate observation-v2-response receipt.json --request request.json`,
+		Args:              kindArgs(kind.Names(), -1),
+		ValidArgsFunction: completeKinds(kind.Names()),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			k, err := kind.Find(args[0])
+			if err != nil {
+				return err
+			}
+			files := args[1:]
+			if len(files) == 0 {
+				files = []string{stdinName}
+			}
+			if err := oneStdin(append([]string{requestFile}, files...)...); err != nil {
+				return err
+			}
+			if cmd.Flags().Changed("request") {
+				if k, err = bindTo(cmd, k, requestFile); err != nil {
+					return err
+				}
+			}
+			return validateFiles(cmd, k, files, asJSON)
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, `print {"file", "valid", "problems"} on one line for each file`)
+	cmd.Flags().StringVar(&requestFile, "request", "", "check that a receipt answers the request in this `FILE`")
+	return cmd
+}
+
+// bindTo returns the kind of the receipts that answer the request in a file.
+func bindTo(cmd *cobra.Command, k kind.Kind, requestFile string) (kind.Kind, error) {
+	if k.Name != kind.Receipt {
+		return k, misuse(cmd, "--request goes only with the kind "+kind.Receipt)
+	}
+	data, err := readDocument(cmd, requestFile)
+	if err != nil {
+		return k, err
+	}
+	request, err := validate.Parse[contract.ObservationV2Request](data)
+	if err != nil {
+		printProblems(cmd.ErrOrStderr(), requestFile, kind.Problems(err))
+		return k, fmt.Errorf("--request needs a valid observation-v2-request, and %s is not one", displayName(requestFile))
+	}
+	k.Parse = func(data []byte) (any, error) { return validate.ParseReceipt(data, request) }
+	return k, nil
+}
+
+// validateFiles goes on after a file that cannot be read, and ends with the worst status.
+func validateFiles(cmd *cobra.Command, k kind.Kind, files []string, asJSON bool) error {
+	status, out := exitOK, cmd.OutOrStdout()
+	for _, name := range files {
+		data, err := readDocument(cmd, name)
+		if err != nil {
+			fmt.Fprintln(cmd.ErrOrStderr(), "swarmpact:", err)
+			status = exitMisuse
+			continue
+		}
+		_, err = k.Parse(data)
+		if err != nil {
+			status = max(status, exitInvalid)
+		}
+		switch {
+		case asJSON:
+			if err := printJSON(out, verdict{name, err == nil, kind.Problems(err)}, ""); err != nil {
+				return err
+			}
+		case err == nil:
+			fmt.Fprintf(out, "%s: valid\n", displayName(name))
+		default:
+			printProblems(out, name, kind.Problems(err))
+		}
+	}
+	if status != exitOK {
+		return exitError{status: status}
+	}
+	return nil
+}
