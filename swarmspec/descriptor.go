@@ -1,0 +1,183 @@
+package swarmspec
+
+// Descriptor says what service to create. It is the document of the kind service-descriptor, and is
+// closed: an unknown member is a problem. Read one with [ParseDescriptor], and turn it into the engine's
+// spec with [Compile].
+type Descriptor struct {
+	// Name is the service's name, which is also a DNS label.
+	Name string `json:"name" swarmpact:"name" pattern:"^[A-Za-z0-9]([A-Za-z0-9_-]{0,61}[A-Za-z0-9])?$" must:"be 1 to 63 of A-Z a-z 0-9 - _, with a letter or digit at each end"`
+
+	// Image names an image that the engine has. The service runs it under this name if that is one of
+	// the image's tags, and otherwise under its first tag, unless one of the next two members is set.
+	Image string `json:"image" swarmpact:"text" pattern:"^[!-~]+$" must:"be an image reference"`
+
+	// ImmutableImageReference is the repository@sha256:… to run, without a tag. It must be one of the
+	// image's digests. A job can be proven only if it has one.
+	ImmutableImageReference string `json:"immutableImageReference,omitempty" swarmpact:"text" pattern:"^[^@]+@sha256:[0-9a-f]{64}$" must:"be repository@sha256:… without a tag"`
+
+	// MutableImageReference is the repository:tag to run. It must be what the image was pulled by, and
+	// cannot stand with ImmutableImageReference.
+	MutableImageReference string `json:"mutableImageReference,omitempty" swarmpact:"text" pattern:"^[^@]+:[A-Za-z0-9_][A-Za-z0-9_.-]{0,127}$" must:"be repository:tag without a digest"`
+
+	// Labels are put on the service and on its containers.
+	Labels map[string]string `json:"labels" swarmpact:"dive,text"`
+
+	// Networks names the networks to join, none twice.
+	Networks []string `json:"networks" swarmpact:"dive,name"`
+
+	// NetworkAlias is a further name for the service on each of them, or empty.
+	NetworkAlias string `json:"networkAlias" swarmpact:"text"`
+
+	// Secrets lists the secrets to show as files.
+	Secrets []SecretReference `json:"secrets"`
+
+	// Configs lists the configs to show as files.
+	Configs []ConfigReference `json:"configs,omitzero"`
+
+	// Ports lists the ports to publish, as "8080:80" or "5353:53/udp". A job can have none.
+	Ports []string `json:"ports" swarmpact:"dive,text" pattern:"^([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]):([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5])(/tcp|/udp|/sctp)?$" must:"be published:target, each from 1 to 65535, and optionally /tcp, /udp or /sctp"`
+
+	// Args goes to the image's entrypoint as it is, through no shell. Nil keeps the image's command.
+	Args []string `json:"args,omitzero" swarmpact:"min=1,dive,text" pattern:"^[^\\x00]*$" must:"have no NUL character"`
+
+	// Mode says how tasks are scheduled. Without it Docker runs one replica.
+	Mode *Mode `json:"mode,omitempty"`
+
+	// Placement limits the nodes that get tasks.
+	Placement *Placement `json:"placement,omitempty"`
+
+	// RestartPolicy turns restarts off. A job can be proven only if it has one.
+	RestartPolicy *RestartPolicy `json:"restartPolicy,omitempty"`
+
+	// AccessHostDockerSock mounts the node's /var/run/docker.sock, which gives the container the node.
+	AccessHostDockerSock *bool `json:"accessHostDockerSock,omitempty"`
+
+	// Resources holds the memory limit and the bind mounts.
+	Resources *Resources `json:"resources,omitempty"`
+
+	// Healthcheck takes the place of the image's.
+	Healthcheck *Healthcheck `json:"healthcheck,omitempty"`
+}
+
+// SecretReference shows a secret in a container. Without File its JSON is the name alone.
+type SecretReference struct {
+	// Secret is the secret's name.
+	Secret string `json:"secret" swarmpact:"name" bare:""`
+
+	// File says where and how. Nil means /run/secrets/NAME, owned by root, with mode 0444.
+	File *FileTarget `json:"file"`
+}
+
+// ConfigReference shows a config in a container. Without File its JSON is the name alone.
+type ConfigReference struct {
+	// Config is the config's name.
+	Config string `json:"config" swarmpact:"name" bare:""`
+
+	// File says where and how. Nil means /NAME, owned by root, with mode 0444.
+	File *FileTarget `json:"file"`
+}
+
+// FileTarget is the file that holds a secret or a config.
+type FileTarget struct {
+	// Name is its path. A relative one lies under /run/secrets for a secret, and under / for a config.
+	Name string `json:"name" swarmpact:"text" pattern:"^[^\\x00]+$" must:"be a path: not empty, and without a NUL character"`
+
+	// UID is its owner's number. The default is "0".
+	UID string `json:"uid,omitempty" swarmpact:"text" pattern:"^[0-9]{1,10}$" must:"be 1 to 10 digits"`
+
+	// GID is its group's number. The default is "0".
+	GID string `json:"gid,omitempty" swarmpact:"text" pattern:"^[0-9]{1,10}$" must:"be 1 to 10 digits"`
+
+	// Mode is its permission bits, at most 0777. The default is 0444.
+	Mode *int `json:"mode,omitempty" swarmpact:"min=0,max=511"`
+}
+
+// Mode is a union of a replicated service and a global job.
+type Mode struct {
+	// Type chooses the variant.
+	Type ModeType `json:"type" swarmpact:"enum"`
+
+	// Replicas is the number of tasks, and 0 runs nothing. Only when replicated.
+	Replicas int64 `json:"replicas" swarmpact:"count" when:"type=replicated"`
+}
+
+// NewReplicatedMode returns the mode that keeps the given number of tasks running.
+func NewReplicatedMode(replicas int64) *Mode {
+	return &Mode{Type: ModeTypeReplicated, Replicas: replicas}
+}
+
+// NewGlobalJobMode returns the mode that runs a task to its end on every eligible node.
+func NewGlobalJobMode() *Mode { return &Mode{Type: ModeTypeGlobalJob} }
+
+// ModeType names a variant of [Mode].
+type ModeType string
+
+// The modes that a descriptor can ask for.
+const (
+	ModeTypeReplicated ModeType = "replicated"
+	ModeTypeGlobalJob  ModeType = "global-job"
+)
+
+// Values lists every ModeType.
+func (ModeType) Values() []ModeType { return []ModeType{ModeTypeReplicated, ModeTypeGlobalJob} }
+
+// Placement limits the nodes that get a service's tasks.
+type Placement struct {
+	// Constraints must all hold for a node. Each is "key==value" or "key!=value", as the engine reads it.
+	Constraints []string `json:"constraints" swarmpact:"dive,text" pattern:"^[\\t-\\r \u0085\u00a0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]*[A-Za-z\u017f\u212a_][A-Za-z\u017f\u212a0-9_.-]+[\\t-\\r \u0085\u00a0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]*[=!]=[\\t-\\r \u0085\u00a0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]*[A-Z\\[\\\\\\]^_a-z\u017f\u212a0-9:.*()?+$|/-]([\\t\\n\\f\\r ]*[A-Z\\[\\\\\\]^_a-z\u017f\u212a0-9:.*()?+$|/-])*[\\t-\\r \u0085\u00a0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]*$" must:"be key==value or key!=value, the key two or more of A-Z a-z 0-9 _ . - and starting with a letter or _, the value of those, white space and : * ( ) ? + [ ] \\ ^ $ | /"`
+}
+
+// RestartPolicy says when Swarm replaces a task that has ended.
+type RestartPolicy struct {
+	// Condition is always [RestartConditionNone].
+	Condition RestartCondition `json:"condition" swarmpact:"enum"`
+}
+
+// RestartCondition is the condition of a [RestartPolicy].
+type RestartCondition string
+
+// RestartConditionNone asks for no restarts. Swarm still runs a global job again on a node where it failed.
+const RestartConditionNone RestartCondition = "none"
+
+// Values lists every RestartCondition.
+func (RestartCondition) Values() []RestartCondition { return []RestartCondition{RestartConditionNone} }
+
+// Resources is what a container may use of its node.
+type Resources struct {
+	// MemorySizeMB limits its memory to so many million bytes, at least 7. Nil sets no limit.
+	MemorySizeMB *int64 `json:"memorySizeMB,omitempty" swarmpact:"min=7,max=9223372036854"`
+
+	// VolumeMounts lists its bind mounts, no two on one container path.
+	VolumeMounts []BindMount `json:"volumeMounts,omitzero"`
+}
+
+// BindMount shows a path of the node inside a container.
+type BindMount struct {
+	// HostFSPath is the absolute path on the node. A task is rejected where it does not exist.
+	HostFSPath string `json:"hostFsPath" swarmpact:"text" pattern:"^/(\\{?[^{\\x00])*\\{?$" must:"be an absolute path without {{ or a NUL character"`
+
+	// ContainerFSPath is the absolute path in the container, other than /.
+	ContainerFSPath string `json:"containerFsPath" swarmpact:"text" pattern:"^/(\\{?[^{\\x00])*\\{?$" must:"be an absolute path without {{ or a NUL character"`
+
+	// ReadOnly keeps the container from writing there.
+	ReadOnly *bool `json:"readOnly,omitempty"`
+}
+
+// Healthcheck says how to tell that a container works. A number that is nil or 0 keeps the image's
+// setting, or else Docker's.
+type Healthcheck struct {
+	// Test is ["NONE"] to turn the image's check off, ["CMD", program, args…] or ["CMD-SHELL", command].
+	Test []string `json:"test" swarmpact:"min=1,dive,text" pattern:"^[^\\x00]*$" must:"have no NUL character"`
+
+	// IntervalMS is the time between checks, in milliseconds.
+	IntervalMS *int64 `json:"intervalMs,omitempty" swarmpact:"min=0,max=9223372036854"`
+
+	// TimeoutMS is how long one check may take, in milliseconds.
+	TimeoutMS *int64 `json:"timeoutMs,omitempty" swarmpact:"min=0,max=9223372036854"`
+
+	// StartPeriodMS is how long after the start failures do not count, in milliseconds.
+	StartPeriodMS *int64 `json:"startPeriodMs,omitempty" swarmpact:"min=0,max=9223372036854"`
+
+	// Retries is how many failures in a row make the container unhealthy.
+	Retries *int `json:"retries,omitempty" swarmpact:"min=0,max=2147483647"`
+}
