@@ -1,0 +1,135 @@
+package swarmspec
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/moby/moby/api/types/mount"
+	"github.com/moby/moby/api/types/swarm"
+
+	"github.com/swarmpact/swarmpact/internal/wire"
+	"github.com/swarmpact/swarmpact/swarmspec/internal/imageref"
+)
+
+// JobProofOptions says which run of which job is to be proven, and on which nodes. Take it from what you
+// asked for, as [NewJobProofOptions] does, and never from the service under proof.
+type JobProofOptions struct {
+	// ExpectedServiceVersionIndex is the service's Version.Index, once it has settled after the creation.
+	ExpectedServiceVersionIndex int64 `json:"expectedServiceVersionIndex" swarmpact:"count"`
+
+	// ExpectedJobIterationIndex is the run: 0 for a new service.
+	ExpectedJobIterationIndex int64 `json:"expectedJobIterationIndex" swarmpact:"count"`
+
+	// ExpectedImageReference is the image, as repository@sha256:….
+	ExpectedImageReference string `json:"expectedImageReference" swarmpact:"text"`
+
+	// ExpectedArgs is the container's arguments, at least one.
+	ExpectedArgs []string `json:"expectedArgs" swarmpact:"min=1,dive,text"`
+
+	// ExpectedWritableBindMounts is all that the container can write to on its node, in any order.
+	ExpectedWritableBindMounts []VolumeMount `json:"expectedWritableBindMounts"`
+
+	// ExpectedPlacementConstraints is all the constraints, in order and to the character.
+	ExpectedPlacementConstraints []string `json:"expectedPlacementConstraints" swarmpact:"dive,text"`
+
+	// RequiredServiceLabels must be on the service, which may have others too.
+	RequiredServiceLabels map[string]string `json:"requiredServiceLabels" swarmpact:"dive,text"`
+
+	// ExpectedTargetNodeIDs is every node that must run the job: at least one, and none twice.
+	ExpectedTargetNodeIDs []string `json:"expectedTargetNodeIds" swarmpact:"min=1,dive,id"`
+}
+
+// VolumeMount pairs a path of a node with a path in a container.
+type VolumeMount struct {
+	// HostFSPath is the path on the node.
+	HostFSPath string `json:"hostFsPath" swarmpact:"text"`
+
+	// ContainerFSPath is the path in the container.
+	ContainerFSPath string `json:"containerFsPath" swarmpact:"text"`
+}
+
+// NewJobProofOptions returns the options that expect the job which spec creates, with all its labels.
+func NewJobProofOptions(spec swarm.ServiceSpec, versionIndex, iterationIndex int64, targetNodeIDs []string) JobProofOptions {
+	template := taskSpecFrom(&spec.TaskTemplate)
+	container := valueOr(template.ContainerSpec, ContainerSpec{})
+	binds, _ := writableMounts(nil, container.Mounts)
+	return JobProofOptions{
+		ExpectedServiceVersionIndex:  versionIndex,
+		ExpectedJobIterationIndex:    iterationIndex,
+		ExpectedImageReference:       container.Image,
+		ExpectedArgs:                 slices.Clone(container.Args),
+		ExpectedWritableBindMounts:   binds,
+		ExpectedPlacementConstraints: slices.Clone(valueOr(template.Placement, swarm.Placement{}).Constraints),
+		RequiredServiceLabels:        maps.Clone(spec.Labels),
+		ExpectedTargetNodeIDs:        slices.Clone(targetNodeIDs),
+	}
+}
+
+// ParseJobProofOptions reads options from JSON, strictly: every member is required, and an unknown one is
+// a problem. Its error is always a validate.Problems.
+func ParseJobProofOptions(data []byte) (JobProofOptions, error) {
+	var options JobProofOptions
+	found := findings{wire.Decode(data, &options, wire.Options{})}
+	found.jobOptions(&options)
+	if err := found.err(); err != nil {
+		return JobProofOptions{}, err
+	}
+	return options, nil
+}
+
+// CheckJobProofOptions gives a value the verdict that [ParseJobProofOptions] gives its JSON.
+func CheckJobProofOptions(options JobProofOptions) error {
+	found := findings{wire.Check(&options, wire.Options{})}
+	found.jobOptions(&options)
+	return found.err()
+}
+
+func (f *findings) jobOptions(o *JobProofOptions) {
+	const imageAt, targetsAt = "$.expectedImageReference", "$.expectedTargetNodeIds"
+	if ref, _ := imageref.Parse(o.ExpectedImageReference); ref.Digest == "" && f.Clean(imageAt) {
+		f.Add(imageAt, wire.RuleFormat, "must be repository@sha256:…, since a tag can move")
+	}
+	seen := make(map[string]bool, len(o.ExpectedTargetNodeIDs))
+	for i, id := range o.ExpectedTargetNodeIDs {
+		if seen[id] && f.Clean(wire.Index(targetsAt, i)) {
+			f.inconsistent(wire.Index(targetsAt, i), "must not repeat a target")
+		}
+		seen[id] = true
+	}
+}
+
+// MarshalJSON writes nil slices as [] and a nil map as {}.
+func (o JobProofOptions) MarshalJSON() ([]byte, error) {
+	type plain JobProofOptions
+	o.ExpectedArgs = orEmpty(o.ExpectedArgs)
+	o.ExpectedWritableBindMounts = orEmpty(o.ExpectedWritableBindMounts)
+	o.ExpectedPlacementConstraints = orEmpty(o.ExpectedPlacementConstraints)
+	o.RequiredServiceLabels = orEmptyMap(o.RequiredServiceLabels)
+	o.ExpectedTargetNodeIDs = orEmpty(o.ExpectedTargetNodeIDs)
+	return marshal(plain(o))
+}
+
+// writableMounts returns the set of writable binds, in the given buffer, and whether anything else is writable.
+func writableMounts(buffer []VolumeMount, mounts []TaskMount) (binds []VolumeMount, others bool) {
+	binds = buffer[:0]
+	for _, m := range mounts {
+		switch {
+		case m.ReadOnly:
+		case m.Type == "" || m.Type == string(mount.TypeBind):
+			binds = append(binds, VolumeMount{HostFSPath: m.Source, ContainerFSPath: m.Target})
+		default:
+			others = true
+		}
+	}
+	return mountSet(binds), others
+}
+
+// mountSet sorts mounts in place and drops repeats.
+func mountSet(mounts []VolumeMount) []VolumeMount {
+	slices.SortFunc(mounts, func(a, b VolumeMount) int {
+		return cmp.Or(strings.Compare(a.ContainerFSPath, b.ContainerFSPath), strings.Compare(a.HostFSPath, b.HostFSPath))
+	})
+	return slices.Compact(mounts)
+}

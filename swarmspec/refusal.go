@@ -1,0 +1,164 @@
+package swarmspec
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// A [*ProofError] is one of these two, for errors.Is.
+var (
+	// ErrPending reports that there is no proof yet, and that waiting may bring one.
+	ErrPending = errors.New("proof is pending")
+
+	// ErrFailed reports that there is no proof, and that waiting will not help.
+	ErrFailed = errors.New("proof failed")
+)
+
+// ProofError is the refusal of [ProveJob] or [CheckStopped].
+type ProofError struct {
+	// Outcome says whether waiting may help.
+	Outcome Outcome
+
+	// Reasons holds every reason for that outcome: the service's, then by node and task.
+	Reasons []Reason
+}
+
+// Error returns the outcome and the first 20 reasons, one a line.
+func (e *ProofError) Error() string {
+	const shown = 20
+	var text strings.Builder
+	text.WriteString(e.Unwrap().Error() + ":")
+	for _, reason := range e.Reasons[:min(len(e.Reasons), shown)] {
+		text.WriteString("\n  " + reason.String())
+	}
+	if len(e.Reasons) > shown {
+		fmt.Fprintf(&text, "\n  and %d more", len(e.Reasons)-shown)
+	}
+	return text.String()
+}
+
+// Unwrap returns [ErrPending] or [ErrFailed].
+func (e *ProofError) Unwrap() error {
+	if e.Outcome == OutcomePending {
+		return ErrPending
+	}
+	return ErrFailed
+}
+
+// Strings returns every reason as text.
+func (e *ProofError) Strings() []string {
+	lines := make([]string, len(e.Reasons))
+	for i, reason := range e.Reasons {
+		lines[i] = reason.String()
+	}
+	return lines
+}
+
+// Outcome is the kind of a refusal.
+type Outcome string
+
+// The outcomes short of a proof.
+const (
+	OutcomePending Outcome = "pending"
+	OutcomeFailed  Outcome = "failed"
+)
+
+// Reason is one thing that stands against a proof.
+type Reason struct {
+	// NodeID names the node. It is empty for the service itself, and for a task that has no node.
+	NodeID string `json:"nodeId,omitempty"`
+
+	// TaskID names the task. It is empty for the service itself, and for a node that has no task.
+	TaskID string `json:"taskId,omitempty"`
+
+	// Cause says what kind of reason it is. It is stable.
+	Cause Cause `json:"cause"`
+
+	// Message says it for people. It quotes no argument and no label's value, and its wording may change.
+	Message string `json:"message"`
+}
+
+// String returns the message after the node and the task, where there are any.
+func (r Reason) String() string {
+	var subject []string
+	if r.NodeID != "" {
+		subject = append(subject, "node "+r.NodeID)
+	}
+	if r.TaskID != "" {
+		subject = append(subject, "task "+r.TaskID)
+	}
+	return cmp.Or(strings.Join(subject, ", "), "service") + ": " + r.Message
+}
+
+// Cause is the stable id of a kind of [Reason].
+type Cause string
+
+// The causes of a failed proof.
+const (
+	CauseMode          Cause = "mode"           // not a global job; for a stop, not a replicated service
+	CauseVersion       Cause = "version"        // the service's version is not the expected one
+	CauseIteration     Cause = "iteration"      // nor its job iteration
+	CauseLabel         Cause = "label"          // a required label is missing or differs
+	CauseImage         Cause = "image"          // the template or a task has another image
+	CauseArgs          Cause = "args"           // or other arguments
+	CauseCommand       Cause = "command"        // or replaces the entrypoint
+	CauseMounts        Cause = "mounts"         // or has other writable mounts
+	CauseConstraints   Cause = "constraints"    // or other constraints
+	CauseRestartPolicy Cause = "restart-policy" // or may be restarted
+	CauseNotTarget     Cause = "not-target"     // a task is on a node that is not a target, or completed on none
+	CauseRepeated      Cause = "repeated"       // a target has more than one task
+	CauseUnsuccessful  Cause = "unsuccessful"   // a task did not succeed, or was called off
+	CauseReplicas      Cause = "replicas"       // the service is not scaled to 0
+)
+
+// The causes of a pending proof.
+const (
+	CauseNoTask     Cause = "no-task"     // a target has no task yet
+	CauseUnfinished Cause = "unfinished"  // a task is not complete yet
+	CauseNotStopped Cause = "not-stopped" // a task that must have stopped may still run
+)
+
+// verdict gathers the reasons against a proof.
+type verdict struct{ failed, pending []Reason }
+
+// fail records a reason about a task, or with nil about the service.
+func (v *verdict) fail(task *Task, cause Cause, format string, args ...any) {
+	v.failed = append(v.failed, reasonAbout(task, cause, fmt.Sprintf(format, args...)))
+}
+
+func (v *verdict) wait(task *Task, cause Cause, format string, args ...any) {
+	v.pending = append(v.pending, reasonAbout(task, cause, fmt.Sprintf(format, args...)))
+}
+
+func reasonAbout(task *Task, cause Cause, message string) Reason {
+	if task == nil {
+		return Reason{Cause: cause, Message: message}
+	}
+	return Reason{NodeID: task.NodeID, TaskID: task.ID, Cause: cause, Message: message}
+}
+
+func (v *verdict) err() error {
+	refusal := &ProofError{OutcomeFailed, v.failed}
+	if len(v.failed) == 0 {
+		refusal = &ProofError{OutcomePending, v.pending}
+	}
+	if len(refusal.Reasons) == 0 {
+		return nil
+	}
+	slices.SortStableFunc(refusal.Reasons, func(a, b Reason) int {
+		return cmp.Or(strings.Compare(a.NodeID, b.NodeID), strings.Compare(a.TaskID, b.TaskID))
+	})
+	return refusal
+}
+
+// stateOf describes a task's state, with the engine's account if there is one.
+func stateOf(task *Task) string {
+	state := cmp.Or(string(task.Status.State), "in no state")
+	if task.Status.Err != "" {
+		state += fmt.Sprintf(" (%.300q)", task.Status.Err)
+	}
+	return state
+}
