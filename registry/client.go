@@ -1,0 +1,94 @@
+package registry
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/swarmpact/swarmpact/registry/internal/format"
+)
+
+// ClientInfo is what the registry knows of a client, apart from its workers.
+type ClientInfo struct {
+	// Metadata is that of the client's latest registration, or nil.
+	Metadata json.RawMessage
+
+	// Draining is true from [Registry.Drain] until [Registry.Undrain], or until
+	// a sweep finds the client gone.
+	Draining bool
+
+	// DrainAt is when the drain was set. It is zero without one.
+	DrainAt time.Time
+
+	// Deadline is when the client's sessions end. It is zero without a drain.
+	Deadline time.Time
+}
+
+// Drain marks every session of a client as draining, including those that
+// register later, and ends them with [ErrDrained] once grace has passed.
+// Each session learns of it at its next heartbeat. Draining a client again
+// replaces its deadline.
+func (r *Registry) Drain(ctx context.Context, clientID string, grace time.Duration) error {
+	if grace < 0 {
+		return invalidf("grace must not be negative, not %v", grace)
+	}
+	now := r.now()
+	return r.setDrain(ctx, clientID, now, format.Digits(now+grace.Milliseconds()))
+}
+
+// Undrain takes back a client's drain, if it has one. Sessions that have not
+// ended serve again from their next heartbeat.
+func (r *Registry) Undrain(ctx context.Context, clientID string) error {
+	return r.setDrain(ctx, clientID, r.now(), "")
+}
+
+func (r *Registry) setDrain(ctx context.Context, clientID string, now int64, deadline string) error {
+	if err := checkClientID(clientID); err != nil {
+		return err
+	}
+	_, err := r.run(ctx, request{ScriptDrain, 0, []string{format.ClientConfig}, []string{clientID, format.Digits(now), deadline}})
+	return err
+}
+
+// ClientInfo returns a client's metadata and drain. For an unknown client it
+// returns the zero value.
+func (r *Registry) ClientInfo(ctx context.Context, clientID string) (ClientInfo, error) {
+	var info ClientInfo
+	if err := checkClientID(clientID); err != nil {
+		return info, err
+	}
+	results, err := r.runAll(ctx, []request{
+		readClient(format.ClientMetadata, clientID),
+		readClient(format.ClientConfig, clientID),
+	})
+	if err != nil {
+		return info, err
+	}
+	if metadata := results[0].Reply; len(metadata) > 0 {
+		info.Metadata = json.RawMessage(metadata[0])
+	}
+	if config := results[1].Reply; len(config) > 0 {
+		drain := format.ParseDrain(config[0])
+		info.Draining, info.DrainAt, info.Deadline = true, timeOf(drain.DrainAt), timeOf(drain.Deadline)
+	}
+	return info, nil
+}
+
+func readClient(hash, clientID string) request {
+	return request{ScriptClient, 0, []string{hash}, []string{clientID}}
+}
+
+func checkClientID(clientID string) error {
+	if err := format.CheckName(clientID); err != nil {
+		return invalidf("clientId %v", err)
+	}
+	return nil
+}
+
+// timeOf returns the zero time for one that is not set.
+func timeOf(millis int64) time.Time {
+	if millis <= 0 {
+		return time.Time{}
+	}
+	return time.UnixMilli(millis)
+}

@@ -1,0 +1,29 @@
+package twin
+
+import "github.com/swarmpact/swarmpact/registry/internal/format"
+
+func client(keys []hash, args []string) ([]string, error) {
+	if value, ok := keys[0][args[0]]; ok {
+		return []string{value}, nil
+	}
+	return nil, nil
+}
+
+func drain(keys []hash, args []string) ([]string, error) {
+	configs, id := keys[0], args[0]
+	now, hasNow := parseMillis(args[1])
+	deadline, hasDeadline := parseMillis(args[2])
+	switch {
+	case format.CheckName(id) != nil:
+		return nil, refuse("clientId")
+	case !hasNow:
+		return nil, refuse("now")
+	case args[2] == "":
+		delete(configs, id)
+	case !hasDeadline:
+		return nil, refuse("deadline")
+	default:
+		configs[id] = format.Drain{DrainAt: now, Deadline: deadline}.String()
+	}
+	return done()
+}

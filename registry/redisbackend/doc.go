@@ -1,0 +1,6 @@
+// Package redisbackend keeps a [registry.Registry] in Redis or Redis Cluster.
+//
+// The logic runs on the server, in the Lua scripts under lua/. Programs in other
+// languages can share a registry by running the same scripts: [Source] returns
+// each one whole, and the head of each file gives its KEYS, ARGV and reply.
+package redisbackend
