@@ -1,0 +1,116 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/swarmpact/swarmpact/contract"
+)
+
+const (
+	// shortTextLength is what is left of a result that was turned away as invalid or too large.
+	shortTextLength = 512
+
+	// distinctTokenLength is the length from which a token can be told from an ordinary word.
+	distinctTokenLength = 8
+)
+
+// ActionFunc runs an action, once the controller has recorded it as running. The action has succeeded
+// when the error is nil, and failed when there is an error or a panic. The result's text is the output
+// followed by the error; the agent masks the node's token in it, mends its UTF-8 and cuts it to
+// [contract.MaxTextLength].
+//
+// The context is that of [Agent.Run]. Once it has ended nothing more is posted, and the action stays
+// running. So a handler that reboots saves the action's id, starts the reboot and waits for the context,
+// and the next process passes the id to [Agent.FinishAction].
+type ActionFunc func(ctx context.Context, action contract.NodeAction) (output string, err error)
+
+// ActionOutcome is what became of one action.
+type ActionOutcome struct {
+	// ActionID names the action.
+	ActionID string
+
+	// ActionName says what it was to do. It is empty for an invalid action.
+	ActionName contract.NodeActionName
+
+	// Ran is true when its handler was called.
+	Ran bool
+
+	// Status is succeeded or failed. It is empty when the agent did not get leave to start.
+	Status contract.NodeActionStatus
+
+	// ResultText is the text that goes with Status.
+	ResultText string
+
+	// Err is nil when the controller accepted Status. It is [ErrRefused] when the controller refused the
+	// start or the result, as it does for a cancelled action, and the context's error when [Agent.Run]
+	// ended first.
+	Err error
+}
+
+// FinishAction posts the result of an action by its id, for one that outlived the process which started
+// it. Output and failure mean what an [ActionFunc] returns. It may be called with or without [Agent.Run],
+// and more than once with the same result.
+//
+// It tries until the controller answers or ctx ends. Its error is [ErrRefused] when the action is unknown
+// or has ended otherwise, [ErrInvalidRequest] for a malformed id, or else the context's.
+func (a *Agent) FinishAction(ctx context.Context, actionID, output string, failure error) error {
+	defer func() {
+		if !a.running.Load() {
+			a.client.CloseIdleConnections()
+		}
+	}()
+	status, text := a.result(output, failure)
+	return a.postStatus(ctx, newBackoff(longestPause), actionID, status, text)
+}
+
+// result turns what a handler returned into what is posted.
+func (a *Agent) result(output string, failure error) (contract.NodeActionStatus, string) {
+	status := contract.NodeActionStatusSucceeded
+	if failure != nil {
+		if output != "" && !strings.HasSuffix(output, "\n") {
+			output += "\n"
+		}
+		status, output = contract.NodeActionStatusFailed, output+failure.Error()
+	}
+	if len(a.client.token.Reveal()) >= distinctTokenLength { // the controller stores this text and shows it
+		output = a.client.redact.text(output)
+	}
+	return status, repairText(output, contract.MaxTextLength)
+}
+
+// postStatus posts until it is answered. An HTTP error is no answer: it does not say what status the
+// action has.
+func (a *Agent) postStatus(ctx context.Context, pause *backoff, id string, status contract.NodeActionStatus, text string) error {
+	pause.reset()
+	delivery := trouble{log: a.log.With("action", a.client.redact.text(id), "status", status), activity: "posting an action's status"}
+	for {
+		response, err := a.client.SendActionResult(ctx, id, status, text)
+		switch {
+		case err == nil:
+			delivery.note(nil)
+			if !response.Accepted {
+				return refusal(response.Message)
+			}
+			return nil
+		case errors.Is(err, ErrInvalidRequest):
+			return err
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case blamesBody(err): // a proxy may allow less than the contract does
+			text = repairText(text, shortTextLength)
+		}
+		delivery.note(err)
+		if !sleep(ctx, pause.next()) {
+			return fmt.Errorf("%w; the last attempt: %w", ctx.Err(), err)
+		}
+	}
+}
+
+func blamesBody(err error) bool {
+	status, ok := errors.AsType[*StatusError](err)
+	return ok && (status.StatusCode == http.StatusBadRequest || status.StatusCode == http.StatusRequestEntityTooLarge)
+}

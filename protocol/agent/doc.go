@@ -1,0 +1,19 @@
+// Package agent is a node's end of the exchange with its cluster controller.
+//
+// Most programs call [New] and [Agent.Run], which runs three loops until its context ends:
+//
+//   - The reporter sends what [Config.Observe] sees of the swarm, and keeps the session rules.
+//   - The sampler sends what [Config.Sample] reads. Pending actions arrive in the replies.
+//   - The action runner gives those to [Config.Actions], one at a time and each at most once.
+//
+// The application supplies the sources and the handlers. This package neither talks to Docker nor
+// reboots anything.
+//
+// [Client] makes single requests, for a program with loops of its own.
+//
+// # The token
+//
+// The node's token travels in every request body. So no redirect is followed, plain HTTP goes only to
+// loopback unless [ClientConfig.AllowPlainHTTP] is set, and no log line or error text shows the token,
+// even when the controller sends it back.
+package agent

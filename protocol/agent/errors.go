@@ -1,0 +1,67 @@
+package agent
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+)
+
+var (
+	// ErrPlainHTTP reports an http URL whose host is not loopback, without [ClientConfig.AllowPlainHTTP].
+	ErrPlainHTTP = errors.New("plain HTTP would expose the token beyond loopback")
+
+	// ErrInvalidRequest reports a request that breaks the contract, and so was not sent. The error also
+	// wraps the validate.Problems.
+	ErrInvalidRequest = errors.New("invalid request")
+
+	// ErrInvalidReply reports a reply that is too long, breaks the contract, or answers another request.
+	// The request may have taken effect all the same. Where there are validate.Problems, the error wraps
+	// them too.
+	ErrInvalidReply = errors.New("invalid reply")
+
+	// ErrDigestMismatch reports a receipt that is right but for its digest. It comes with [ErrInvalidReply].
+	ErrDigestMismatch = errors.New("the receipt's digest differs: the controller follows another digest definition")
+
+	// ErrRefused reports a sample or an action's status that the controller answered with accepted: false.
+	ErrRefused = errors.New("refused by the controller")
+
+	// ErrRunning reports a call of [Agent.Run] while another has not returned.
+	ErrRunning = errors.New("agent is already running")
+)
+
+// StatusError reports an HTTP status outside 2xx. The reply's body is left out, since it may repeat the
+// request.
+type StatusError struct {
+	// StatusCode is the status, such as 401.
+	StatusCode int
+}
+
+// Error names the status and, for some, the likely cause.
+func (e *StatusError) Error() string {
+	text := strings.TrimSpace(fmt.Sprintf("controller answered %d %s", e.StatusCode, http.StatusText(e.StatusCode)))
+	switch {
+	case e.StatusCode == http.StatusUnauthorized:
+		return text + ": unknown node or wrong token"
+	case e.StatusCode/100 == 3:
+		return text + ": redirects are not followed"
+	}
+	return text
+}
+
+// turnedAway reports whether err says for certain that the request had no effect.
+func turnedAway(err error) bool {
+	status, ok := errors.AsType[*StatusError](err)
+	if !ok {
+		return false
+	}
+	code := status.StatusCode
+	return code != http.StatusRequestTimeout && code != http.StatusTooManyRequests && code/100 != 5
+}
+
+func refusal(message string) error {
+	if message == "" {
+		return ErrRefused
+	}
+	return fmt.Errorf("%w: %.200q", ErrRefused, message)
+}
