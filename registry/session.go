@@ -101,8 +101,8 @@ func (s *Session) Heartbeat(ctx context.Context) error {
 }
 
 // SetDraining says whether the worker itself wants no new work, and sends a
-// heartbeat. Unlike [Registry.Drain] it sets no deadline. After a backend's
-// error, later heartbeats carry the change.
+// heartbeat. Unlike [Registry.Drain] it sets no deadline. After an error the
+// change may still take effect at a later heartbeat; repeat the call to be sure.
 func (s *Session) SetDraining(ctx context.Context, draining bool) error {
 	return s.update(ctx, func() error {
 		s.lease.selfDraining = draining
@@ -111,8 +111,8 @@ func (s *Session) SetDraining(ctx context.Context, draining bool) error {
 }
 
 // SetNamespaces registers the session again with other namespaces. A conflict
-// ends the session; [ErrInvalid] leaves it as it was. After a backend's error,
-// later heartbeats carry the change.
+// ends the session; [ErrInvalid] leaves it as it was. After any other error the
+// change may still take effect at a later heartbeat; repeat the call to be sure.
 func (s *Session) SetNamespaces(ctx context.Context, namespaces []string) error {
 	return s.update(ctx, func() error { return s.lease.setNamespaces(namespaces) })
 }

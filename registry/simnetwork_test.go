@@ -38,7 +38,7 @@ type network struct {
 	delayed []registry.Call
 	tally   tally
 
-	afterCall func()
+	afterCall func(bucket int)
 }
 
 func (n *network) Run(ctx context.Context, calls []registry.Call) []registry.Result {
@@ -77,7 +77,7 @@ func (n *network) deliver(call registry.Call) registry.Result {
 	if result.Err != nil {
 		panic(result.Err) // a session sent what a script refuses
 	}
-	n.afterCall()
+	n.afterCall(bucketOf(call))
 	return result
 }
 

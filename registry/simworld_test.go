@@ -22,6 +22,7 @@ const (
 
 var (
 	simNamespaces = []string{"/a", "/b"}
+	everyBucket   = [simBuckets]int{0, 1, 2, 3}
 
 	errSplit    = errors.New("two buckets route one field to different envs")
 	errDiverged = errors.New("the buckets did not settle")
@@ -37,6 +38,11 @@ type process struct {
 	task     *task // the call in progress
 }
 
+type route struct {
+	bucket    int
+	namespace string
+}
+
 // world is one random history of the real session code.
 type world struct {
 	rand      *rand.Rand
@@ -48,12 +54,14 @@ type world struct {
 	sessions  int
 	processes []*process
 	tally     tally
+	routes    map[route][]registry.Worker // the latest look-ups
 	violation error
 }
 
 func newWorld(seed uint64, server registry.Backend, counts tally) *world {
 	w := &world{rand: rand.New(rand.NewPCG(seed, 0)), now: time.UnixMilli(1_700_000_000_000), tally: counts}
-	w.network = &network{rand: w.rand, server: server, tally: counts, afterCall: w.checkRoutes}
+	w.network = &network{rand: w.rand, server: server, tally: counts, afterCall: func(bucket int) { w.checkRoutes(bucket) }}
+	w.routes = map[route][]registry.Worker{}
 	w.observer = w.newRegistry(server, simBuckets)
 	w.buckets = 1 + w.rand.IntN(simBuckets)
 	w.changeWeather()
@@ -194,7 +202,7 @@ func (w *world) operate() {
 
 func (w *world) tick() {
 	w.now = w.now.Add(simTick)
-	w.checkRoutes()
+	w.checkRoutes(everyBucket[:w.buckets]...)
 }
 
 func (w *world) addBucket() {
@@ -231,18 +239,22 @@ func (w *world) lookup(namespace string, bucket int) ([]registry.Worker, error) 
 	return w.observer.Lookup(context.Background(), "h", namespace, registry.LookupOptions{IncludeDraining: true, Bucket: &bucket})
 }
 
-// checkRoutes is the first guarantee. It runs after every script and every tick.
-func (w *world) checkRoutes() {
+// checkRoutes is the first guarantee. It runs after every script, for the bucket
+// that the script may have changed, and after every tick, for all of them.
+func (w *world) checkRoutes(changed ...int) {
 	for _, namespace := range simNamespaces {
-		env := ""
-		for bucket := range w.buckets {
+		for _, bucket := range changed {
 			workers, err := w.lookup(namespace, bucket)
 			if errors.Is(err, registry.ErrQuarantined) {
 				w.tally["quarantine seen"]++
 			} else {
 				check(err)
 			}
-			for _, worker := range workers {
+			w.routes[route{bucket, namespace}] = workers
+		}
+		env := ""
+		for bucket := range w.buckets {
+			for _, worker := range w.routes[route{bucket, namespace}] {
 				if env != "" && env != worker.Env {
 					w.fail(fmt.Errorf("%w: %s goes to %s and %s", errSplit, namespace, env, worker.Env))
 				}
@@ -272,7 +284,7 @@ func (w *world) heal() {
 		w.tick()
 		if tick%ticksPerLease == phase {
 			check(sweeper.Sweep(context.Background()))
-			w.checkRoutes()
+			w.checkRoutes(everyBucket[:w.buckets]...)
 		}
 		for _, p := range slices.Clone(w.processes) {
 			if tick%(ticksPerLease/3) == 0 {

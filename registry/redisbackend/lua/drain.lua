@@ -7,10 +7,11 @@
 
 --#include lib/refuse.lua
 --#include lib/values.lua
+--#include lib/json.lua
 
 if #KEYS ~= 1 or #ARGV ~= 3 then return refuse('number of keys or arguments') end
 local client, now, deadline = ARGV[1], parseMillis(ARGV[2]), parseMillis(ARGV[3])
-if not isName(client) then return refuse('clientId') end
+if not isName(client) or not isUTF8(client) then return refuse('clientId') end
 if not now then return refuse('now') end
 if not deadline and ARGV[3] ~= '' then return refuse('deadline') end
 

@@ -9,6 +9,7 @@
 --#include lib/refuse.lua
 --#include lib/values.lua
 --#include lib/hashes.lua
+--#include lib/json.lua
 --#include lib/lists.lua
 --#include lib/records.lua
 
@@ -16,8 +17,8 @@ if #KEYS ~= 2 or #ARGV ~= 4 then return refuse('number of keys or arguments') en
 local db = { lists = KEYS[1], workers = KEYS[2] }
 local field, id, op, now = ARGV[1], ARGV[2], ARGV[3], parseMillis(ARGV[4])
 local hostname, namespace = string.match(field, '^([^/]*)(/.*)$')
-if not isHostname(hostname) or not isNamespace(namespace) then return refuse('field') end
-if not isName(id) then return refuse('sessionId') end
+if not isHostname(hostname) or not isNamespace(namespace) or not isUTF8(field) then return refuse('field') end
+if not isName(id) or not isUTF8(id) then return refuse('sessionId') end
 if op ~= 'add' and op ~= 'remove' then return refuse('op') end
 if not now then return refuse('now') end
 

@@ -1,0 +1,101 @@
+package registry_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log"
+	"time"
+
+	"github.com/swarmpact/swarmpact/registry"
+)
+
+func Example() {
+	ctx := context.Background()
+	reg, err := registry.New(registry.Config{}) // in memory
+	if err != nil {
+		log.Fatal(err)
+	}
+
+	// A worker registers, and stays registered until its session ends.
+	session, err := reg.Register(ctx, registry.Registration{
+		ClientID:   "billing",
+		Hostname:   "api.example.com",
+		Namespaces: []string{"/invoices"},
+		Env:        "blue",
+		Metadata:   []byte(`{"url":"http://billing-1:8080"}`),
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer session.Close(ctx)
+
+	// A gateway finds it.
+	workers, err := reg.Lookup(ctx, "api.example.com", "/invoices", registry.LookupOptions{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, worker := range workers {
+		fmt.Printf("%s %s\n", worker.Env, worker.Metadata)
+	}
+	// Output: blue {"url":"http://billing-1:8080"}
+}
+
+// A higher epoch takes a namespace from another env.
+func ExampleRegistry_Register() {
+	ctx := context.Background()
+	noon := time.Date(2030, 1, 1, 12, 0, 0, 0, time.UTC)
+	reg, err := registry.New(registry.Config{Now: func() time.Time { return noon }})
+	if err != nil {
+		log.Fatal(err)
+	}
+	deploy := func(env string, epoch int64) (*registry.Session, error) {
+		return reg.Register(ctx, registry.Registration{
+			ClientID: "billing", Hostname: "api.example.com", Namespaces: []string{"/invoices"}, Env: env, Epoch: epoch,
+		})
+	}
+
+	blue, err := deploy("blue", 1)
+	if err != nil {
+		log.Fatal(err)
+	}
+	_, err = deploy("green", 1)
+	fmt.Println(err)
+
+	green, err := deploy("green", 2)
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer green.Close(ctx)
+	fmt.Println(blue.Heartbeat(ctx))
+
+	_, err = reg.Lookup(ctx, "api.example.com", "/invoices", registry.LookupOptions{})
+	if quarantine, ok := errors.AsType[*registry.QuarantineError](err); ok {
+		fmt.Println("try again in", quarantine.Until.Sub(noon))
+	}
+	// Output:
+	// registry: conflict: api.example.com/invoices is bound to blue at epoch 1
+	// registry: displaced: api.example.com/invoices is bound to green at epoch 2
+	// try again in 30s
+}
+
+func ExampleRegistry_Drain() {
+	ctx := context.Background()
+	reg, err := registry.New(registry.Config{HeartbeatInterval: 10 * time.Millisecond})
+	if err != nil {
+		log.Fatal(err)
+	}
+	session, err := reg.Register(ctx, registry.Registration{
+		ClientID: "billing", Hostname: "api.example.com", Namespaces: []string{"/invoices"}, Env: "blue",
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+
+	if err := reg.Drain(ctx, "billing", 50*time.Millisecond); err != nil {
+		log.Fatal(err)
+	}
+	<-session.Done()
+	fmt.Println(session.Err())
+	// Output: registry: drain deadline reached
+}
