@@ -1,0 +1,67 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/containerd/errdefs"
+	"github.com/moby/moby/client"
+
+	"github.com/swarmpact/swarmpact/swarmspec"
+)
+
+var (
+	// ErrNotFound reports a service, node or image that the engine does not have under exactly that name.
+	ErrNotFound = errors.New("not found")
+
+	// ErrConflict reports a name or port that is taken, or a change that lost a race with another writer.
+	ErrConflict = errors.New("conflict")
+
+	// ErrPrecondition reports that the engine, the service or the target set is not as the call needs it.
+	// Nothing has been changed.
+	ErrPrecondition = errors.New("precondition failed")
+
+	// ErrPending reports a proof that waiting may still bring. It is [swarmspec.ErrPending].
+	ErrPending = swarmspec.ErrPending
+
+	// ErrFailed reports a proof that waiting will not bring. It is [swarmspec.ErrFailed].
+	ErrFailed = swarmspec.ErrFailed
+
+	// ErrTimeout reports that the call's time, or the context's, ran out. After a wait it also wraps the
+	// last refusal, so that errors.As finds the tasks and nodes that were waited for.
+	ErrTimeout = errors.New("timed out")
+)
+
+// failure names what was being done when the client returned err, and gives err its type.
+func failure(doing string, err error) error {
+	var kind error
+	switch text := err.Error(); {
+	case errors.Is(err, context.DeadlineExceeded):
+		kind = ErrTimeout
+	case errdefs.IsNotFound(err):
+		kind = ErrNotFound
+	case errdefs.IsConflict(err), errdefs.IsAlreadyExists(err),
+		strings.Contains(text, "update out of sequence"), // a stale version, which comes as HTTP 500
+		strings.Contains(text, "is already in use by service"):
+		kind = ErrConflict
+	case errdefs.IsUnavailable(err) && strings.Contains(text, "not a swarm manager"):
+		kind = ErrPrecondition
+	default:
+		return fmt.Errorf("%s: %w", doing, err)
+	}
+	return fmt.Errorf("%s: %w: %w", doing, kind, err)
+}
+
+func precondition(format string, args ...any) error {
+	return fmt.Errorf("%w: %w", ErrPrecondition, fmt.Errorf(format, args...))
+}
+
+// passing reports whether a wait should outlast err, as it must a leader election or a daemon's restart.
+func passing(err error) bool {
+	if errors.Is(err, ErrPrecondition) {
+		return false
+	}
+	return errdefs.IsInternal(err) || errdefs.IsUnavailable(err) || errdefs.IsDeadlineExceeded(err) || client.IsErrConnectionFailed(err)
+}
