@@ -1,0 +1,115 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/swarmpact/swarmpact/contract"
+)
+
+// shortcutAttempts is how often the short cut is tried before a report waits for a full derivation. It is
+// more than one because every full derivation defeats the short cuts in flight, and sending those to the
+// next full derivation would keep them coming.
+const shortcutAttempts = 3
+
+// Outcome is how an observation was answered.
+type Outcome struct {
+	// Report is the observation.
+	Report Report
+
+	// Code says why it was rejected. It is empty if it was accepted.
+	Code contract.RejectionCode
+
+	// Replay is true when it had been accepted before, and got the same answer again.
+	Replay bool
+
+	// At is when it was rejected, or first accepted.
+	At contract.Millis
+
+	// Generation is the target set's at that acceptance. It is 0 for a rejection.
+	Generation int64
+}
+
+// Submit judges a node's observation and returns the receipt. An accepted one is in the store by then.
+// A rejection is a receipt too, not an error.
+func (c *Controller) Submit(ctx context.Context, id Identity, observation contract.ObservationV2) (contract.ObservationV2Response, error) {
+	report, err := NewReport(observation)
+	if err != nil {
+		return contract.ObservationV2Response{}, err
+	}
+	outcome, err := c.submit(ctx, id, report)
+	if err != nil {
+		return contract.ObservationV2Response{}, err
+	}
+	return outcome.receipt(contract.ObservationV2Request{NodeID: id.NodeID, Observation: observation}), nil
+}
+
+// SubmitV1 is [Controller.Submit] for the earlier form. A node's V1 and V2 observations share its sessions.
+func (c *Controller) SubmitV1(ctx context.Context, id Identity, observation contract.ObservationV1) (contract.ObservationV1Response, error) {
+	report, err := NewReport(observation)
+	if err != nil {
+		return contract.ObservationV1Response{}, err
+	}
+	outcome, err := c.submit(ctx, id, report)
+	if err != nil {
+		return contract.ObservationV1Response{}, err
+	}
+	return outcome.responseV1(), nil
+}
+
+func (o *Outcome) receipt(request contract.ObservationV2Request) contract.ObservationV2Response {
+	if o.Code != "" {
+		return contract.NewRejectedReceipt(request, o.Report.Digest, o.At, o.Code)
+	}
+	return contract.NewAcceptedReceipt(request, o.Report.Digest, o.At, o.Generation)
+}
+
+func (o *Outcome) responseV1() contract.ObservationV1Response {
+	if o.Code != "" {
+		return contract.ObservationV1Response{Message: string(o.Code)}
+	}
+	return contract.ObservationV1Response{Accepted: true, AcceptedSequence: new(o.Report.Sequence), TargetGeneration: new(o.Generation)}
+}
+
+// outcome returns the answer to a decision that was made at now, without the report.
+func (d *Decision) outcome(now time.Time) Outcome {
+	if d.Code != "" {
+		return Outcome{Code: d.Code, At: contract.MillisOf(now)}
+	}
+	return Outcome{Replay: d.Replay, At: d.State.AcceptedAt, Generation: d.State.Generation}
+}
+
+func (c *Controller) submit(ctx context.Context, id Identity, report Report) (Outcome, error) {
+	if err := id.check(); err != nil {
+		return Outcome{}, err
+	}
+	outcome, err := c.settle(ctx, id, report)
+	if err != nil {
+		return Outcome{}, err
+	}
+	outcome.Report = report
+	if c.cfg.OnObservation != nil {
+		c.cfg.OnObservation(id, outcome)
+	}
+	return outcome, nil
+}
+
+func (c *Controller) settle(ctx context.Context, id Identity, report Report) (Outcome, error) {
+	partition := clusterPartition(id.ClusterID)
+	for range shortcutAttempts {
+		outcome, err := c.shortcut(ctx, partition, id.NodeID, report)
+		if errors.Is(err, errNoShortcut) {
+			break
+		}
+		if !errors.Is(err, ErrConflict) {
+			return outcome, inPartition(partition, err)
+		}
+	}
+	result, err := c.await(ctx, id.ClusterID, newSubmitJob(id.NodeID, report))
+	if errors.Is(err, ErrConflict) { // row 10
+		now, err := c.now()
+		return Outcome{Code: contract.RejectionCodeAcceptanceRace, At: contract.MillisOf(now)}, err
+	}
+	return result.outcome, err
+}
