@@ -3,18 +3,21 @@ package digest
 import "github.com/swarmpact/swarmpact/contract"
 
 func (w *writer) observationV2(o *contract.ObservationV2) {
-	w.observation(contract.ObservationV2DigestDomain, o, o.State == contract.ObservationStateMember && o.ControlAvailable)
+	w.raw(`{"domain":"` + contract.ObservationV2DigestDomain + `","observation":`)
+	w.observation(o, o.State == contract.ObservationStateMember && o.ControlAvailable)
+	w.raw(`}`)
 }
 
 func (w *writer) observationV1(o *contract.ObservationV1) {
-	w.observation(contract.ObservationV1DigestDomain, (*contract.ObservationV2)(o), o.State == contract.ObservationStateMember)
+	w.raw(`{"domain":"` + contract.ObservationV1DigestDomain + `","observation":`)
+	w.observation((*contract.ObservationV2)(o), o.State == contract.ObservationStateMember)
+	w.raw(`}`)
 }
 
 // observation writes the members that MarshalJSON does: those of o's variant, and any other that is set.
-func (w *writer) observation(domain string, o *contract.ObservationV2, namesSwarm bool) {
+func (w *writer) observation(o *contract.ObservationV2, namesSwarm bool) {
 	member := o.State == contract.ObservationStateMember
-	w.text(`{"domain":`, domain)
-	w.raw(`,"observation":{`)
+	w.raw(`{`)
 	if member || o.ControlAvailable {
 		w.boolean(`"controlAvailable":`, o.ControlAvailable)
 		w.raw(`,`)
@@ -39,12 +42,11 @@ func (w *writer) observation(domain string, o *contract.ObservationV2, namesSwar
 	if namesSwarm || o.SwarmClusterID != "" {
 		w.text(`,"swarmClusterId":`, o.SwarmClusterID)
 	}
-	w.raw(`}}`)
+	w.raw(`}`)
 }
 
 func (w *writer) snapshotDocument(swarmClusterID string, s *contract.ManagerSnapshot) {
-	w.text(`{"domain":`, contract.ManagerSnapshotDigestDomain)
-	w.raw(`,"snapshot":`)
+	w.raw(`{"domain":"` + contract.ManagerSnapshotDigestDomain + `","snapshot":`)
 	w.snapshot(s, false)
 	w.text(`,"swarmClusterId":`, swarmClusterID)
 	w.raw(`}`)
@@ -86,8 +88,7 @@ func (w *writer) targetSet(s *contract.TargetSet) {
 		w.err = ErrNotReady
 		return
 	}
-	w.text(`{"domain":`, contract.TargetSetDigestDomain)
-	w.raw(`,"targetSet":`)
+	w.raw(`{"domain":"` + contract.TargetSetDigestDomain + `","targetSet":`)
 	w.text(`{"cloudlyClusterId":`, s.CloudlyClusterID)
 	w.integer(`,"schemaVersion":`, int64(s.SchemaVersion))
 	w.text(`,"swarmClusterId":`, s.SwarmClusterID)

@@ -66,15 +66,15 @@ func (w *writer) element(i int) {
 func (w *writer) raw(text string) { w.buf = append(w.buf, text...) }
 
 func (w *writer) text(member, value string) {
-	buf := append(w.buf, member...)
+	w.buf = append(w.buf, member...)
 	if verbatim(value) {
-		buf = append(buf, '"')
-		buf = append(buf, value...)
-		w.buf = append(buf, '"')
+		w.buf = append(w.buf, '"')
+		w.buf = append(w.buf, value...)
+		w.buf = append(w.buf, '"')
 		return
 	}
 	var err error
-	if w.buf, err = jsontext.AppendQuote(buf, value); err != nil {
+	if w.buf, err = jsontext.AppendQuote(w.buf, value); err != nil {
 		w.fail(member, "is not valid UTF-8")
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/swarmpact/swarmpact"
 	"github.com/swarmpact/swarmpact/internal/conform"
 	"github.com/swarmpact/swarmpact/internal/vector"
+	"github.com/swarmpact/swarmpact/internal/vectorgen/documents"
 )
 
 func conformCommand() *cobra.Command {
@@ -46,6 +47,7 @@ failures are counted apart, and never as passed.`,
 			if err != nil {
 				return err
 			}
+			vectors = append(vectors, documents.Large()...)
 			if knownFile != "" {
 				text, err := readText(cmd, knownFile)
 				if err != nil {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/swarmpact/swarmpact/contract"
+	"github.com/swarmpact/swarmpact/swarmspec"
 	"github.com/swarmpact/swarmpact/validate"
 )
 
@@ -54,6 +55,12 @@ func All() []Kind {
 		of[contract.ServeZoneServiceRuntimeInfo]("service-runtime-info", open),
 		of[contract.NodeRuntimeInfo]("node-runtime-info", open),
 		of[contract.ClusterNode]("cluster-node", open),
+		{
+			Name:  Descriptor,
+			Type:  reflect.TypeFor[swarmspec.Descriptor](),
+			Parse: func(data []byte) (any, error) { return swarmspec.ParseDescriptor(data) },
+			Check: func(value any) error { return swarmspec.CheckDescriptor(value.(swarmspec.Descriptor)) },
+		},
 	}
 }
 

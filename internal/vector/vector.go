@@ -21,6 +21,8 @@ type Vector struct {
 
 	// Suite is the name of the vector's file, without ".json".
 	Suite string `json:"-"`
+
+	deferred func() any // builds the request when Request is nil
 }
 
 // ID returns "suite/name", which no other vector has.
@@ -28,6 +30,9 @@ func (v Vector) ID() string { return v.Suite + "/" + v.Name }
 
 // Line returns the request on one line, without a line break.
 func (v Vector) Line() []byte {
+	if v.deferred != nil {
+		return mustMarshal(v.deferred())
+	}
 	var line bytes.Buffer
 	_ = json.Compact(&line, v.Request) // it was read as JSON
 	return line.Bytes()
@@ -61,6 +66,11 @@ func Load(testdata fs.FS) ([]Vector, error) {
 // generators, and panics on a value that has none.
 func New(name, why string, request, expect any) Vector {
 	return Vector{Name: name, Why: why, Request: mustMarshal(request), Expect: mustMarshal(expect)}
+}
+
+// Deferred is [New] for a request that is too large to build before [Vector.Line] is called.
+func Deferred(name, why string, request func() any, expect any) Vector {
+	return Vector{Name: name, Why: why, Expect: mustMarshal(expect), deferred: request}
 }
 
 func mustMarshal(value any) []byte {

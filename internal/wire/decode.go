@@ -60,7 +60,7 @@ type decoder struct {
 	fatal  Problem
 
 	open       bool
-	quick      bool // look at structure and types only, and give up at the first problem
+	quick      bool // look at structure and types only, keep no path, and give up at the first problem
 	rawStrings bool // data was written from Go strings, so bad UTF-8 is a member's problem
 	escapes    bool // data has a backslash
 
@@ -71,12 +71,8 @@ type decoder struct {
 
 var decoders = sync.Pool{New: func() any { return new(decoder) }}
 
-// release returns d to the pool without anything of the document, which may hold a secret.
 func (d *decoder) release() {
-	d.source = bytes.Buffer{}
-	d.tokens.Reset(&d.source)
-	clear(d.trail[:cap(d.trail)])
-	d.Report, d.fatal, d.data, d.names, d.scratch = Report{}, Problem{}, nil, nil, nil
+	d.names, d.scratch = nil, nil // either may have grown to the size of a hostile document
 	d.arena.Reset()
 	decoders.Put(d)
 }
@@ -108,9 +104,6 @@ func (d *decoder) value(s *Shape, v reflect.Value) bool {
 	if s.pointer {
 		v.Set(reflect.New(v.Type().Elem()))
 		v = v.Elem()
-	}
-	if s.Kind < Object && d.quick {
-		return d.scalar(s, v)
 	}
 	switch next := d.tokens.PeekKind(); {
 	case next == '{' && s.Kind == Object:
@@ -145,6 +138,25 @@ func (d *decoder) delimiter() bool {
 		return d.syntax(err)
 	}
 	return d.tokens.StackDepth() <= contract.MaxDepth || d.end(Root, RuleLimit, tooDeep)
+}
+
+// name reads the name of an object's count-th member, with its quotes. It returns nil at the object's end.
+func (d *decoder) name(count int) (quoted []byte, ok bool) {
+	start := d.tokens.InputOffset()
+	if _, err := d.tokens.ReadToken(); err != nil {
+		return nil, d.syntax(err)
+	}
+	quoted = d.data[start:d.tokens.InputOffset()]
+	if quoted[len(quoted)-1] == '}' {
+		return nil, true
+	}
+	if count > contract.MaxObjectMembers {
+		return nil, d.end(Root, RuleLimit, tooWide)
+	}
+	for quoted[0] != '"' { // a comma or white space
+		quoted = quoted[1:]
+	}
+	return quoted, true
 }
 
 // unquote returns the text of a JSON string. It is good until the next call.

@@ -21,28 +21,43 @@ func (d *decoder) object(s *Shape, v reflect.Value) bool {
 	}
 	var r reading
 	undeclared, next := len(d.names), 0
-	for count := 1; d.tokens.PeekKind() != '}'; count++ {
-		name, quoted, ok := d.name(count)
+	for count := 1; ; count++ {
+		quoted, ok := d.name(count)
 		if !ok {
 			return false
 		}
+		if quoted == nil {
+			break
+		}
+		name := d.unquote(quoted)
 		i := s.find(name, next)
 		switch {
 		case i < 0:
 			ok = d.undeclared(s, name, quoted)
 		case r.seen.has(i):
 			ok = d.end(Child(d.path(), s.Members[i].Name), RuleDuplicateMember, repeated)
+		case !d.quick:
+			ok = d.member(&s.Members[i], i, v.Field(i), &r)
 		default:
-			ok, next = d.member(&s.Members[i], i, v.Field(i), &r), i+1
+			r.seen.add(i)
+			r.sound.add(i)
+			if shape := s.Members[i].Shape; shape.Kind < Object && !shape.pointer {
+				ok = d.scalar(shape, v.Field(i))
+			} else {
+				ok = d.value(shape, v.Field(i))
+			}
 		}
 		if !ok {
 			return false
 		}
+		next = i + 1
 	}
-	if !d.delimiter() || len(d.names) > undeclared && !d.distinct(undeclared) {
+	if len(d.names) > undeclared && !d.distinct(undeclared) {
 		return false
 	}
-	d.settle(s, v, &r)
+	if s.union || r.seen&s.required != s.required {
+		d.settle(s, v, &r)
+	}
 	return !d.quick || len(d.list) == 0
 }
 
@@ -62,13 +77,6 @@ func (s *Shape) find(name []byte, likely int) int {
 func (d *decoder) member(m *Member, i int, field reflect.Value, r *reading) bool {
 	r.seen.add(i)
 	d.enter(m.Name)
-	if d.quick {
-		r.sound.add(i)
-		ok := d.value(m.Shape, field)
-		d.leave()
-		return ok
-	}
-
 	before := d.list
 	if m.When != nil {
 		d.list = nil
@@ -134,11 +142,12 @@ func (d *decoder) mapping(s *Shape, v reflect.Value) bool {
 	}
 	v.Set(reflect.MakeMap(v.Type()))
 	first := len(d.names)
-	for count := 1; d.tokens.PeekKind() != '}'; count++ {
-		name, quoted, ok := d.name(count)
-		if !ok {
-			return false
+	for count := 1; ; count++ {
+		quoted, ok := d.name(count)
+		if quoted == nil {
+			return ok && d.distinct(first)
 		}
+		name := d.unquote(quoted)
 		d.remember(name, quoted)
 		key, elem := string(name), reflect.New(v.Type().Elem()).Elem()
 		d.enter(key)
@@ -152,7 +161,6 @@ func (d *decoder) mapping(s *Shape, v reflect.Value) bool {
 		}
 		v.SetMapIndex(reflect.ValueOf(key).Convert(v.Type().Key()), elem)
 	}
-	return d.delimiter() && d.distinct(first)
 }
 
 func (d *decoder) array(s *Shape, v reflect.Value) bool {

@@ -13,6 +13,9 @@ func (d *decoder) scalar(s *Shape, v reflect.Value) bool {
 	if err != nil {
 		return d.syntax(err)
 	}
+	if d.Full() {
+		return true // only a fatal problem can change the report now
+	}
 	first := raw[0]
 	numeric := first == '-' || '0' <= first && first <= '9'
 	switch {
@@ -38,7 +41,7 @@ func (d *decoder) scalar(s *Shape, v reflect.Value) bool {
 	default:
 		return d.refuse(RuleType, s.wrongType())
 	}
-	if !d.quick && !d.Full() {
+	if !d.quick {
 		d.judge(s, v)
 	}
 	return true

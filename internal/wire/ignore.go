@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"hash/maphash"
 	"slices"
-
-	"github.com/swarmpact/swarmpact/contract"
 )
 
 const repeated = "must not stand twice in one object"
@@ -44,11 +42,12 @@ func (d *decoder) ignoreObject() bool {
 		return false
 	}
 	first := len(d.names)
-	for count := 1; d.tokens.PeekKind() != '}'; count++ {
-		name, quoted, ok := d.name(count)
-		if !ok {
-			return false
+	for count := 1; ; count++ {
+		quoted, ok := d.name(count)
+		if quoted == nil {
+			return ok && d.distinct(first)
 		}
+		name := d.unquote(quoted)
 		d.remember(name, quoted)
 		d.enter(string(name))
 		ok = d.ignore()
@@ -57,19 +56,6 @@ func (d *decoder) ignoreObject() bool {
 			return false
 		}
 	}
-	return d.delimiter() && d.distinct(first)
-}
-
-// name reads the name of an object's count-th member.
-func (d *decoder) name(count int) (name, quoted []byte, ok bool) {
-	quoted, err := d.tokens.ReadValue()
-	if err != nil {
-		return nil, nil, d.syntax(err)
-	}
-	if count > contract.MaxObjectMembers {
-		return nil, nil, d.end(Root, RuleLimit, tooWide)
-	}
-	return d.unquote(quoted), quoted, true
 }
 
 // nameRef locates a quoted member name in the document. Sorting these finds a repeat in the same time

@@ -2,17 +2,27 @@ package wire
 
 import (
 	"bytes"
+	"math/big"
 	"strconv"
+	"sync"
 )
 
 // number returns the double nearest to a JSON number: an infinity when it is too large, and never −0.
+//
+// ParseFloat gets a normal form of bounded length, because it misplaces the point after 800 digits, stops
+// reading an exponent after five, and is a thousand times slower than usual on its way to an underflow.
 func number(literal []byte) float64 {
 	if n, ok := smallInteger(literal); ok {
 		return float64(n)
 	}
-	x, _ := strconv.ParseFloat(string(shorten(literal)), 64) // its only error comes with the infinity
-	if x == 0 {
+	unsigned, negative := bytes.CutPrefix(literal, []byte("-"))
+	d := decimalOf(unsigned)
+	if d.roundsToZero() {
 		return 0
+	}
+	x, _ := strconv.ParseFloat("0."+string(d.digits)+"e"+strconv.FormatInt(d.exponent, 10), 64) // its only error comes with the infinity
+	if negative {
+		return -x
 	}
 	return x
 }
@@ -30,31 +40,39 @@ func smallInteger(literal []byte) (n int64, ok bool) {
 	return n, true
 }
 
-// shorten rewrites a very long number as a short one that rounds to the same double. ParseFloat
-// misplaces the point after 800 digits, and stops reading an exponent after five.
-func shorten(literal []byte) []byte {
+// decimal is 0.digits × 10^exponent, with no zero at either end of digits.
+type decimal struct {
+	digits   []byte
+	exponent int64
+}
+
+// decimalOf keeps as many digits as can decide the rounding.
+func decimalOf(unsigned []byte) decimal {
 	const decisive = 780 // no midpoint between two doubles has more than 768 digits
-	if len(literal) <= decisive {
-		return literal
-	}
-	var short []byte
-	mantissa, negative := bytes.CutPrefix(literal, []byte("-"))
-	if negative {
-		short = append(short, '-')
-	}
-	var exponent int64
-	if e := bytes.IndexAny(mantissa, "eE"); e >= 0 {
+	var d decimal
+	if e := max(bytes.IndexByte(unsigned, 'e'), bytes.IndexByte(unsigned, 'E')); e >= 0 {
 		// Out of range gives the nearest 32-bit value, which is beyond any document's digits.
-		exponent, _ = strconv.ParseInt(string(mantissa[e+1:]), 10, 32)
-		mantissa = mantissa[:e]
+		d.exponent, _ = strconv.ParseInt(string(unsigned[e+1:]), 10, 32)
+		unsigned = unsigned[:e]
 	}
-	whole, fraction, _ := bytes.Cut(mantissa, []byte("."))
-	digits := bytes.TrimLeft(append(bytes.Clone(whole), fraction...), "0")
-	exponent += int64(len(digits) - len(fraction))
-	digits = bytes.TrimRight(digits, "0")
-	if len(digits) > decisive {
-		digits = append(digits[:decisive], '1') // stands for all that is cut, which is not zero
+	whole, fraction, _ := bytes.Cut(unsigned, []byte("."))
+	d.digits = bytes.TrimLeft(bytes.Join([][]byte{whole, fraction}, nil), "0")
+	d.exponent += int64(len(d.digits) - len(fraction))
+	if d.digits = bytes.TrimRight(d.digits, "0"); len(d.digits) > decisive {
+		d.digits = append(d.digits[:decisive], '1') // stands for all that is cut, which is not zero
 	}
-	short = append(append(short, "0."...), digits...)
-	return strconv.AppendInt(append(short, "0e"...), exponent, 10)
+	return d
+}
+
+// halfOfLeast is 2^−1075, the midpoint between 0 and the least double.
+var halfOfLeast = sync.OnceValue(func() decimal {
+	return decimalOf(new(big.Float).SetMantExp(big.NewFloat(1), -1075).Append(nil, 'e', 770))
+})
+
+func (d decimal) roundsToZero() bool {
+	if len(d.digits) == 0 {
+		return true
+	}
+	half := halfOfLeast()
+	return d.exponent < half.exponent || d.exponent == half.exponent && bytes.Compare(d.digits, half.digits) <= 0
 }

@@ -2,10 +2,7 @@ package wire
 
 import (
 	"slices"
-	"strconv"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // The ids of the rules that this package reports.
@@ -81,60 +78,3 @@ func within(path, outer string) bool {
 	rest, ok := strings.CutPrefix(path, outer)
 	return ok && (rest == "" || rest[0] == '.' || rest[0] == '[')
 }
-
-// Child returns the path of a member of the object at path.
-func Child(path, name string) string {
-	odd := func(r rune) bool {
-		return r != '_' && (r < '0' || r > '9') && (r < 'A' || r > 'Z') && (r < 'a' || r > 'z')
-	}
-	if name != "" && !strings.ContainsFunc(name, odd) {
-		return path + "." + name
-	}
-	quoted, _ := jsontext.AppendQuote(nil, name) // bad UTF-8 is shown as U+FFFD
-	return path + "[" + string(quoted) + "]"
-}
-
-// Index returns the path of an element of the array at path.
-func Index(path string, i int) string { return path + "[" + strconv.Itoa(i) + "]" }
-
-// cursor is a report and the place that is being read. It spells the path only for a problem.
-type cursor struct {
-	Report
-	trail []step
-}
-
-// step is a member's name, or an array index when that is not negative.
-type step struct {
-	name  string
-	index int
-}
-
-func (c *cursor) enter(name string) { c.trail = append(c.trail, step{name, -1}) }
-func (c *cursor) enterIndex(i int)  { c.trail = append(c.trail, step{index: i}) }
-func (c *cursor) leave()            { c.trail = c.trail[:len(c.trail)-1] }
-
-func (c *cursor) path() string {
-	path := Root
-	for _, s := range c.trail {
-		if s.index < 0 {
-			path = Child(path, s.name)
-		} else {
-			path = Index(path, s.index)
-		}
-	}
-	return path
-}
-
-func (c *cursor) problem(rule, message string) {
-	if !c.Full() {
-		c.Add(c.path(), rule, message)
-	}
-}
-
-func (c *cursor) memberProblem(name, rule, message string) {
-	c.enter(name)
-	c.problem(rule, message)
-	c.leave()
-}
-
-func (c *cursor) finish() Report { return Report{list: c.list, members: len(c.list)} }

@@ -42,9 +42,11 @@ type Shape struct {
 	Elem    *Shape   // of an Array or a Map
 
 	pointer, secret bool
-	tag             string // what the validator runs
-	rule, must      string // the problem when the tag fails
-	mustMatch       string // the message when the pattern does
+	required        memberSet // the members that are not optional
+	union           bool      // some member has a condition
+	tag             string    // what the validator runs
+	rule, must      string    // the problem when the tag fails
+	mustMatch       string    // the message when the pattern does
 }
 
 // Member is one declared member of an object. Its index is that of its struct field.
@@ -149,6 +151,9 @@ func (s *Shape) planInteger(rule string) {
 
 func (s *Shape) planObject(t reflect.Type) {
 	s.Kind, s.Name = Object, t.Name()
+	if t.NumField() > 64 {
+		panic(fmt.Sprintf("wire: %v has more fields than a memberSet holds", t))
+	}
 	for field := range t.Fields() {
 		name, options, _ := strings.Cut(field.Tag.Get("json"), ",")
 		s.Members = append(s.Members, Member{
@@ -165,7 +170,10 @@ func (s *Shape) planObject(t reflect.Type) {
 		for condition := range strings.FieldsFuncSeq(t.Field(i).Tag.Get("when"), func(r rune) bool { return r == ',' }) {
 			name, value, _ := strings.Cut(condition, "=")
 			at := slices.IndexFunc(s.Members, func(m Member) bool { return m.Name == name })
-			s.Members[i].When = append(s.Members[i].When, Condition{at, value})
+			s.Members[i].When, s.union = append(s.Members[i].When, Condition{at, value}), true
+		}
+		if !s.Members[i].Optional {
+			s.required.add(i)
 		}
 	}
 }

@@ -8,7 +8,7 @@ import (
 // memberSet holds members of one object, by index.
 type memberSet uint64
 
-func (s memberSet) has(i int) bool { return s&(1<<i) != 0 }
+func (s memberSet) has(i int) bool { return s&(1<<(i&63)) != 0 }
 func (s *memberSet) add(i int)     { *s |= 1 << i }
 
 // standing is a member's relation to the variant of its object.

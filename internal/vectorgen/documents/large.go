@@ -14,56 +14,80 @@ func Large() []vector.Vector {
 	for _, k := range kinds() {
 		eachMember(k, func(name string, document *node, path string, n *node) {
 			name = k.name + ":" + name
-			s.trials(name, k.name, document, path, n, n.large)
+			if n.longText != nil {
+				s.longText(name, k.name, document, path, n.longText)
+			}
 			if n.nth != nil {
 				s.longArray(name, k.name, document, path, n)
 			}
 		})
 	}
-	s.probe("text", "text is counted in code points", smallestKind, answer(), "$.message",
-		good("emoji-65536", strings.Repeat("🐳", 65536)), bad("emoji-65537", strings.Repeat("🐳", 65537)))
+	s.longText("code-points", smallestKind, answer(), "$.message", func(length int) string { return strings.Repeat("🐳", length) })
 
 	for over, rule := range []string{"", "limit"} {
 		const wide, big = "an object has at most 20,000 members", "a document has at most 16 MiB"
 		members, size := 20000+over, 16<<20+over
-		s.text(fmt.Sprint("members:ignored-", members), wide, smallestKind, ignoring("{"+numbered(members)+"}"), at("$", rule))
-		s.text(fmt.Sprint("members:root-", members), wide, smallestKind, `{"accepted":true,`+numbered(members-1)+"}", at("$", rule))
-		// One two-byte character, since the limit counts bytes.
-		padding := size - len(ignoring(`"é"`))
-		s.text(fmt.Sprint("bytes:", size), big, smallestKind, ignoring(`"é`+strings.Repeat("x", padding)+`"`), at("$", rule))
+		s.later(fmt.Sprint("members:ignored-", members), wide, smallestKind, at("$", rule), func() string {
+			return ignoring("{" + numbered(members, "0") + "}")
+		})
+		s.later(fmt.Sprint("members:root-", members), wide, smallestKind, at("$", rule), func() string {
+			return `{"accepted":true,` + numbered(members-1, "0") + "}"
+		})
+		s.later(fmt.Sprint("members:labels-", members), wide, "service-descriptor", at("$", rule), func() string {
+			return descriptor().around("$").set("$.labels", "{"+numbered(members, `""`)+"}").String()
+		})
+		s.later(fmt.Sprint("bytes:", size), big, smallestKind, at("$", rule), func() string {
+			// With one two-byte character, since the limit counts bytes.
+			return ignoring(`"é` + strings.Repeat("x", size-len(ignoring(`"é"`))) + `"`)
+		})
 	}
-	s.text("elements:ignored-20001", "only a declared array has a limit", smallestKind, ignoring("[0"+strings.Repeat(",0", 20000)+"]"), valid)
-	s.text("depth:100000", "deep nesting must not overflow the stack", smallestKind,
-		ignoring(strings.Repeat("[", 100000)+strings.Repeat("]", 100000)), at("$", "limit"))
-
-	for i := range s {
-		s[i].Suite = "large"
-	}
+	s.later("elements:ignored-20001", "only a declared array has a limit", smallestKind, valid, func() string {
+		return ignoring("[0" + strings.Repeat(",0", 20000) + "]")
+	})
+	s.later("depth:100000", "deep nesting must not overflow the stack", smallestKind, at("$", "limit"), func() string {
+		return ignoring(strings.Repeat("[", 100000) + strings.Repeat("]", 100000))
+	})
 	return s
 }
 
-func (s *suite) longArray(name, kind string, document *node, path string, n *node) {
-	var elements []string
-	for i := range 20001 {
-		elements = append(elements, n.nth(i).around("$").String())
-	}
-	try := func(length int, rule string) {
-		long := document.set(path, "["+strings.Join(elements[:length], ",")+"]")
-		if snapshot, ok := strings.CutSuffix(path, ".nodes"); ok {
-			long = long.set(snapshot+".nodeCount", strconv.Itoa(length))
-		}
-		s.validate(fmt.Sprint(name, ":elements-", length), "a declared array has at most 20,000 elements", kind, long, at(path, rule))
-	}
-	try(20001, "limit")
-	if !strings.HasPrefix(kind, "observation-") { // the kind manager-snapshot has the same array
-		try(20000, "")
+func (s *suite) later(name, why, kind string, problems []problem, document func() string) {
+	v := vector.Deferred(name, why, func() any { return ask("validate", kind, document()) }, tree{"problems": problems})
+	v.Suite = "large"
+	*s = append(*s, v)
+}
+
+func (s *suite) longText(name, kind string, document *node, path string, text func(length int) string) {
+	for over, rule := range []string{"", "format"} {
+		s.later(fmt.Sprint(name, ":length-", 65536+over), "text has at most 65,536 code points", kind, at(path, rule), func() string {
+			return document.set(path, quote(text(65536+over))).sealed()
+		})
 	}
 }
 
-func numbered(count int) string {
+func (s *suite) longArray(name, kind string, document *node, path string, n *node) {
+	for over, rule := range []string{"", "limit"} {
+		if rule == "" && strings.HasPrefix(kind, "observation-") {
+			continue // the kind manager-snapshot has the same array
+		}
+		length := 20000 + over
+		s.later(fmt.Sprint(name, ":elements-", length), "a declared array has at most 20,000 elements", kind, at(path, rule), func() string {
+			elements := make([]string, length)
+			for i := range elements {
+				elements[i] = n.nth(i).around("$").String()
+			}
+			long := document.set(path, "["+strings.Join(elements, ",")+"]")
+			if snapshot, ok := strings.CutSuffix(path, ".nodes"); ok {
+				long = long.set(snapshot+".nodeCount", strconv.Itoa(length))
+			}
+			return long.sealed()
+		})
+	}
+}
+
+func numbered(count int, value string) string {
 	members := make([]string, count)
 	for i := range members {
-		members[i] = `"m` + strconv.Itoa(i) + `":0`
+		members[i] = `"m` + strconv.Itoa(i) + `":` + value
 	}
 	return strings.Join(members, ",")
 }

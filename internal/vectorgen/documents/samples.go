@@ -37,6 +37,7 @@ func kinds() []kind {
 		one("service-runtime-info", open, serviceRuntime(0)),
 		one("node-runtime-info", open, nodeRuntime()),
 		one("cluster-node", open, clusterNode()),
+		{"service-descriptor", closed, descriptors()},
 	}
 }
 

@@ -23,7 +23,9 @@ type node struct {
 	linked   bool    // an id that is changed wherever it stands
 	wrong    string  // a value of another JSON type
 	trials   []trial // values to try in its place
-	large    []trial // those too long for a file
+
+	// For the size limits: a string of any length that breaks no other rule, and an array's elements.
+	longText func(length int) string
 	nth      func(i int) *node
 }
 

@@ -42,11 +42,11 @@ func token() *node { return str("token-1", tokenTrials...) }
 
 func name(s string) *node { return str(s, nameTrials...) }
 
-var longTexts = []trial{good("length-65536", strings.Repeat("x", 65536)), bad("length-65537", strings.Repeat("x", 65537))}
+func letters(length int) string { return strings.Repeat("x", length) }
 
 func text(s string) *node {
 	n := str(s, good("empty", ""), good("any-characters", "a b/\n\x00é"))
-	n.large = longTexts
+	n.longText = letters
 	return n
 }
 

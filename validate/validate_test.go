@@ -1,0 +1,209 @@
+package validate_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"math"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/swarmpact/swarmpact/contract"
+	"github.com/swarmpact/swarmpact/internal/kind"
+	"github.com/swarmpact/swarmpact/internal/wiretest"
+	"github.com/swarmpact/swarmpact/validate"
+)
+
+// The golden vectors hold the rules. These tests hold what a vector cannot say: that nothing more is
+// reported, and how Go values fare.
+
+// found returns "path rule" for each problem of err.
+func found(err error) []string {
+	var list []string
+	for _, p := range kind.Problems(err) {
+		list = append(list, p.Path+" "+string(p.Rule))
+	}
+	return list
+}
+
+func parse[T validate.Document](text string) []string {
+	_, err := validate.Parse[T]([]byte(text))
+	return found(err)
+}
+
+func TestAWrongDiscriminatorIsReportedAlone(t *testing.T) {
+	const head = `"schemaVersion":2,"reporterSessionId":"s","observationSequence":1,"observedAt":0`
+	for members, want := range map[string][]string{
+		`"reason":7,"localSwarmNodeId":7`:                                                 {"$.state required"},
+		`"reason":7,"localSwarmNodeId":7,"state":"gone"`:                                  {"$.state enum"},
+		`"state":"member","localSwarmNodeId":"a","swarmClusterId":7`:                      {"$.controlAvailable required"},
+		`"state":"member","localSwarmNodeId":"a","controlAvailable":null`:                 {"$.controlAvailable type"},
+		`"state":"member","localSwarmNodeId":"a","controlAvailable":false`:                nil,
+		`"state":"member","localSwarmNodeId":7,"swarmClusterId":7,"controlAvailable":"1"`: {"$.localSwarmNodeId type", "$.controlAvailable type"},
+		`"managerSnapshot":{"nodes":[7]},"controlAvailable":true,"state":"not-member"`:    {"$.controlAvailable unknown-member", "$.managerSnapshot unknown-member"},
+	} {
+		require.Equal(t, want, parse[contract.ObservationV2]("{"+head+","+members+"}"), members)
+	}
+}
+
+func TestGoValuesWithoutJSON(t *testing.T) {
+	request := wiretest.Request()
+	request.NodeToken = contract.NewSecret("\xff")
+	request.Observation.ManagerSnapshot.Nodes[1].NodeName = "a\xffb"
+	request.Observation.ManagerSnapshot.Nodes[1].Role = "\xff"
+	require.Equal(t, []string{
+		"$.nodeToken format", "$.observation.managerSnapshot.nodes[1].nodeName format", "$.observation.managerSnapshot.nodes[1].role format",
+	}, found(validate.Check(request)))
+
+	require.Equal(t, []string{"$.message format"}, found(validate.Check(contract.ActionResultResponse{Message: "\xff"})))
+	require.Equal(t, []string{"$.cpuUsagePercent range", "$.memoryUsedMB range", "$.networkTxBytesPerSec range"}, found(validate.Check(
+		contract.NodeMetricsSample{CPUUsagePercent: math.NaN(), MemoryUsedMB: math.Inf(1), NetworkTxBytesPerSec: new(math.Inf(-1))})))
+}
+
+func TestZeroValuesAndNil(t *testing.T) {
+	require.Equal(t, []string{"$.schemaVersion enum", "$.reporterSessionId format", "$.observationSequence range", "$.state enum"},
+		found(validate.Check(contract.ObservationV2{})))
+	for _, k := range wireKinds() {
+		zero := reflect.Zero(k.Type).Interface()
+		_, err := k.Parse(marshal(t, zero))
+		require.Equal(t, found(err), found(k.Check(zero)), k.Name)
+	}
+
+	set := wiretest.TargetSet()
+	set.Targets = nil
+	require.Contains(t, found(validate.Check(set)), "$.targets range")
+
+	for _, input := range []any{nil, (*contract.TargetSet)(nil), map[string]any(nil), 7, "{}", []any{}, wiretest.Request(), make(chan int)} {
+		problems := validate.TargetSet(input)
+		require.Len(t, problems, 1, "%T", input)
+		require.Contains(t, problems[0], "$: must be an object")
+	}
+	require.Contains(t, validate.TargetSet([]byte(nil))[0], "$: must be JSON")
+	require.Equal(t, []string{}, validate.TargetSet(wiretest.TargetSet()))
+}
+
+func TestDecodedMapsAreNotMended(t *testing.T) {
+	cycle := map[string]any{}
+	cycle["a"], cycle["b"] = cycle, cycle
+	for _, c := range []struct {
+		member string
+		value  any
+		want   string
+	}{
+		{"observedAt", 5, ""},
+		{"observedAt", uint8(5), ""},
+		{"observedAt", json.Number("5.0"), ""},
+		{"observedAt", json.Number(`5,"x":1`), "$.observedAt: must be an integer"},
+		{"observedAt", math.NaN(), "$.observedAt: must be from 0 to 9007199254740991"},
+		{"observedAt", int64(9007199254740993), "$.observedAt: must be from 0 to 9007199254740991"},
+		{"observedAt", func() {}, "$.observedAt: must be an integer"},
+		{"reporterSessionId", "a\xffb", "$.reporterSessionId: must be valid UTF-8"},
+		{"state", contract.ObservationStateNotMember, ""},
+		{"extra", cycle, "$: must nest at most 64 objects and arrays"},
+	} {
+		tree := map[string]any{"schemaVersion": 2.0, "reporterSessionId": "s", "observationSequence": 1.0, "observedAt": 0.0, "state": "not-member"}
+		tree[c.member] = c.value
+		require.Equal(t, c.want, strings.Join(validate.ObservationV2(tree), "\n"))
+	}
+}
+
+func TestParseReturnsAnUnsealedDocument(t *testing.T) {
+	for _, own := range []contract.Digest{"", wiretest.Snapshot().SnapshotDigest} {
+		set := wiretest.TargetSet()
+		set.TargetSetDigest = own
+		parsed, err := validate.Parse[contract.TargetSet](marshal(t, set))
+		require.Len(t, found(err), 1)
+		require.Equal(t, set, parsed)
+
+		set.Generation = 0
+		parsed, err = validate.Parse[contract.TargetSet](marshal(t, set))
+		require.Contains(t, found(err), "$.generation range", "every other rule has run")
+		require.Zero(t, parsed)
+	}
+
+	document := contract.SnapshotDocument{SwarmClusterID: "another", Snapshot: *wiretest.Snapshot()}
+	parsed, err := validate.Parse[contract.SnapshotDocument](marshal(t, document))
+	require.Equal(t, []string{"$.snapshot.snapshotDigest digest"}, found(err))
+	require.Equal(t, document, parsed)
+
+	twice := bytes.Replace(marshal(t, wiretest.TargetSet()), []byte("{"), []byte(`{"targetSetDigest":"",`), 1)
+	set, err := validate.Parse[contract.TargetSet](twice)
+	require.Equal(t, []string{"$.targetSetDigest duplicate-member"}, found(err))
+	require.Zero(t, set)
+
+	observation := wiretest.Request().Observation
+	observation.SwarmClusterID = "another"
+	observation, err = validate.Parse[contract.ObservationV2](marshal(t, observation))
+	require.Equal(t, []string{"$.managerSnapshot.snapshotDigest digest"}, found(err))
+	require.Zero(t, observation, "the snapshot's digest is not the observation's own")
+}
+
+func TestANestedDocumentKeepsItsRows(t *testing.T) {
+	request := wiretest.Request()
+	request.NodeID = ""
+	request.Observation.ManagerSnapshot.NodeCount = 9
+	require.Equal(t, []string{
+		"$.nodeId format", "$.observation.managerSnapshot.nodeCount count", "$.observation.managerSnapshot.snapshotDigest digest",
+	}, found(validate.Check(request)))
+}
+
+func TestReceiptsBind(t *testing.T) {
+	request, receipt := wiretest.Request(), wiretest.Receipt()
+	parsed, err := validate.ParseReceipt(marshal(t, receipt), request)
+	require.NoError(t, err)
+	require.Equal(t, receipt, parsed)
+	require.Empty(t, validate.ObservationV2Response(&receipt, marshal(t, request)))
+
+	request.Observation.ObservedAt++
+	parsed, err = validate.ParseReceipt(marshal(t, receipt), request)
+	require.Equal(t, []string{"$.observationDigest binding"}, found(err))
+	require.ErrorContains(t, err, "another digest definition")
+	require.Zero(t, parsed)
+
+	_, err = validate.ParseReceipt(marshal(t, receipt), contract.ObservationV2Request{})
+	require.Equal(t, []string{"$ binding"}, found(err))
+	require.Len(t, validate.ObservationV2Response(receipt, nil), 1)
+}
+
+func TestSyntaxMessagesGiveThePlace(t *testing.T) {
+	for text, want := range map[string]string{
+		"":                            "line 1, column 1, there is no value",
+		"{\r\n \"é\": x}":             "line 2, column 7, this character cannot stand here",
+		"\ufeff{\"a\":\"\xff\"}":      "line 1, column 7, the bytes are not UTF-8",
+		`{"message":"ab\ud800 and"}`:  "line 1, column 15, the escape is wrong",
+		"{\"accepted\":true\n":        "line 2, column 1, the text ends too soon",
+		"{\"accepted\":true}\n\n  {}": "line 3, column 3, more follows the value",
+	} {
+		_, err := validate.Parse[contract.ActionResultResponse]([]byte(text))
+		require.ErrorContains(t, err, want)
+	}
+}
+
+func TestNoMessageHoldsASecret(t *testing.T) {
+	body := string(marshal(t, wiretest.Request()))
+	quoted := `"` + wiretest.Token + `"`
+	for _, bad := range []string{
+		`"hunter2 x"`, `"hunter2\q"`, `"hunter2` + "\xff\"", `["hunter2"]`, `hunter2`, `"hunter2","nodeToken":"hunter2"`, `"hunter2`,
+	} {
+		_, err := validate.Parse[contract.ObservationV2Request]([]byte(strings.Replace(body, quoted, bad, 1)))
+		require.Error(t, err, bad)
+		require.NotContains(t, fmt.Sprintf("%v %#v", err, err), "hunter", bad)
+	}
+}
+
+func TestParseSharesNoMemoryWithItsInput(t *testing.T) {
+	data := marshal(t, wiretest.Request())
+	before := slices.Clone(data)
+	parsed, err := validate.Parse[contract.ObservationV2Request](data)
+	require.NoError(t, err)
+	require.Equal(t, before, data)
+
+	clear(data)
+	_, err = validate.Parse[contract.ObservationV2Request](bytes.ReplaceAll(before, []byte("host"), []byte("HOST")))
+	require.Error(t, err)
+	require.Equal(t, before, marshal(t, parsed))
+}
