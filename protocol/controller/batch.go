@@ -67,7 +67,7 @@ func (c *Controller) runBatch(ctx context.Context, clusterID string, jobs []*job
 	if isStored && len(b.changed) == 0 {
 		return false, nil
 	}
-	err = c.cfg.Store.Commit(ctx, partition, b.transaction(d.head(), inUse))
+	err = c.cfg.Store.Commit(ctx, partition, b.transaction(d.head(&b.head), inUse))
 	return err == nil, err
 }
 

@@ -21,6 +21,10 @@ type head struct {
 	// steady is a span in which no report becomes or ceases to be fresh, judged by freshFor.
 	steady   span
 	freshFor contract.Millis
+
+	// ceiling is the latest report time that a short cut may write. A report of that time is fresh from
+	// the start of steady.
+	ceiling contract.Millis
 }
 
 func (h *head) record() Record {
@@ -32,6 +36,7 @@ func (h *head) record() Record {
 	e.int(int64(h.steady.from))
 	e.int(int64(h.steady.until))
 	e.int(int64(h.freshFor))
+	e.int(int64(h.ceiling))
 	return e.record(headKey)
 }
 
@@ -45,6 +50,7 @@ func decodeHead(r Record) (head, error) {
 	h.steady.from = contract.Millis(d.int())
 	h.steady.until = contract.Millis(d.int())
 	h.freshFor = contract.Millis(d.int())
+	h.ceiling = contract.Millis(d.int())
 	return h, d.end()
 }
 

@@ -52,33 +52,34 @@ func (h *head) survives(old, next *NodeState, now contract.Millis) bool {
 	return h.steady.holds(h.generation.clock(now)) &&
 		next.Report.saysSame(&old.Report) &&
 		old.freshness(h.freshFor).covers(h.steady) &&
-		next.freshness(h.freshFor).covers(h.steady) &&
-		next.time() >= old.time()
+		old.time() <= next.time() && next.time() <= h.ceiling
 }
 
-// head returns the head that records the derivation.
-func (d *derivation) head() head {
-	// Reaching back lets a controller whose clock is behind take the short cut. But a report that is more
-	// than freshFor after the span's start cannot, so a short freshFor gets a short reach.
-	reach := min(millis(contract.MaxFutureSkew), d.freshFor/10)
-	steady := span{d.t - reach, contract.MaxInteger}
+// head returns the head that records the derivation, in place of the previous one.
+func (d *derivation) head(previous *head) head {
+	// Reaching back lets a controller whose clock is behind take the short cut. But it lowers the ceiling,
+	// so a short freshFor gets a short reach.
+	from := d.t - min(millis(contract.MaxFutureSkew), d.freshFor/10)
+	h := head{d.generation, span{from, contract.MaxInteger}, d.freshFor, from + d.freshFor}
+	if safe := previous.ceiling - d.freshFor; safe <= d.t { // see outdatedBy
+		h.steady.from = max(from, safe)
+	}
 	for _, state := range d.cluster.Nodes {
 		fresh := state.freshness(d.freshFor)
 		for _, edge := range [...]contract.Millis{fresh.from, fresh.until} {
 			if edge <= d.t {
-				steady.from = max(steady.from, edge)
+				h.steady.from = max(h.steady.from, edge)
 			} else {
-				steady.until = min(steady.until, edge)
+				h.steady.until = min(h.steady.until, edge)
 			}
 		}
 	}
-	return head{d.generation, steady, d.freshFor}
+	return h
 }
 
-// outdatedBy reports whether a short cut that replaces a node's state under the previous head could make
-// this head wrong. Such a replacement is no older than the state, and is fresh from the start of the
-// previous steady span. So it is harmless if the state is fresh, and this span starts no earlier.
+// outdatedBy reports whether this head could be made wrong by a short cut that replaces a node's state
+// under the previous head. The new report's time lies between the old one's and the previous ceiling, so
+// it is harmless if reports of both those times are fresh throughout.
 func (h *head) outdatedBy(previous *head, state *NodeState) bool {
-	return !state.freshness(h.freshFor).covers(h.steady) ||
-		previous.steady.from+previous.freshFor > h.steady.from+h.freshFor
+	return !state.freshness(h.freshFor).covers(h.steady) || previous.ceiling-h.freshFor > h.steady.from
 }

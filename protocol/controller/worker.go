@@ -115,7 +115,7 @@ func (c *Controller) work(clusterID string) {
 		if jobs = c.take(clusterID, jobs); committed && len(jobs) > 0 {
 			// A worker that commits back to back would always finish ahead of another controller's, which
 			// learns of its loss later. Resting for longer than a batch takes leaves that one a whole turn.
-			rest(jobs, min(c.cfg.Now().Sub(began), maxRest)*3/2)
+			rest(jobs, min(max(c.cfg.Now().Sub(began), 0)*3/2, maxRest))
 			jobs = c.take(clusterID, jobs)
 		}
 	}
@@ -128,7 +128,7 @@ func rest(jobs []*job, d time.Duration) {
 	ctx, release := whileWanted(jobs)
 	defer release()
 	select {
-	case <-time.After(min(d, maxRest)):
+	case <-time.After(d):
 	case <-ctx.Done():
 	}
 }
