@@ -17,9 +17,9 @@ import (
 // [contract.ObservationV2.Stamped].
 //
 // A manager's observation has a snapshot when nodes lists that manager as one, has no invalid or repeated
-// id, and has at most one leader. No other oddity of a node costs the snapshot: an unusable host name
-// gives way to the node's id, an unusable platform is [contract.PlatformUnknown], an unheard-of state or
-// reachability is unknown, and an unheard-of availability is pause.
+// id, and has at most one leader and 20,000 nodes. No other oddity of a node costs the snapshot: an
+// unusable host name gives way to the node's id, an unusable platform is [contract.PlatformUnknown], an
+// unheard-of state or reachability is unknown, and an unheard-of availability is pause.
 func Observe(info swarm.Info, nodes []swarm.Node) contract.ObservationV2 {
 	switch state := info.LocalNodeState; {
 	case state == swarm.LocalNodeStateInactive:
@@ -38,6 +38,9 @@ func Observe(info swarm.Info, nodes []swarm.Node) contract.ObservationV2 {
 
 // snapshotOf returns nil for a listing that cannot be trusted as the local manager's.
 func snapshotOf(clusterID, localID string, nodes []swarm.Node) *contract.ManagerSnapshot {
+	if len(nodes) > contract.MaxArrayLength {
+		return nil
+	}
 	listed := make([]contract.SnapshotNode, len(nodes))
 	leaders, listsLocal := 0, false
 	for i := range nodes {

@@ -1,6 +1,7 @@
 package swarmspec
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -26,21 +27,27 @@ func ObserveJSON(info, nodes []byte) (contract.ObservationV2, error) {
 	if body == nil {
 		return contract.ObservationV2{}, errors.New("the engine's info is not a JSON object")
 	}
-	var listing []object
-	if len(nodes) > 0 {
-		if err := json.Unmarshal(nodes, &listing); err != nil && !errors.As(err, &wrongType) {
-			return contract.ObservationV2{}, fmt.Errorf("the node listing is not JSON: %w", err)
-		}
+	if len(nodes) > 0 && !json.Valid(nodes) {
+		return contract.ObservationV2{}, errors.New("the node listing is not JSON")
 	}
-	listed := make([]swarm.Node, 0, min(len(listing), contract.MaxArrayLength))
-	for _, node := range listing {
-		if node.text("ID") == "" { // no snapshot can come of this listing
-			listed = nil
-			break
-		}
-		listed = append(listed, nodeOf(node))
+	return Observe(infoOf(body.object("Swarm")), nodesOf(nodes)), nil
+}
+
+// nodesOf returns nil as soon as it is clear that no snapshot can come of the listing.
+func nodesOf(listing []byte) []swarm.Node {
+	elements := json.NewDecoder(bytes.NewReader(listing))
+	if first, _ := elements.Token(); first != json.Delim('[') {
+		return nil
 	}
-	return Observe(infoOf(body.object("Swarm")), listed), nil
+	var nodes []swarm.Node
+	for elements.More() {
+		var node object
+		if elements.Decode(&node) != nil || len(nodes) == contract.MaxArrayLength {
+			return nil
+		}
+		nodes = append(nodes, nodeOf(node))
+	}
+	return nodes
 }
 
 func infoOf(o object) swarm.Info {

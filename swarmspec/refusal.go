@@ -99,7 +99,7 @@ type Cause string
 // The causes of a failed proof.
 const (
 	CauseMode          Cause = "mode"           // not a global job; for a stop, not a replicated service
-	CauseVersion       Cause = "version"        // the service's version is not the expected one
+	CauseVersion       Cause = "version"        // the service's version is not the expected one; for a stop, pending: it moved
 	CauseIteration     Cause = "iteration"      // nor its job iteration
 	CauseLabel         Cause = "label"          // a required label is missing or differs
 	CauseImage         Cause = "image"          // the template or a task has another image

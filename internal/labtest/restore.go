@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/containerd/errdefs"
 	"github.com/moby/moby/api/types/swarm"
 	"github.com/moby/moby/client"
 	"github.com/stretchr/testify/require"
@@ -69,7 +70,11 @@ func (l *Lab) healthy(ctx context.Context) error {
 func (l *Lab) clear(ctx context.Context) error {
 	docker := l.Client(1)
 	var failures []error
-	note := func(_ any, err error) { failures = append(failures, err) }
+	note := func(_ any, err error) {
+		if !errdefs.IsNotFound(err) { // a node may go on listing a network that the swarm has removed
+			failures = append(failures, err)
+		}
+	}
 
 	services, err := docker.ServiceList(ctx, client.ServiceListOptions{})
 	note(services, err)

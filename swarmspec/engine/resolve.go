@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/moby/moby/client"
 
@@ -57,10 +58,11 @@ func (e *Engine) resolveNetworks(ctx context.Context, names []string) (map[strin
 		return nil, nil
 	}
 	networks, err := e.docker.NetworkList(ctx, client.NetworkListOptions{Filters: client.Filters{}.Add("scope", "swarm")})
-	ids := map[string]string{}
+	// A node can go on listing its own copy of a removed network, so of two with one name the newer counts.
+	ids, created := map[string]string{}, map[string]time.Time{}
 	for _, network := range networks.Items {
-		if !network.Ingress && slices.Contains(names, network.Name) {
-			ids[network.Name] = network.ID
+		if name := network.Name; !network.Ingress && slices.Contains(names, name) && !network.Created.Before(created[name]) {
+			ids[name], created[name] = network.ID, network.Created
 		}
 	}
 	return ids, err

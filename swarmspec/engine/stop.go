@@ -60,6 +60,18 @@ func (e *Engine) Stop(ctx context.Context, service string, options swarmspec.Sto
 	return stopped, err
 }
 
+// CheckStopped is [swarmspec.CheckStopped] for a service as it is now. It changes nothing.
+func (e *Engine) CheckStopped(ctx context.Context, service string) error {
+	if err := e.checkAPI(ctx); err != nil {
+		return err
+	}
+	v, err := e.look(ctx, service)
+	if err != nil {
+		return err
+	}
+	return v.stopped()
+}
+
 func mayStop(s *swarm.Service, options swarmspec.StopOptions) error {
 	if s.Spec.Mode.Replicated == nil {
 		return precondition("%s is not a replicated service", s.Spec.Name)
