@@ -1,0 +1,76 @@
+package main
+
+import (
+	"context"
+	"crypto/rand"
+	"sync/atomic"
+	"time"
+
+	"github.com/swarmpact/swarmpact/contract"
+	"github.com/swarmpact/swarmpact/protocol/agent"
+	"github.com/swarmpact/swarmpact/protocol/controller"
+)
+
+// node is one running agent, with what the tour shows of it.
+type node struct {
+	id     controller.Identity
+	client agent.ClientConfig
+	cancel context.CancelFunc
+
+	first, last       atomic.Pointer[agent.ObservationOutcome] // accepted ones
+	samples, upgrades atomic.Int64
+	failing, off      atomic.Bool
+}
+
+// startNode enrols a node with the controller and starts its agent.
+func (c *cluster) startNode(ctx context.Context, name string) (*node, error) {
+	n := &node{
+		id:     controller.Identity{ClusterID: clusterID, NodeID: name},
+		client: agent.ClientConfig{URL: c.url, NodeID: name, Token: contract.NewSecret(rand.Text())},
+	}
+	if err := c.tokens.Add(n.id, n.client.Token); err != nil {
+		return nil, err
+	}
+	a, err := agent.New(agent.Config{
+		Client:  n.client,
+		Observe: func(context.Context) (contract.ObservationV2, error) { return c.swarm.observe(name) },
+		Sample: func(context.Context) (contract.NodeMetricsSample, error) {
+			return contract.NodeMetricsSample{CPUUsagePercent: 3, MemoryUsedMB: 512, MemoryAvailableMB: 1536}, nil
+		},
+		Actions: map[contract.NodeActionName]agent.ActionFunc{
+			contract.NodeActionNameSystemUpgrade: func(context.Context, contract.NodeAction) (string, error) {
+				n.upgrades.Add(1)
+				return "nothing to upgrade", nil
+			},
+		},
+		ObservationInterval: 200 * time.Millisecond, // the defaults are 15 s and 1 s
+		SampleInterval:      50 * time.Millisecond,
+		OnObservation:       n.record,
+		OnSample:            func(agent.SampleOutcome) { n.samples.Add(1) },
+	})
+	if err != nil {
+		return nil, err
+	}
+	ctx, n.cancel = context.WithCancel(ctx)
+	c.nodes[name] = n
+	c.running.Go(func() { _ = a.Run(ctx) }) // it fails only when called twice at once
+	return n, nil
+}
+
+func (n *node) record(outcome agent.ObservationOutcome) {
+	if outcome.Receipt.State != contract.ReceiptStateAccepted {
+		return
+	}
+	n.first.CompareAndSwap(nil, &outcome)
+	n.last.Store(&outcome)
+	if n.failing.Load() {
+		n.cancel()
+		n.off.Store(true)
+	}
+}
+
+// powerOff stops the agent just after its next receipt, so that no later request is on its way.
+func (n *node) powerOff(ctx context.Context) error {
+	n.failing.Store(true)
+	return waitFor(ctx, "the last receipt of "+n.id.NodeID, n.off.Load)
+}
