@@ -105,10 +105,11 @@ func (l *lane) work(ctx context.Context, log *slog.Logger, j job) ActionOutcome 
 		outcome.Ran = true
 		output, failure = l.handle(ctx, log, j.action)
 	}
-	if failure != nil {
-		log.Warn("action failed", "error", l.client.redact.text(failure.Error()))
-	} else {
+	switch {
+	case failure == nil:
 		log.Info("action succeeded")
+	case ctx.Err() == nil: // otherwise the handler was stopped, as by the reboot that it started
+		log.Warn("action failed", "error", l.client.redact.text(failure.Error()))
 	}
 	outcome.Status, outcome.ResultText = l.result(output, failure)
 	outcome.Err = l.postStatus(ctx, l.pause, j.action.ID, outcome.Status, outcome.ResultText)

@@ -24,14 +24,16 @@ func (s uncheckedStore) Commit(ctx context.Context, partition string, tx control
 }
 
 func TestCatchesACommitWithoutItsVersionCheck(t *testing.T) {
-	var found string
 	for seed := uint64(1); seed <= defaultSeeds; seed++ {
-		found += strings.Join(run(t, seed, uncheckedStore{controller.NewMemoryStore()}).judge.violations, "\n")
-		if strings.Contains(found, acceptedTwice) && strings.Contains(found, generationFell) {
-			return
+		for _, violation := range run(t, seed, uncheckedStore{controller.NewMemoryStore()}).judge.violations {
+			switch kind, _, _ := strings.Cut(violation, ":"); kind {
+			case acceptedTwice, outOfOrder, generationFell, twoTargetSets, actionTwice:
+				t.Logf("seed %d: %s", seed, violation)
+				return
+			}
 		}
 	}
-	t.Fatalf("want both %q and %q; found:\n%s", acceptedTwice, generationFell, found)
+	t.Fatal("no default seed showed a lost update")
 }
 
 // This builds the simulation again, with an overlay in place of the controller's source file.

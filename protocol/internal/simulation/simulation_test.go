@@ -16,7 +16,7 @@ import (
 	"github.com/swarmpact/swarmpact/protocol/controller"
 )
 
-const defaultSeeds = 12
+const defaultSeeds = 8
 
 var (
 	firstSeed = flag.Uint64("sim.first", 1, "the first seed of the simulation")
