@@ -109,9 +109,9 @@ func (l *Lab) Client(node int) *client.Client { return l.clients[node-1] }
 func (l *Lab) NodeID(node int) string { return l.ids[node-1] }
 
 // HostDir returns where a node's [HostPath] is on this machine. It is empty when a test begins.
-func (l *Lab) HostDir(node int) string {
-	return filepath.Join(l.dir, "node"+strconv.Itoa(node), "host")
-}
+func (l *Lab) HostDir(node int) string { return filepath.Join(l.nodeDir(node), "host") }
+
+func (l *Lab) nodeDir(node int) string { return filepath.Join(l.dir, "node"+strconv.Itoa(node)) }
 
 // StopNode cuts a node's power: its daemon and its containers die.
 func (l *Lab) StopNode(node int) { l.run("stop-node", node) }

@@ -1,6 +1,7 @@
 package labtest
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -28,6 +29,11 @@ func (l *Lab) restore() {
 	require.NoError(l.tb, err)
 
 	l.Await("four healthy nodes", l.healthy)
+	for node := l.reelected(); node != 0; node = l.reelected() {
+		l.StopNode(node)
+		l.StartNode(node)
+		l.Await("four healthy nodes", l.healthy)
+	}
 	l.Await("an empty swarm", l.clear)
 	for node := 1; node <= Nodes; node++ {
 		files, err := os.ReadDir(l.HostDir(node))
@@ -36,6 +42,21 @@ func (l *Lab) restore() {
 			require.NoError(l.tb, os.RemoveAll(filepath.Join(l.HostDir(node), file.Name())))
 		}
 	}
+}
+
+// reelected returns a manager that has been elected twice since it booted, or 0. With such a leader
+// Docker 20.10 gives each node two tasks of every global job, so that none can be proven.
+func (l *Lab) reelected() int {
+	l.tb.Helper()
+	for node := 1; node <= Managers; node++ {
+		log, err := os.ReadFile(filepath.Join(l.nodeDir(node), "log"))
+		require.NoError(l.tb, err)
+		sinceBoot := log[bytes.LastIndex(log, []byte(`msg="Starting up"`))+1:]
+		if bytes.Count(sinceBoot, []byte("became leader at term")) > 1 {
+			return node
+		}
+	}
+	return 0
 }
 
 // healthy also notes the ids of the swarm and its nodes.

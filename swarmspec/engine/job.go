@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -67,11 +66,11 @@ func (e *Engine) proveJob(ctx context.Context, id string, options swarmspec.JobP
 	if err != nil {
 		return swarmspec.JobProof{}, err
 	}
-	// Of two inspections that disagree, at least one is not the expected one, and fails the proof.
-	if !v.steady() {
-		if _, err := swarmspec.ProveJob(options, swarmspec.ServiceFrom(v.before.Service), v.tasks); errors.Is(err, ErrFailed) {
-			return swarmspec.JobProof{}, err
-		}
+	// Both inspections must be the expected one, so the first is judged if it is not, and otherwise the second.
+	judged := &v.after.Service
+	if before := serviceOf(&v.before.Service); before.VersionIndex != options.ExpectedServiceVersionIndex ||
+		before.JobIterationIndex != options.ExpectedJobIterationIndex {
+		judged = &v.before.Service
 	}
-	return swarmspec.ProveJob(options, swarmspec.ServiceFrom(v.after.Service), v.tasks)
+	return swarmspec.ProveJob(options, swarmspec.ServiceFrom(*judged), v.tasks)
 }
