@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/swarmpact/swarmpact/contract"
 )
 
@@ -70,6 +72,10 @@ func dispatch(request []byte) (any, error) {
 	}
 	if err := json.Unmarshal(request, &head); err != nil {
 		return nil, fmt.Errorf("the request is not a JSON object with an op: %w", err)
+	}
+	// The ops read with encoding/json, which would mend these in silence.
+	if !jsontext.Value(request).IsValid(jsontext.AllowDuplicateNames(true)) {
+		return nil, errors.New("the request is not a JSON object in UTF-8; send such a document as documentBase64")
 	}
 	if head.Op == "" {
 		return nil, errors.New("the request has no op")

@@ -1,6 +1,9 @@
 package schema
 
-import "github.com/swarmpact/swarmpact/contract"
+import (
+	"github.com/swarmpact/swarmpact/contract"
+	"github.com/swarmpact/swarmpact/swarmspec"
+)
 
 // rowsOf returns the rules across members of the named Go type, as far as a schema can state them.
 func rowsOf(typeName string) list {
@@ -41,6 +44,16 @@ func rowsOf(typeName string) list {
 			"if":   with("payload", has("drainFirst", true)),
 			"then": has("actionName", contract.NodeActionNameReboot),
 		}}
+	case "Descriptor":
+		return list{
+			object{"not": object{"required": list{"immutableImageReference", "mutableImageReference"}}},
+			object{"if": with("mode", has("type", swarmspec.ModeTypeGlobalJob)), "then": member("ports", object{"maxItems": 0})},
+		}
+	case "Healthcheck":
+		return list{member("test", object{"anyOf": list{
+			object{"prefixItems": list{object{"const": "NONE"}}},
+			object{"prefixItems": list{object{"enum": list{"CMD", "CMD-SHELL"}}}, "minItems": 2},
+		}})}
 	}
 	return nil
 }

@@ -47,7 +47,7 @@ func stringRules() []vector.Vector {
 		append(refusing("linux/a%cb", "-_:`{ "), good("parts-1", "a/b/c"), good("parts-32", longest+"/"+longest+"/"+longest),
 			good("every-character", "abcdefghijklmnopqrstuvwxyz/0123456789."), good("unknown", "unknown/unknown"),
 			bad("os-33", longest+"a/b"), bad("arch-33", "a/"+longest+"a"), bad("variant-33", "a/b/"+longest+"a"),
-			bad("empty", ""), bad("os-0", "/b"), bad("arch-0", "a//c"), bad("variant-0", "a/b/"), bad("four-parts", "a/b/c/d"),
+			bad("empty", ""), bad("one-part", "a"), bad("os-0", "/b"), bad("arch-0", "a//c"), bad("variant-0", "a/b/"), bad("four-parts", "a/b/c/d"),
 			bad("final-line-break", "linux/amd64\n"))...)
 
 	s.probe("digest", "sha256: and 64 of 0-9 a-f", "observation-v2-response", acceptedReceipt(), "$.observationDigest",
