@@ -38,6 +38,10 @@ func (n *network) RoundTrip(r *http.Request) (*http.Response, error) {
 		n.send(context.Background(), d, path, body, lateness(), nil)
 	}
 
+	if d.fault("twin", 10) { // close enough to race with the original
+		n.send(context.Background(), d, path, body, d.upTo(20*time.Millisecond), nil)
+	}
+
 	select {
 	case <-r.Context().Done():
 		return nil, r.Context().Err()

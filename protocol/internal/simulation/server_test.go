@@ -17,6 +17,7 @@ type server struct {
 	name    string
 	clock   clock
 	process atomic.Pointer[process]
+	outrun  atomic.Int64 // not 0 while it loses every commit, as to a far busier writer
 }
 
 // process is dead once its context has ended. It can then reach neither the store nor an agent.
@@ -108,6 +109,9 @@ func (l storeLink) List(ctx context.Context, partition string) (records []contro
 
 func (l storeLink) Commit(ctx context.Context, partition string, tx controller.Transaction) error {
 	return l.call(ctx, "commit "+partition, func() error {
+		if l.outrun.Load() != 0 {
+			return controller.ErrConflict
+		}
 		err := l.world.store.Commit(ctx, partition, tx)
 		if errors.Is(err, controller.ErrConflict) {
 			l.world.note("commit lost a race", l.name, partition)

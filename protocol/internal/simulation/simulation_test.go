@@ -57,11 +57,11 @@ func TestSimulation(t *testing.T) {
 		return
 	}
 	for _, event := range []string{
-		"lost request", "lost reply", "late request", "late reply", "duplicate", "swapped reply", "partition",
+		"lost request", "lost reply", "late request", "late reply", "duplicate", "twin", "swapped reply", "partition",
 		"agent restart", "agent crash loop", "controller restart", "store stall", "store error", "commit lost a race",
 		"agent clock step", "controller clock step", "step of all clocks",
 		"receipt accepted", "receipt sequence-stale", "receipt session-retired", "receipt observation-too-old",
-		"receipt observation-from-future", "receipt observation-time-not-advancing",
+		"receipt observation-from-future", "receipt observation-time-not-advancing", "receipt acceptance-race",
 		"generation ready", "generation unavailable",
 		"action ran", "action cancelled", "action left succeeded", "result after a reboot",
 	} {

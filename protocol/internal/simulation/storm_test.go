@@ -41,6 +41,9 @@ func (w *world) storm(ctx context.Context) {
 			for _, s := range w.servers {
 				w.hold(&s.clock.step, int64(step), length)
 			}
+		case roll < 77:
+			w.note("contention", s.name)
+			w.hold(&s.outrun, 1, d.hitch(time.Minute))
 		default:
 			w.note("node drained", n.id.NodeID)
 			w.hold(&n.drained, 1, d.hitch(time.Minute))
