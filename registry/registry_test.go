@@ -109,6 +109,7 @@ func testDisplacement(s *site) {
 		require.Empty(s, workers)
 		require.ErrorIs(s, err, registry.ErrQuarantined)
 		require.Equal(s, &registry.QuarantineError{Binding: binding, Until: until}, err)
+		require.ErrorContains(s, err, "until 2023-11-14T23:14:20Z")
 	}
 	s.advance(time.Millisecond)
 	s.routes("/a", "w2")
