@@ -1,5 +1,117 @@
 package controller_test
 
-import "github.com/swarmpact/swarmpact/contract"
+import (
+	"context"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/swarmpact/swarmpact/contract"
+	"github.com/swarmpact/swarmpact/digest"
+	"github.com/swarmpact/swarmpact/protocol/controller"
+)
 
 const epoch contract.Millis = 1_800_000_000_000
+
+// clock stands at the epoch until it is moved.
+type clock struct{ offset atomic.Int64 }
+
+func (c *clock) millis() contract.Millis { return epoch + contract.Millis(c.offset.Load()) }
+func (c *clock) now() time.Time          { return c.millis().Time() }
+func (c *clock) advance(d time.Duration) { c.offset.Add(d.Milliseconds()) }
+
+// spy is a store that counts calls, and lets a test delay or fail them.
+type spy struct {
+	controller.Store
+	gets, lists, commits atomic.Int64
+	before               func(ctx context.Context, call string) error
+}
+
+func newSpy() *spy { return &spy{Store: controller.NewMemoryStore()} }
+
+func (s *spy) calls() int64 { return s.gets.Load() + s.lists.Load() + s.commits.Load() }
+
+func (s *spy) enter(ctx context.Context, call string, count *atomic.Int64) error {
+	if count.Add(1); s.before == nil {
+		return nil
+	}
+	return s.before(ctx, call)
+}
+
+func (s *spy) Get(ctx context.Context, partition string, keys []string) ([]controller.Record, error) {
+	if err := s.enter(ctx, "get", &s.gets); err != nil {
+		return nil, err
+	}
+	return s.Store.Get(ctx, partition, keys)
+}
+
+func (s *spy) List(ctx context.Context, partition string) ([]controller.Record, error) {
+	if err := s.enter(ctx, "list", &s.lists); err != nil {
+		return nil, err
+	}
+	return s.Store.List(ctx, partition)
+}
+
+func (s *spy) Commit(ctx context.Context, partition string, tx controller.Transaction) error {
+	if err := s.enter(ctx, "commit", &s.commits); err != nil {
+		return err
+	}
+	return s.Store.Commit(ctx, partition, tx)
+}
+
+func node(nodeID string) controller.Identity {
+	return controller.Identity{ClusterID: "prod", NodeID: nodeID}
+}
+
+func newController(t *testing.T, cfg controller.Config) *controller.Controller {
+	t.Helper()
+	c, err := controller.New(cfg)
+	require.NoError(t, err)
+	return c
+}
+
+// listed returns a healthy node, which is a manager if its id begins with m.
+func listed(id string) contract.SnapshotNode {
+	n := contract.SnapshotNode{SwarmNodeID: id, NodeName: "host-" + id, Platform: "linux/amd64", Role: "worker", Availability: "active", State: "ready"}
+	if id[0] == 'm' {
+		n.Role, n.ManagerStatus = "manager", &contract.ManagerStatus{Leader: id == "m1", Reachability: "reachable"}
+	}
+	return n
+}
+
+func manager(t *testing.T, id string, nodes ...contract.SnapshotNode) contract.ObservationV2 {
+	t.Helper()
+	snapshot, err := digest.SealManagerSnapshot("swarm", nodes)
+	require.NoError(t, err)
+	return contract.NewObservationV2Manager("swarm", id, &snapshot)
+}
+
+func worker(id string) contract.ObservationV2 { return contract.NewObservationV2Worker(id) }
+
+// accept submits an observation that must be accepted.
+func accept(t *testing.T, c *controller.Controller, id controller.Identity, o contract.ObservationV2) contract.ObservationV2Response {
+	t.Helper()
+	receipt, err := c.Submit(t.Context(), id, o)
+	require.NoError(t, err)
+	require.Equal(t, contract.ReceiptStateAccepted, receipt.State, receipt.Code)
+	return receipt
+}
+
+func read(t *testing.T, c *controller.Controller) contract.TargetSet {
+	t.Helper()
+	set, err := c.TargetSet(t.Context(), "prod")
+	require.NoError(t, err)
+	return set
+}
+
+func storedKeys(t *testing.T, store controller.Store, partition string) (keys []string) {
+	t.Helper()
+	records, err := store.List(t.Context(), partition)
+	require.NoError(t, err)
+	for _, r := range records {
+		keys = append(keys, r.Key)
+	}
+	return keys
+}

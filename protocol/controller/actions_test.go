@@ -1,0 +1,236 @@
+package controller_test
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/swarmpact/swarmpact/contract"
+	"github.com/swarmpact/swarmpact/protocol/controller"
+	"github.com/swarmpact/swarmpact/validate"
+)
+
+func actions(t *testing.T, c *controller.Controller, id controller.Identity) []contract.NodeAction {
+	t.Helper()
+	list, err := c.Actions(t.Context(), id)
+	require.NoError(t, err)
+	for _, action := range list {
+		require.NoError(t, validate.Check(action))
+	}
+	return list
+}
+
+func idsOf(list []contract.NodeAction) (ids []string) {
+	for _, action := range list {
+		ids = append(ids, action.ID)
+	}
+	return ids
+}
+
+// desk works the actions of the node n1.
+type desk struct {
+	*controller.Controller
+	clock
+	t     *testing.T
+	store *spy
+	heard []string
+}
+
+func newDesk(t *testing.T, cfg controller.Config) *desk {
+	d := &desk{t: t, store: newSpy()}
+	cfg.Store, cfg.Now = d.store, d.now
+	cfg.OnAction = func(id controller.Identity, a contract.NodeAction) {
+		d.heard = append(d.heard, fmt.Sprint(id.NodeID, " ", a.ID, " ", a.Status))
+	}
+	d.Controller = newController(t, cfg)
+	return d
+}
+
+func (d *desk) enqueue(id string) contract.NodeAction {
+	d.t.Helper()
+	action, err := d.Enqueue(d.t.Context(), node("n1"), "reboot", controller.EnqueueOptions{ID: id})
+	require.NoError(d.t, err)
+	return action
+}
+
+func (d *desk) post(id string, status contract.NodeActionStatus, text string) bool {
+	d.t.Helper()
+	response, err := d.SubmitActionResult(d.t.Context(), node("n1"), id, status, text)
+	require.NoError(d.t, err)
+	require.Equal(d.t, response.Accepted, response.Message == "")
+	return response.Accepted
+}
+
+func (d *desk) offered() []string {
+	d.t.Helper()
+	response, err := d.SubmitSample(d.t.Context(), node("n1"), contract.NodeMetricsSample{})
+	require.NoError(d.t, err)
+	require.True(d.t, response.Accepted)
+	return idsOf(response.PendingActions)
+}
+
+func (d *desk) list() []contract.NodeAction { return actions(d.t, d.Controller, node("n1")) }
+
+func TestActionLife(t *testing.T) {
+	d := newDesk(t, controller.Config{})
+	queued, err := d.Enqueue(t.Context(), node("n1"), "reboot", controller.EnqueueOptions{DrainFirst: true, RequestedBy: "ops"})
+	require.NoError(t, err)
+	want := contract.NodeAction{
+		ID: queued.ID, NodeID: "n1", ActionName: "reboot", Status: "pending", RequestedAt: epoch, RequestedBy: "ops",
+		Payload: &contract.NodeActionPayload{DrainFirst: new(true)},
+	}
+	require.Equal(t, want, queued)
+	d.enqueue("0-later")
+	require.Equal(t, []string{queued.ID, "0-later"}, d.offered())
+
+	d.advance(time.Second)
+	require.True(t, d.post(queued.ID, "running", ""))
+	require.Equal(t, []string{"0-later"}, d.offered())
+	d.advance(time.Second)
+	require.True(t, d.post(queued.ID, "succeeded", "up"))
+	want.Status, want.StartedAt, want.FinishedAt, want.ResultText = "succeeded", new(epoch+1000), new(epoch+2000), "up"
+	require.Equal(t, want, d.list()[0])
+	require.Equal(t, []string{"n1 " + want.ID + " pending", "n1 0-later pending", "n1 " + want.ID + " running", "n1 " + want.ID + " succeeded"}, d.heard)
+}
+
+func TestActionTransitions(t *testing.T) {
+	type status = contract.NodeActionStatus
+	allowed := map[status][]status{"pending": {"running", "succeeded", "failed"}, "running": {"succeeded", "failed"}}
+	for _, from := range status("").Values() {
+		for _, to := range []status{"running", "succeeded", "failed"} {
+			t.Run(string(from+"/"+to), func(t *testing.T) {
+				d := newDesk(t, controller.Config{})
+				if d.enqueue("a"); from != "pending" {
+					require.True(t, d.post("a", from, "first"))
+				}
+				before, heard, moves := d.list(), len(d.heard), slices.Contains(allowed[from], to)
+				d.advance(time.Second)
+				require.Equal(t, moves || from == to, d.post("a", to, "second"))
+				if moves {
+					require.Equal(t, to, d.list()[0].Status)
+				} else {
+					require.Equal(t, before, d.list())
+					require.Len(t, d.heard, heard)
+				}
+			})
+		}
+	}
+}
+
+func TestAnotherNodesActionIsUnknown(t *testing.T) {
+	d := newDesk(t, controller.Config{})
+	theirs, err := d.Enqueue(t.Context(), node("n2"), "reboot", controller.EnqueueOptions{})
+	require.NoError(t, err)
+	require.Empty(t, d.offered())
+	require.False(t, d.post(theirs.ID, "running", ""))
+	require.ErrorIs(t, errorOf(d.Cancel(t.Context(), node("n1"), theirs.ID)), controller.ErrUnknownAction)
+	require.Equal(t, []contract.NodeAction{theirs}, actions(t, d.Controller, node("n2")))
+}
+
+func TestCancel(t *testing.T) {
+	d := newDesk(t, controller.Config{})
+	d.enqueue("a")
+	cancelled, err := d.Cancel(t.Context(), node("n1"), "a")
+	require.NoError(t, err)
+	require.Equal(t, []contract.NodeAction{cancelled}, d.list())
+	require.False(t, d.post("a", "running", ""))
+	require.ErrorIs(t, errorOf(d.Cancel(t.Context(), node("n1"), "a")), controller.ErrActionNotPending)
+}
+
+func TestCancelLosesToAStartInBetween(t *testing.T) {
+	d := newDesk(t, controller.Config{})
+	d.enqueue("a")
+	d.store.before = func(_ context.Context, call string) error {
+		if call == "commit" {
+			d.store.before = nil
+			require.True(t, d.post("a", "running", ""))
+		}
+		return nil
+	}
+	require.ErrorIs(t, errorOf(d.Cancel(t.Context(), node("n1"), "a")), controller.ErrActionNotPending)
+	require.Equal(t, []string{"n1 a pending", "n1 a running"}, d.heard)
+}
+
+func TestExpiry(t *testing.T) {
+	for name, tc := range map[string]struct {
+		cfg     controller.Config
+		started bool
+		after   time.Duration
+		text    string
+	}{
+		"pending":      {controller.Config{}, false, time.Hour, "never started"},
+		"running":      {controller.Config{}, true, 6 * time.Hour, "outcome unknown"},
+		"pending, set": {controller.Config{PendingTimeout: time.Minute}, false, time.Minute, "never started"},
+		"running, set": {controller.Config{RunningTimeout: time.Minute}, true, time.Minute, "outcome unknown"},
+	} {
+		for way, look := range map[string]func(*desk){
+			"sample": func(d *desk) { require.Empty(d.t, d.offered()) },
+			"post":   func(d *desk) { require.False(d.t, d.post("a", "running", "")) },
+			"list":   func(d *desk) { d.list() },
+			"cancel": func(d *desk) {
+				require.ErrorIs(d.t, errorOf(d.Cancel(d.t.Context(), node("n1"), "a")), controller.ErrActionNotPending)
+			},
+		} {
+			t.Run(name+"/"+way, func(t *testing.T) {
+				d := newDesk(t, tc.cfg)
+				if d.enqueue("a"); tc.started {
+					d.advance(time.Second)
+					d.post("a", "running", "")
+				}
+				d.advance(tc.after - time.Millisecond)
+				require.Nil(t, d.list()[0].FinishedAt)
+				d.advance(time.Millisecond)
+				due := d.millis()
+				look(d)
+				require.Equal(t, "n1 a failed", d.heard[len(d.heard)-1])
+				d.advance(-24 * time.Hour) // does not bring it back
+				require.Equal(t, tc.text, d.list()[0].ResultText)
+				require.Equal(t, &due, d.list()[0].FinishedAt)
+			})
+		}
+	}
+}
+
+func TestEnqueueWithAnIDIsRepeatable(t *testing.T) {
+	d := newDesk(t, controller.Config{})
+	require.Equal(t, d.enqueue("a"), d.enqueue("a"))
+	d.post("a", "succeeded", "")
+	require.EqualValues(t, "succeeded", d.enqueue("a").Status)
+	require.Empty(t, d.offered())
+	require.ErrorIs(t, errorOf(d.Enqueue(t.Context(), node("n1"), "systemUpgrade", controller.EnqueueOptions{ID: "a"})), controller.ErrInvalid)
+}
+
+func TestQueueBounds(t *testing.T) {
+	d := newDesk(t, controller.Config{})
+	var ids []string
+	for i := range 100 {
+		ids = append(ids, d.enqueue(fmt.Sprint(i)).ID)
+	}
+	require.ErrorIs(t, errorOf(d.Enqueue(t.Context(), node("n1"), "reboot", controller.EnqueueOptions{})), controller.ErrQueueFull)
+	d.advance(2 * time.Hour)
+	d.enqueue("last")
+	require.Equal(t, append(ids, "last"), idsOf(d.list()))
+	require.Equal(t, epoch.Add(time.Hour), *d.list()[0].FinishedAt, "when it fell due, not when that was noticed")
+
+	d.post("last", "failed", "")
+	require.Equal(t, append(ids[1:], "last"), idsOf(d.list()))
+	require.False(t, d.post("0", "failed", ""))
+	require.Len(t, storedKeys(t, d.store, "actions/prod/n1"), 102)
+
+	require.NoError(t, errorOf(d.Forget(t.Context(), node("n1"))))
+	require.Empty(t, storedKeys(t, d.store, "actions/prod/n1"))
+}
+
+func TestSampleIsPassedOnAndNotStored(t *testing.T) {
+	var heard []any
+	d := newDesk(t, controller.Config{OnSample: func(id controller.Identity, s contract.NodeMetricsSample) { heard = append(heard, id, s) }})
+	sample := contract.NodeMetricsSample{Timestamp: epoch, CPUUsagePercent: 250}
+	require.NoError(t, errorOf(d.SubmitSample(t.Context(), node("n1"), sample)))
+	require.Equal(t, []any{node("n1"), sample}, heard)
+	require.EqualValues(t, 1, d.store.calls())
+	require.Zero(t, d.store.commits.Load())
+}
