@@ -31,7 +31,7 @@ type Descriptor struct {
 	// Secrets lists the secrets to show as files.
 	Secrets []SecretReference `json:"secrets"`
 
-	// Configs lists the configs to show as files.
+	// Configs lists the configs to show as files. No file, of either list, may lie at or under another.
 	Configs []ConfigReference `json:"configs,omitzero"`
 
 	// Ports lists the ports to publish, as "8080:80" or "5353:53/udp". A job can have none.

@@ -78,35 +78,6 @@ func (f *findings) references(d *Descriptor) {
 	}
 }
 
-func (f *findings) files(d *Descriptor) {
-	targets := firsts{}
-	check := func(at, member, directory, name string, file *FileTarget) {
-		nameAt := at
-		if file != nil {
-			name, nameAt = file.Name, at+".file.name"
-		} else if !f.Clean(at+member) || !f.Clean(at+".file") {
-			return
-		}
-		if !f.Clean(nameAt) {
-			return
-		}
-		if !path.IsAbs(name) {
-			name = directory + name
-		}
-		if target := path.Clean(name); target == "/" {
-			f.Add(nameAt, wire.RuleFormat, "must not be the container's root")
-		} else {
-			f.once(targets, target, at, "file")
-		}
-	}
-	for i, s := range d.Secrets {
-		check(wire.Index("$.secrets", i), ".secret", "/run/secrets/", s.Secret, s.File)
-	}
-	for i, c := range d.Configs {
-		check(wire.Index("$.configs", i), ".config", "/", c.Config, c.File)
-	}
-}
-
 func (f *findings) ports(d *Descriptor) {
 	if len(d.Ports) > 0 && d.Mode != nil && d.Mode.Type == ModeTypeGlobalJob && f.Clean("$.mode.type") {
 		f.inconsistent("$.ports", "must be empty on a global job")

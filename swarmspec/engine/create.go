@@ -26,7 +26,8 @@ type CreateOptions struct {
 //
 // A wrong descriptor gets all its problems as a validate.Problems, and nothing is created. A name or a
 // published port that is taken is [ErrConflict]. When an error comes after the creation, the result has
-// the ID and the service exists: it is for the caller to remove.
+// the ID and the service exists: it is for the caller to remove. After a time-out or a broken connection
+// it may exist even without an ID; look for it by name.
 func (e *Engine) Create(ctx context.Context, d swarmspec.Descriptor, options CreateOptions) (Service, error) {
 	pace, err := newPace(options.Timeout, 30*time.Second, 10*time.Millisecond)
 	if err != nil {

@@ -35,6 +35,8 @@ func TestLiveEveryMemberTakesEffect(t *testing.T) {
 		for f in /run/secrets/token /etc/key /settings /etc/motd; do echo "$(stat -c '%u %g %a' $f) $(cat $f)"; done
 		touch /ro/x 2>/dev/null || echo read-only
 		test -S /var/run/docker.sock && echo socket
+		dns=127.0.0.11:$((0x$(grep -m1 -o '0B00007F:....' /proc/net/udp | cut -d: -f2))) # the lab cannot redirect port 53
+		touch /tmp/healthy; until nslookup -type=a app $dns | grep -q '^Name:.*app'; do sleep 0.2; done; echo alias
 		mv /host/$(hostname).tmp /host/$(hostname); ` + serve
 	service := l.create(swarmspec.Descriptor{
 		Name:                    "full",
@@ -62,7 +64,7 @@ func TestLiveEveryMemberTakesEffect(t *testing.T) {
 			{HostFSPath: labtest.HostPath, ContainerFSPath: "/ro", ReadOnly: new(true)},
 		}},
 		Healthcheck: &swarmspec.Healthcheck{
-			Test:       []string{"CMD-SHELL", "test -e /host/$(hostname)"},
+			Test:       []string{"CMD-SHELL", "test -e /tmp/healthy"},
 			IntervalMS: new(int64(500)), TimeoutMS: new(int64(9000)), StartPeriodMS: new(int64(30000)), Retries: new(4),
 		},
 	})
@@ -73,9 +75,12 @@ func TestLiveEveryMemberTakesEffect(t *testing.T) {
 		found, err := l.Client(4).ContainerInspect(t.Context(), task.Status.ContainerStatus.ContainerID, client.ContainerInspectOptions{})
 		require.NoError(t, err)
 		c := found.Container
-		seen, err := os.ReadFile(filepath.Join(l.HostDir(4), c.Config.Hostname))
-		require.NoError(t, err)
-		assert.Equal(t, "{{.Node.ID}} $HOME\nv2\n0 0 444 token\n33 34 400 key\n0 0 444 settings\n0 5 640 motd\nread-only\nsocket\n", string(seen))
+		var seen []byte
+		l.Await("the container's report", func(context.Context) error {
+			seen, err = os.ReadFile(filepath.Join(l.HostDir(4), c.Config.Hostname))
+			return err
+		})
+		assert.Equal(t, "{{.Node.ID}} $HOME\nv2\n0 0 444 token\n33 34 400 key\n0 0 444 settings\n0 5 640 motd\nread-only\nsocket\nalias\n", string(seen))
 
 		assert.Equal(t, l.V2.Digest, c.Config.Image)
 		assert.Empty(t, c.Config.Entrypoint)
@@ -84,17 +89,16 @@ func TestLiveEveryMemberTakesEffect(t *testing.T) {
 		assert.EqualValues(t, 64_000_000, c.HostConfig.Memory)
 		assert.Equal(t, container.Healthy, c.State.Health.Status)
 		assert.Equal(t, &container.HealthConfig{
-			Test:     []string{"CMD-SHELL", "test -e /host/$(hostname)"},
+			Test:     []string{"CMD-SHELL", "test -e /tmp/healthy"},
 			Interval: 500 * time.Millisecond, Timeout: 9 * time.Second, StartPeriod: 30 * time.Second, Retries: 4,
 		}, c.Config.Healthcheck)
 
-		// The lab carries no traffic and has no service DNS, so these end at what the node was told.
-		require.Contains(t, c.NetworkSettings.Networks, "back")
-		assert.Equal(t, []swarm.NetworkAttachmentConfig{{Target: c.NetworkSettings.Networks["back"].NetworkID, Aliases: []string{"app"}}}, task.Spec.Networks)
+		assert.Contains(t, c.NetworkSettings.Networks, "back")
 		assert.Contains(t, c.NetworkSettings.Networks, "ingress")
 	}
 	stored := l.raw(service.ID)
 	assert.Equal(t, map[string]string{"owner": "test"}, stored.Spec.Labels)
+	// The lab has no routing mesh, so the ports are followed as far as their allocation.
 	assert.Equal(t, []swarm.PortConfig{
 		{Protocol: "tcp", TargetPort: 80, PublishedPort: 8080, PublishMode: "ingress"},
 		{Protocol: "udp", TargetPort: 53, PublishedPort: 5353, PublishMode: "ingress"},

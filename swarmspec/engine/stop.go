@@ -19,6 +19,9 @@ import (
 // A wrong version, label or mode is [ErrPrecondition], and changes nothing. A writer that gets in first,
 // or scales the service up again, is [ErrConflict]. After [ErrTimeout], whose *swarmspec.ProofError names
 // the tasks and their nodes, the service stays at 0.
+//
+// An update rewrites the whole spec. So Stop and [Engine.Pin] refuse, with [ErrPrecondition], a service
+// whose spec has a member that moby's types would drop.
 func (e *Engine) Stop(ctx context.Context, service string, options swarmspec.StopOptions) (Service, error) {
 	pace, err := newPace(options.Timeout, 30*time.Second, options.PollInterval)
 	if err != nil {

@@ -110,6 +110,9 @@ func (r *rules) files() {
 	r.add("files/relative-config", "it lies under /", "consistency $.configs[1]", `configs=[`+config("/a")+`,"a"]`)
 	r.add("files/one-name-two-folders", "a secret and a config of one name lie apart", "", `secrets=["a"]`, `configs=["a"]`)
 	r.add("files/config-on-secret", "configs come after secrets", "consistency $.configs[0]", `secrets=["a"]`, `configs=[`+config("run/secrets/a")+`]`)
+	r.add("files/under-a-file", "no container starts with this", "consistency $.configs[1]", `configs=["a",`+config("a/b/c")+`]`)
+	r.add("files/above-a-file", "the later of the two is at fault", "consistency $.configs[0]", `secrets=["a"]`, `configs=["run"]`)
+	r.add("files/similar-names", "a common beginning is no folder", "", `configs=["a","a.b",`+config("ab/c")+`]`)
 	r.add("files/not-against-mounts", "files are not compared with mounts", "", `configs=["a"]`, `resources.volumeMounts=[{"hostFsPath":"/h","containerFsPath":"/a"}]`)
 }
 
