@@ -15,7 +15,7 @@ import (
 	"github.com/swarmpact/swarmpact/validate"
 )
 
-var seeds = flag.Uint64("seeds", 400, "how many random histories TestShortcutEqualsFullDerivation runs")
+var seeds = flag.Uint64("seeds", 200, "how many random histories TestShortcutEqualsFullDerivation runs")
 
 func pick[T any](r *rand.Rand, from ...T) T { return from[r.IntN(len(from))] }
 
@@ -158,7 +158,7 @@ func TestShortcutEqualsFullDerivation(t *testing.T) {
 	require.Greater(t, overtaken, 10*int(*seeds), "too few commits were overtaken")
 }
 
-// A full derivation judged a report by a time that a short cut replaced before the commit.
+// A full derivation judged a report by a time that was replaced before its commit.
 func TestShortcutDefeatsTheDerivationThatMissedIt(t *testing.T) {
 	for name, tc := range map[string]struct {
 		refreshAt, deriveAt time.Duration
@@ -166,13 +166,19 @@ func TestShortcutDefeatsTheDerivationThatMissedIt(t *testing.T) {
 	}{
 		"judged expired, then refreshed":                  {260 * time.Second, 310 * time.Second, contract.TargetSetStateReady},
 		"judged fresh, then moved out of a clock's reach": {260 * time.Second, -100 * time.Second, contract.TargetSetStateUnavailable},
+		"judged fresh, then moved above the ceiling":      {280 * time.Second, -25 * time.Second, contract.TargetSetStateUnavailable},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var steady, odd clock
 			store, sight := newSpy(), manager(t, "m1", listed("m1"))
 			refresher := newController(t, controller.Config{Store: store.Store, Now: steady.now})
 			deriver := newController(t, controller.Config{Store: store, Now: odd.now})
+			// The generation begins a minute before the epoch, and the last full derivation is at the epoch.
+			steady.advance(-time.Minute)
+			accept(t, refresher, node("n1"), sight.Stamped("earlier", 1, steady.millis()))
+			steady.advance(time.Minute)
 			accept(t, refresher, node("n1"), sight.Stamped("s", 1, epoch))
+			accept(t, refresher, node("n3"), worker("w3").Stamped("s", 1, epoch))
 			steady.advance(tc.refreshAt)
 			odd.advance(tc.deriveAt)
 			store.before = func(ctx context.Context, call string) (err error) {

@@ -120,12 +120,16 @@ func TestHungStoreHoldsUpOnlyItsCallers(t *testing.T) {
 func TestBusyControllerLetsAnotherCommit(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		shared := controller.NewMemoryStore()
-		busy := newController(t, controller.Config{Store: slow(shared)})
-		// This one is a little slower, so it loses every close race.
-		other := newController(t, controller.Config{Store: slow(&spy{Store: shared, before: func(context.Context, string) error {
-			time.Sleep(time.Millisecond)
-			return nil
-		}})})
+		taking := func(d time.Duration) *controller.Controller {
+			return newController(t, controller.Config{Store: &spy{Store: shared, before: func(_ context.Context, call string) error {
+				if call == "commit" {
+					time.Sleep(d)
+				}
+				return nil
+			}}})
+		}
+		// The second is a little slower, so none of its batches fits between two commits made back to back.
+		busy, other := taking(20*time.Millisecond), taking(22*time.Millisecond)
 		var group sync.WaitGroup
 		var races atomic.Int64
 		join := func(c *controller.Controller, id string) {
