@@ -63,14 +63,25 @@ func (j *judge) checkAcceptances() {
 		accepted := slices.DeleteFunc(slices.Clone(all), func(d *delivery) bool { return d.receipt.State != contract.ReceiptStateAccepted })
 		for i, later := range accepted {
 			for _, earlier := range accepted[:i] {
-				if kind := conflict(earlier, later); kind != "" && !excused(all, earlier, later) {
+				kind := conflict(earlier, later)
+				if kind == "" {
+					continue
+				}
+				if !excused(all, earlier, later) {
 					j.fail(kind, "%s: %v observed at %d, then %v observed at %d", n.id.NodeID, earlier.slot, earlier.observedAt, later.slot, later.observedAt)
 					break
+				}
+				if kind == acceptedTwice {
+					j.world.note(lawfulRepeat, n.id.NodeID, later.slot)
 				}
 			}
 		}
 	}
 }
+
+// lawfulRepeat is the rare event that the rules let through: an observation is accepted again while it
+// is still timely, after its session was forgotten and a clock that was a day off set row 9 aside.
+const lawfulRepeat = "accepted again by the exception of row 9"
 
 func conflict(earlier, later *delivery) string {
 	switch {

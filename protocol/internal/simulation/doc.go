@@ -5,7 +5,8 @@
 // fails, processes on both sides restart, and clocks step by up to a day. Then all is calm. Judged only
 // by what the two ends show through their APIs:
 //
-//   - no observation is accepted twice or out of order;
+//   - no observation is accepted twice or out of order, except as row 9 allows after one was accepted
+//     from a clock that was a day off;
 //   - a generation never falls, and never names two target sets;
 //   - an action runs at most once, never beside another, and never after it was cancelled;
 //   - within 6 minutes of calm every agent is accepted again, and the set has every node.

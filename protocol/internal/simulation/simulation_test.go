@@ -42,6 +42,9 @@ func TestSimulation(t *testing.T) {
 		if len(w.judge.violations) > 0 {
 			t.Fatalf("seed %d:\n%s", seed, strings.Join(w.judge.violations, "\n"))
 		}
+		if w.counts[lawfulRepeat] > 0 {
+			t.Logf("seed %d: %s", seed, lawfulRepeat)
+		}
 		for event, n := range w.counts {
 			counts[event] += n
 		}
