@@ -69,15 +69,18 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 	}
 
 	r := rollout{e, image, out}
-	if err := r.install(ctx, set, flags.Args()); err != nil {
-		return err
+	rollOut := func(service string) error {
+		if err := r.install(ctx, set, flags.Args()); err != nil {
+			return err
+		}
+		return r.pin(ctx, service)
 	}
 	if *service != "" {
-		return r.pin(ctx, *service)
+		return rollOut(*service)
 	}
 	standIn := r.descriptor("rollout-service-", nil) // it runs the image's own command
 	standIn.Mode = swarmspec.NewReplicatedMode(1)
-	return r.with(ctx, standIn, func(created engine.Service) error { return r.pin(ctx, created.ID) })
+	return r.with(ctx, standIn, func(created engine.Service) error { return rollOut(created.ID) })
 }
 
 type rollout struct {

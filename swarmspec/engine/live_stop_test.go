@@ -135,9 +135,11 @@ func (l live) interrupted(suffix string, writer func()) *engine.Engine {
 func TestLiveRacesAreConflicts(t *testing.T) {
 	l := openLive(t)
 	service := l.create(l.replicas("raced", 1, serve, "node.id==none"))
+	l.awaitTasks(service.ID, 1, swarm.TaskStatePending)
 	scale := func(replicas uint64) func() {
 		return func() {
 			l.change(service.ID, func(spec *swarm.ServiceSpec) { spec.Mode.Replicated.Replicas = &replicas })
+			time.Sleep(500 * time.Millisecond) // Docker can lose a stop that comes while it allocates new tasks
 		}
 	}
 	replicas := func() uint64 { return *l.raw(service.ID).Spec.Mode.Replicated.Replicas }
