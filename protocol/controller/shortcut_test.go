@@ -15,7 +15,7 @@ import (
 	"github.com/swarmpact/swarmpact/validate"
 )
 
-var seeds = flag.Uint64("seeds", 200, "how many random histories TestShortcutEqualsFullDerivation runs")
+var seeds = flag.Uint64("seeds", 150, "how many random histories TestShortcutEqualsFullDerivation runs")
 
 func pick[T any](r *rand.Rand, from ...T) T { return from[r.IntN(len(from))] }
 

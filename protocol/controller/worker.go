@@ -37,7 +37,7 @@ type job struct {
 
 	// Only the worker touches these.
 	finished bool
-	losses   int
+	attempts int
 }
 
 type result struct {
@@ -62,7 +62,7 @@ func (j *job) finish(err error) {
 	}
 }
 
-// await hands a job to its cluster's worker, which it starts if there is none.
+// await hands a job to its cluster's worker. If there is none, the caller does that work for one attempt.
 func (c *Controller) await(ctx context.Context, clusterID string, j *job) (result, error) {
 	if err := ctx.Err(); err != nil {
 		return result{}, err
@@ -70,10 +70,13 @@ func (c *Controller) await(ctx context.Context, clusterID string, j *job) (resul
 	j.ctx, j.done = ctx, make(chan struct{})
 	c.mu.Lock()
 	waiting, working := c.waiting[clusterID]
-	c.waiting[clusterID] = append(waiting, j)
+	if working {
+		waiting = append(waiting, j)
+	}
+	c.waiting[clusterID] = waiting
 	c.mu.Unlock()
 	if !working {
-		go c.work(clusterID)
+		c.lead(clusterID, j)
 	}
 	select {
 	case <-j.done:
@@ -81,6 +84,20 @@ func (c *Controller) await(ctx context.Context, clusterID string, j *job) (resul
 	case <-ctx.Done():
 		return result{}, ctx.Err()
 	}
+}
+
+// lead attempts the caller's own job, and leaves whatever remains to a goroutine, so that a caller never
+// works for others. It does that after a panic in the store too, which net/http would survive.
+func (c *Controller) lead(clusterID string, j *job) {
+	var inHand []*job
+	var pause time.Duration
+	defer func() {
+		if jobs := c.take(clusterID, inHand); len(jobs) > 0 {
+			go c.work(clusterID, jobs, pause)
+		}
+	}()
+	pause = c.attempt(clusterID, []*job{j})
+	inHand = []*job{j}
 }
 
 // take adds the waiting jobs to those in hand, and drops the ones that nobody waits for. When that leaves
@@ -99,32 +116,41 @@ func (c *Controller) take(clusterID string, jobs []*job) []*job {
 	return jobs
 }
 
-func (c *Controller) work(clusterID string) {
-	for jobs := c.take(clusterID, nil); len(jobs) > 0; {
-		began := c.cfg.Now()
-		ctx, release := whileWanted(jobs)
-		committed, err := c.runBatch(ctx, clusterID, jobs)
-		release()
-		err = inPartition(clusterPartition(clusterID), err)
-		lost := errors.Is(err, ErrConflict)
-		for _, j := range jobs {
-			if j.losses++; j.ctx.Err() == nil && (!lost || j.losses == maxAttempts) {
-				j.finish(err)
-			}
+func (c *Controller) work(clusterID string, jobs []*job, pause time.Duration) {
+	for len(jobs) > 0 {
+		if pause > 0 {
+			rest(jobs, pause)
+			pause = 0
+		} else {
+			pause = c.attempt(clusterID, jobs)
 		}
-		if jobs = c.take(clusterID, jobs); committed && len(jobs) > 0 {
-			// A worker that commits back to back would always finish ahead of another controller's, which
-			// learns of its loss later. Resting for longer than a batch takes leaves that one a whole turn.
-			rest(jobs, min(max(c.cfg.Now().Sub(began), 0)*3/2, maxRest))
-			jobs = c.take(clusterID, jobs)
-		}
+		jobs = c.take(clusterID, jobs)
 	}
 }
 
-func rest(jobs []*job, d time.Duration) {
-	if d <= 0 {
-		return
+// attempt runs one batch and finishes its jobs, unless they lost the commit and may try again. It returns
+// how long to rest before the next.
+func (c *Controller) attempt(clusterID string, jobs []*job) (pause time.Duration) {
+	began := c.cfg.Now()
+	ctx, release := whileWanted(jobs)
+	defer release()
+	committed, err := c.runBatch(ctx, clusterID, jobs)
+	if committed {
+		// A worker that commits back to back would always finish ahead of another controller's, which learns
+		// of its loss later. Resting for longer than a batch takes leaves that one a whole turn.
+		pause = min(max(c.cfg.Now().Sub(began), 0)*3/2, maxRest)
 	}
+	err = inPartition(clusterPartition(clusterID), err)
+	lost := errors.Is(err, ErrConflict)
+	for _, j := range jobs {
+		if j.attempts++; j.ctx.Err() == nil && (!lost || j.attempts == maxAttempts) {
+			j.finish(err)
+		}
+	}
+	return pause
+}
+
+func rest(jobs []*job, d time.Duration) {
 	ctx, release := whileWanted(jobs)
 	defer release()
 	select {
@@ -135,6 +161,9 @@ func rest(jobs []*job, d time.Duration) {
 
 // whileWanted returns a context that ends when those of all jobs have. It has the first one's values.
 func whileWanted(jobs []*job) (ctx context.Context, release func()) {
+	if len(jobs) == 1 {
+		return jobs[0].ctx, func() {}
+	}
 	ctx, cancel := context.WithCancel(context.WithoutCancel(jobs[0].ctx))
 	var left atomic.Int64
 	left.Store(int64(len(jobs)))

@@ -149,3 +149,14 @@ func TestBusyControllerLetsAnotherCommit(t *testing.T) {
 		require.Zero(t, races.Load())
 	})
 }
+
+func TestStorePanicDoesNotJamTheCluster(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		store := newSpy()
+		c := newController(t, controller.Config{Store: store})
+		store.before = func(context.Context, string) error { panic("a bug in the store") }
+		require.Panics(t, func() { read(t, c) })
+		store.before = nil
+		read(t, c)
+	})
+}

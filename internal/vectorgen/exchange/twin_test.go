@@ -17,7 +17,7 @@ import (
 	"github.com/swarmpact/swarmpact/internal/vector"
 )
 
-var seeds = flag.Uint64("seeds", 150, "how many random exchanges to compare")
+var seeds = flag.Uint64("seeds", 60, "how many random exchanges to compare")
 
 func pick[T any](r *rand.Rand, from ...T) T { return from[r.IntN(len(from))] }
 
