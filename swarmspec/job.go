@@ -91,8 +91,8 @@ func ProveJob(options JobProofOptions, service Service, tasks []Task) (JobProof,
 			p.wait(task, CauseNotStopped, "is not of this iteration, and is still %s", stateOf(task))
 		}
 	}
-	for i, task := range p.placed {
-		if task == nil {
+	for i := range p.placed {
+		if p.placed[i].NodeID == "" {
 			p.pending = append(p.pending, Reason{NodeID: p.targets[i], Cause: CauseNoTask, Message: "has no task yet"})
 		}
 	}
@@ -109,7 +109,7 @@ type jobProver struct {
 	mounts  []VolumeMount  // the expected set
 	targets []string       // sorted
 	index   map[string]int // of each target
-	placed  []*Task        // the first task of each target
+	placed  []TaskEvidence // of each target's first task; zero until it has one
 
 	sameImage string        // the last spelling found to be the expected image, since parsing one is slow
 	binds     []VolumeMount // a buffer
@@ -121,7 +121,7 @@ func newJobProver(options *JobProofOptions) *jobProver {
 		mounts:    mountSet(slices.Clone(options.ExpectedWritableBindMounts)),
 		targets:   slices.Clone(options.ExpectedTargetNodeIDs),
 		index:     make(map[string]int, len(options.ExpectedTargetNodeIDs)),
-		placed:    make([]*Task, len(options.ExpectedTargetNodeIDs)),
+		placed:    make([]TaskEvidence, len(options.ExpectedTargetNodeIDs)),
 		sameImage: options.ExpectedImageReference,
 	}
 	p.image, _ = imageref.Parse(options.ExpectedImageReference) // the options have been checked
@@ -196,10 +196,17 @@ func (p *jobProver) place(task *Task) {
 		}
 	case !isTarget:
 		p.fail(task, CauseNotTarget, "is on a node that is not a target")
-	case p.placed[i] != nil:
-		p.fail(task, CauseRepeated, "shares its node with task %s of this iteration", p.placed[i].ID)
+	case p.placed[i].NodeID != "":
+		p.fail(task, CauseRepeated, "shares its node with task %s of this iteration", p.placed[i].TaskID)
 	default:
-		p.placed[i] = task
+		p.placed[i] = TaskEvidence{
+			TaskID:            task.ID,
+			NodeID:            task.NodeID,
+			JobIterationIndex: p.options.ExpectedJobIterationIndex,
+			DesiredState:      task.DesiredState,
+			State:             task.Status.State,
+			ExitCode:          valueOr(task.Status.ContainerStatus, ContainerStatus{}).ExitCode,
+		}
 	}
 }
 
@@ -222,17 +229,6 @@ func (p *jobProver) result(task *Task) {
 
 func (p *jobProver) proof(serviceID string) JobProof {
 	o := p.options
-	evidence := make([]TaskEvidence, len(p.placed))
-	for i, task := range p.placed {
-		evidence[i] = TaskEvidence{
-			TaskID:            task.ID,
-			NodeID:            task.NodeID,
-			JobIterationIndex: o.ExpectedJobIterationIndex,
-			DesiredState:      task.DesiredState,
-			State:             task.Status.State,
-			ExitCode:          task.Status.ContainerStatus.ExitCode,
-		}
-	}
 	return JobProof{
 		ServiceID:            serviceID,
 		ServiceVersionIndex:  o.ExpectedServiceVersionIndex,
@@ -242,6 +238,6 @@ func (p *jobProver) proof(serviceID string) JobProof {
 		WritableBindMounts:   orEmpty(p.mounts),
 		PlacementConstraints: orEmpty(slices.Clone(o.ExpectedPlacementConstraints)),
 		TargetNodeIDs:        p.targets,
-		Tasks:                evidence,
+		Tasks:                p.placed,
 	}
 }

@@ -37,7 +37,7 @@ func completedJob(tb testing.TB, nodes int) job {
 		tasks[i].ID, tasks[i].NodeID = fmt.Sprint("task", i), fmt.Sprintf("%013x%012d", random.Int64N(1<<52), n)
 		ids[n] = tasks[i].NodeID
 	}
-	options := swarmspec.NewJobProofOptions(service.Spec, int64(service.Version.Index), 0, ids)
+	options := swarmspec.NewJobProofOptions(service.Spec, int64(service.Version.Index), 0, decoded[[]string](tb, encoded(tb, ids)))
 	return job{options, swarmspec.ServiceFrom(service), decoded[[]swarmspec.Task](tb, encoded(tb, tasks))}
 }
 
@@ -194,9 +194,19 @@ func TestStopAndPinOptionsHaveTheirJSONForm(t *testing.T) {
 }
 
 // BenchmarkProveJob reports what 10,000 tasks cost in multiples of 1,000, which should be at most 15. The
-// sizes take turns, so that the machine's load falls on both.
+// tasks are in no order; the targets are sorted, as in a target set, or shuffled.
 func BenchmarkProveJob(b *testing.B) {
-	jobs, runs := [2]job{completedJob(b, 1000), completedJob(b, 10000)}, [2]int{10, 1}
+	jobs := [2]job{completedJob(b, 1000), completedJob(b, 10000)}
+	b.Run("targets=shuffled", func(b *testing.B) { benchmarkRatio(b, jobs) })
+	for _, j := range jobs {
+		slices.Sort(j.options.ExpectedTargetNodeIDs)
+	}
+	b.Run("targets=sorted", func(b *testing.B) { benchmarkRatio(b, jobs) })
+}
+
+// benchmarkRatio lets the two sizes take turns, so that the machine's load falls on both.
+func benchmarkRatio(b *testing.B, jobs [2]job) {
+	runs := [2]int{10, 1}
 	var spent [2]time.Duration
 	for b.Loop() {
 		for i, j := range jobs {
