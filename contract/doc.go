@@ -28,4 +28,5 @@
 // # Struct tags
 //
 // The swarmpact tag names a member's rule, and the when tag names the variant that it belongs to.
+// They are for this module's own use, and are not part of its API.
 package contract

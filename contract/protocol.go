@@ -25,6 +25,7 @@ const (
 	TargetSetDigestDomain       = "serve.zone/cluster-runtime-target-set-v1"
 )
 
+// The bounds of a controller's replay protection.
 const (
 	// MaxPastAge is the age of the oldest observation that a controller accepts.
 	MaxPastAge = 300 * time.Second

@@ -100,7 +100,7 @@ func (Runtime) Values() []Runtime {
 // NodeMode is the way that an agent was set up to run.
 type NodeMode string
 
-// The modes of an agent.
+// The modes of an agent. This module carries them and acts on neither.
 const (
 	NodeModeCloudly      NodeMode = "cloudly"
 	NodeModeCoreflowNode NodeMode = "coreflow-node"

@@ -57,13 +57,15 @@ const (
 	ScriptForget    Script = "forget"    // deletes the config and metadata of clients that are gone
 )
 
-// NewMemoryBackend returns an empty backend in this process's memory, which
-// behaves as Redis does. Several registries may share it.
-func NewMemoryBackend() Backend { return memoryBackend{new(twin.Store)} }
+// MemoryBackend is a [Backend] in this process's memory, which behaves as Redis
+// does. Several registries may share it.
+type MemoryBackend struct{ store twin.Store }
 
-type memoryBackend struct{ store *twin.Store }
+// NewMemoryBackend returns an empty backend.
+func NewMemoryBackend() *MemoryBackend { return new(MemoryBackend) }
 
-func (m memoryBackend) Run(ctx context.Context, calls []Call) []Result {
+// Run implements [Backend].
+func (m *MemoryBackend) Run(ctx context.Context, calls []Call) []Result {
 	results := make([]Result, len(calls))
 	for i, call := range calls {
 		if results[i].Err = ctx.Err(); results[i].Err == nil {

@@ -24,7 +24,7 @@ func onBucket(script Script, bucket int, args ...string) request {
 
 // failure says which call an error belongs to.
 func (q request) failure(err error) error {
-	return fmt.Errorf("registry: %s on bucket %d: %w", q.script, q.bucket, err)
+	return fmt.Errorf("%s on bucket %d: %w", q.script, q.bucket, err)
 }
 
 // errBadReply reports a backend that does not behave as the scripts do.

@@ -11,17 +11,17 @@ import (
 // ClientInfo is what the registry knows of a client, apart from its workers.
 type ClientInfo struct {
 	// Metadata is that of the client's latest registration, or nil.
-	Metadata json.RawMessage
+	Metadata json.RawMessage `json:"metadata,omitempty"`
 
 	// Draining is true from [Registry.Drain] until [Registry.Undrain], or until
 	// a sweep finds the client gone.
-	Draining bool
+	Draining bool `json:"draining"`
 
 	// DrainAt is when the drain was set. It is zero without one.
-	DrainAt time.Time
+	DrainAt time.Time `json:"drainAt,omitzero"`
 
 	// Deadline is when the client's sessions end. It is zero without a drain.
-	Deadline time.Time
+	Deadline time.Time `json:"deadline,omitzero"`
 }
 
 // Drain marks every session of a client as draining, including those that

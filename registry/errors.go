@@ -8,37 +8,37 @@ import (
 
 var (
 	// ErrInvalid reports an argument or setting that was refused before any write.
-	ErrInvalid = errors.New("registry: invalid input")
+	ErrInvalid = errors.New("invalid argument")
 
 	// ErrConflict matches a [*ConflictError].
-	ErrConflict = errors.New("registry: conflict")
+	ErrConflict = errors.New("conflict")
 
 	// ErrDisplaced matches a [*DisplacedError].
-	ErrDisplaced = errors.New("registry: displaced")
+	ErrDisplaced = errors.New("displaced")
 
 	// ErrQuarantined matches a [*QuarantineError].
-	ErrQuarantined = errors.New("registry: quarantined")
+	ErrQuarantined = errors.New("quarantined")
 
 	// ErrDrained reports that the client's drain deadline has been reached.
-	ErrDrained = errors.New("registry: drain deadline reached")
+	ErrDrained = errors.New("drain deadline reached")
 
 	// ErrClosed reports that the session was closed.
-	ErrClosed = errors.New("registry: session closed")
+	ErrClosed = errors.New("session closed")
 )
 
 // Binding ties a namespace on a hostname to the one env that may serve it.
 type Binding struct {
 	// Hostname is the hostname, in lower case.
-	Hostname string
+	Hostname string `json:"hostname"`
 
 	// Namespace is the namespace.
-	Namespace string
+	Namespace string `json:"namespace"`
 
 	// Env is the env that holds the binding.
-	Env string
+	Env string `json:"env"`
 
 	// Epoch is the highest epoch at which Env has registered for it.
-	Epoch int64
+	Epoch int64 `json:"epoch"`
 }
 
 func (b Binding) describe() string {
@@ -78,7 +78,7 @@ type QuarantineError struct {
 	Binding
 
 	// Until is the first instant at which look-ups return workers again.
-	Until time.Time
+	Until time.Time `json:"until"`
 }
 
 // Error names the binding and the end of its quarantine.

@@ -74,8 +74,8 @@ func ExampleRegistry_Register() {
 		fmt.Println("try again in", quarantine.Until.Sub(noon))
 	}
 	// Output:
-	// registry: conflict: api.example.com/invoices is bound to blue at epoch 1
-	// registry: displaced: api.example.com/invoices is bound to green at epoch 2
+	// conflict: api.example.com/invoices is bound to blue at epoch 1
+	// displaced: api.example.com/invoices is bound to green at epoch 2
 	// try again in 30s
 }
 
@@ -97,5 +97,26 @@ func ExampleRegistry_Drain() {
 	}
 	<-session.Done()
 	fmt.Println(session.Err())
-	// Output: registry: drain deadline reached
+	// Output: drain deadline reached
+}
+
+// Some process should sweep about once a lease.
+func ExampleRegistry_Sweep() {
+	ctx, backend := context.Background(), registry.NewMemoryBackend()
+	workers, _ := registry.New(registry.Config{Backend: backend})
+	session, err := workers.Register(ctx, registry.Registration{
+		ClientID: "billing", Hostname: "api.example.com", Namespaces: []string{"/invoices"}, Env: "blue",
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer session.Close(ctx)
+
+	// An hour on, with no heartbeat in between, the worker is long dead.
+	sweeper, _ := registry.New(registry.Config{Backend: backend, Now: func() time.Time { return time.Now().Add(time.Hour) }})
+	before, _ := sweeper.List(ctx, registry.ListOptions{IncludeExpired: true})
+	err = sweeper.Sweep(ctx)
+	after, _ := sweeper.List(ctx, registry.ListOptions{IncludeExpired: true})
+	fmt.Println(len(before), len(after), err)
+	// Output: 1 0 <nil>
 }

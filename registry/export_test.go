@@ -3,4 +3,4 @@ package registry
 import "github.com/swarmpact/swarmpact/registry/internal/twin"
 
 // StoreOf returns the hashes behind a memory backend.
-func StoreOf(b Backend) *twin.Store { return b.(memoryBackend).store }
+func StoreOf(b Backend) *twin.Store { return &b.(*MemoryBackend).store }

@@ -34,13 +34,13 @@ func simulate(t *testing.T, newServer func() registry.Backend) (counts tally, er
 
 func TestSimulationKeepsTheGuarantees(t *testing.T) {
 	t.Parallel()
-	counts, err := simulate(t, registry.NewMemoryBackend)
+	counts, err := simulate(t, func() registry.Backend { return registry.NewMemoryBackend() })
 	require.NoError(t, err)
 	for _, event := range []string{
 		"call lost", "reply lost", "call delayed", "call repeated", "crash during a call", "bucket added",
 		"quarantine seen", "served at the end", "namespaces: <nil>", "close: <nil>", "sweep: <nil>",
-		"register: registry: conflict", "heartbeat: registry: conflict", "heartbeat: registry: displaced",
-		"heartbeat: registry: drain deadline reached",
+		"register: conflict", "heartbeat: conflict", "heartbeat: displaced",
+		"heartbeat: drain deadline reached",
 	} {
 		assert.GreaterOrEqual(t, counts[event], 10, event)
 	}

@@ -53,29 +53,29 @@ type Registration struct {
 // Worker is a session's record, as one bucket has it.
 type Worker struct {
 	// SessionID identifies the session.
-	SessionID string
+	SessionID string `json:"sessionId"`
 
 	// ClientID names the worker's owner.
-	ClientID string
+	ClientID string `json:"clientId"`
 
 	// Hostname is the host that the worker serves, in lower case.
-	Hostname string
+	Hostname string `json:"hostname"`
 
 	// Namespaces are what it serves there, in the order it gave them.
-	Namespaces []string
+	Namespaces []string `json:"namespaces"`
 
 	// Env names its deployment.
-	Env string
+	Env string `json:"env"`
 
 	// Metadata is the JSON that it registered with, or nil.
-	Metadata json.RawMessage
+	Metadata json.RawMessage `json:"metadata,omitempty"`
 
 	// Draining is true if the worker or its client wants no new work.
-	Draining bool
+	Draining bool `json:"draining"`
 
 	// ExpiresAt is the first instant at which the worker is no longer live,
 	// unless it renews its lease.
-	ExpiresAt time.Time
+	ExpiresAt time.Time `json:"expiresAt"`
 }
 
 func workerOf(record format.Record) Worker {

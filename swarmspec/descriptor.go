@@ -124,7 +124,7 @@ func (ModeType) Values() []ModeType { return []ModeType{ModeTypeReplicated, Mode
 // Placement limits the nodes that get a service's tasks.
 type Placement struct {
 	// Constraints must all hold for a node. Each is "key==value" or "key!=value", as the engine reads it.
-	Constraints []string `json:"constraints" swarmpact:"dive,text" pattern:"^[\\t-\\r \u0085\u00a0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]*[A-Za-z\u017f\u212a_][A-Za-z\u017f\u212a0-9_.-]+[\\t-\\r \u0085\u00a0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]*[=!]=[\\t-\\r \u0085\u00a0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]*[A-Z\\[\\\\\\]^_a-z\u017f\u212a0-9:.*()?+$|/-]([\\t\\n\\f\\r ]*[A-Z\\[\\\\\\]^_a-z\u017f\u212a0-9:.*()?+$|/-])*[\\t-\\r \u0085\u00a0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]*$" must:"be key==value or key!=value, the key two or more of A-Z a-z 0-9 _ . - and starting with a letter or _, the value of those, white space and : * ( ) ? + [ ] \\ ^ $ | /"`
+	Constraints []string `json:"constraints" swarmpact:"dive,text" pattern:"^[\\t-\\r \u0085\u00a0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]*[A-Za-z\u017f\u212a_][A-Za-z\u017f\u212a0-9_.-]+[\\t-\\r \u0085\u00a0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]*[=!]=[\\t-\\r \u0085\u00a0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]*[A-Z\\[\\\\\\]^_a-z\u017f\u212a0-9:.*()?+$|/-][\\t\\n\\f\\r A-Z\\[\\\\\\]^_a-z\u017f\u212a0-9:.*()?+$|/-]*([\\v\u0085\u00a0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000][\\t-\\r \u0085\u00a0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]*)?$" must:"be key==value or key!=value, the key two or more of A-Z a-z 0-9 _ . - and starting with a letter or _, the value of those, white space and : * ( ) ? + [ ] \\ ^ $ | /"`
 }
 
 // RestartPolicy says when Swarm replaces a task that has ended.
@@ -154,10 +154,10 @@ type Resources struct {
 // BindMount shows a path of the node inside a container.
 type BindMount struct {
 	// HostFSPath is the absolute path on the node. A task is rejected where it does not exist.
-	HostFSPath string `json:"hostFsPath" swarmpact:"text" pattern:"^/(\\{?[^{\\x00])*\\{?$" must:"be an absolute path without {{ or a NUL character"`
+	HostFSPath string `json:"hostFsPath" swarmpact:"text" pattern:"^/[^{\\x00]*(\\{([^{\\x00]+|$))*$" must:"be an absolute path without {{ or a NUL character"`
 
 	// ContainerFSPath is the absolute path in the container, other than /.
-	ContainerFSPath string `json:"containerFsPath" swarmpact:"text" pattern:"^/(\\{?[^{\\x00])*\\{?$" must:"be an absolute path without {{ or a NUL character"`
+	ContainerFSPath string `json:"containerFsPath" swarmpact:"text" pattern:"^/[^{\\x00]*(\\{([^{\\x00]+|$))*$" must:"be an absolute path without {{ or a NUL character"`
 
 	// ReadOnly keeps the container from writing there.
 	ReadOnly *bool `json:"readOnly,omitempty"`

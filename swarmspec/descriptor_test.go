@@ -180,3 +180,11 @@ func FuzzParseDescriptor(f *testing.F) {
 		require.Equal(t, d, again)
 	})
 }
+
+func TestAMalformedReferenceDoesNotHideAnUnresolvedOne(t *testing.T) {
+	_, err := swarmspec.Compile(swarmspec.Descriptor{
+		Name: "web", Image: "app", ImmutableImageReference: "app@sha256:" + strings.Repeat("0", 64), MutableImageReference: "app",
+	}, swarmspec.Resolved{})
+	require.ErrorContains(t, err, "$.mutableImageReference: must be repository:tag")
+	require.ErrorContains(t, err, "$.immutableImageReference: must be one of the image's digests")
+}

@@ -115,3 +115,11 @@ func ExampleCheckStopped() {
 	}
 	// Output: pending not-stopped is still running
 }
+
+func ExampleParseDescriptor() {
+	descriptor, err := swarmspec.ParseDescriptor([]byte(`{
+		"name": "web", "image": "nginx:1.27", "labels": {}, "networks": [], "networkAlias": "", "ports": ["443:8443"],
+		"secrets": ["token", {"secret": "tls-key", "file": {"name": "/etc/tls/key.pem"}}]}`))
+	fmt.Println(descriptor.Secrets[0].Secret, descriptor.Secrets[1].File.Name, err)
+	// Output: token /etc/tls/key.pem <nil>
+}

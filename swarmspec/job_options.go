@@ -41,7 +41,7 @@ type JobProofOptions struct {
 	ExpectedTargetNodeIDs []string `json:"expectedTargetNodeIds" swarmpact:"min=1,dive,id"`
 }
 
-// VolumeMount pairs a path of a node with a path in a container.
+// VolumeMount is a writable bind mount, as a proof names it. A descriptor has [BindMount] instead.
 type VolumeMount struct {
 	// HostFSPath is the path on the node.
 	HostFSPath string `json:"hostFsPath" swarmpact:"text"`

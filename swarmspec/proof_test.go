@@ -187,6 +187,7 @@ func TestStopAndPinOptionsHaveTheirJSONForm(t *testing.T) {
 	assert.JSONEq(t, stop, string(encoded(t, options)))
 	assert.Equal(t, options, decoded[swarmspec.StopOptions](t, []byte(stop)))
 	assert.JSONEq(t, `{}`, string(encoded(t, swarmspec.StopOptions{})))
+	assert.ErrorContains(t, json.Unmarshal([]byte(`{"requiredLabel":{"a":"b"}}`), &options), "requiredLabel")
 	for _, bad := range []string{`{"timeoutMs":-1}`, `{"pollIntervalMs":1e13}`, `{"timeoutMs":"1"}`} {
 		assert.Error(t, json.Unmarshal([]byte(bad), &options), bad)
 	}

@@ -20,10 +20,10 @@ var (
 // ProofError is the refusal of [ProveJob] or [CheckStopped].
 type ProofError struct {
 	// Outcome says whether waiting may help.
-	Outcome Outcome
+	Outcome Outcome `json:"outcome"`
 
 	// Reasons holds every reason for that outcome: the service's, then by node and task.
-	Reasons []Reason
+	Reasons []Reason `json:"reasons"`
 }
 
 // Error returns the outcome and the first 20 reasons, one a line.
@@ -57,11 +57,12 @@ func (e *ProofError) Strings() []string {
 	return lines
 }
 
-// Outcome is the kind of a refusal.
+// Outcome is how an attempt at a proof ended.
 type Outcome string
 
-// The outcomes short of a proof.
+// The outcomes. A [ProofError] has one of the last two.
 const (
+	OutcomeProven  Outcome = "proven"
 	OutcomePending Outcome = "pending"
 	OutcomeFailed  Outcome = "failed"
 )
@@ -100,14 +101,14 @@ type Cause string
 const (
 	CauseMode          Cause = "mode"           // not a global job; for a stop, not a replicated service
 	CauseVersion       Cause = "version"        // the service's version is not the expected one; for a stop, pending: it moved
-	CauseIteration     Cause = "iteration"      // nor its job iteration
+	CauseIteration     Cause = "iteration"      // the service's job iteration is not the expected one
 	CauseLabel         Cause = "label"          // a required label is missing or differs
 	CauseImage         Cause = "image"          // the template or a task has another image
-	CauseArgs          Cause = "args"           // or other arguments
-	CauseCommand       Cause = "command"        // or replaces the entrypoint
-	CauseMounts        Cause = "mounts"         // or has other writable mounts
-	CauseConstraints   Cause = "constraints"    // or other constraints
-	CauseRestartPolicy Cause = "restart-policy" // or may be restarted
+	CauseArgs          Cause = "args"           // the template or a task has other arguments
+	CauseCommand       Cause = "command"        // the template or a task replaces the entrypoint
+	CauseMounts        Cause = "mounts"         // the template or a task has other writable mounts
+	CauseConstraints   Cause = "constraints"    // the template or a task has other constraints
+	CauseRestartPolicy Cause = "restart-policy" // the template or a task may be restarted
 	CauseNotTarget     Cause = "not-target"     // a task is on a node that is not a target, or completed on none
 	CauseRepeated      Cause = "repeated"       // a target has more than one task
 	CauseUnsuccessful  Cause = "unsuccessful"   // a task did not succeed, or was called off

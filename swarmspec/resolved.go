@@ -72,10 +72,8 @@ func (f *findings) names(d *Descriptor, r *Resolved) {
 }
 
 func (f *findings) image(d *Descriptor, image ResolvedImage) {
-	if !f.Clean(immutableAt) || !f.Clean(mutableAt) {
-		return
-	}
 	switch {
+	case !f.Clean(immutableAt), d.ImmutableImageReference == "" && !f.Clean(mutableAt): // the one that counts is malformed
 	case d.ImmutableImageReference != "":
 		if ref, ok := imageref.Parse(d.ImmutableImageReference); ok && !ref.Among(image.RepoDigests) {
 			f.inconsistent(immutableAt, "must be one of the image's digests; pull the image by it")

@@ -1,6 +1,7 @@
 package swarmspec
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -74,10 +75,13 @@ func (o StopOptions) MarshalJSON() ([]byte, error) {
 	})
 }
 
-// UnmarshalJSON reads the spans as milliseconds, and refuses one that is negative or overflows.
+// UnmarshalJSON reads the spans as milliseconds, and refuses one that is negative or overflows. It
+// refuses an unknown member too, since a misspelled guard would guard nothing.
 func (o *StopOptions) UnmarshalJSON(data []byte) error {
 	var in stopOptionsJSON
-	if err := json.Unmarshal(data, &in); err != nil {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&in); err != nil {
 		return err
 	}
 	const longest = math.MaxInt64 / int64(time.Millisecond)

@@ -95,6 +95,8 @@ func worstInputs() []worst {
 		{"long-name", closed, long(`{"`, "-", `":0}`)},
 		{"long-name-above-a-repeat", open, long(`{"`, `\n`, `":`+strings.Repeat("[", 10)+`{"a":0,"a":0}`)},
 		{"long-text", open, long(`{"accepted":true,"message":"`, `\"`, `"}`)},
+		{"long-constraints", kind.Descriptor, fill(`{"placement":{"constraints":[`, `"aa==`+strings.Repeat("a", 65500)+`"`, "]}}")},
+		{"long-paths", kind.Descriptor, fill(`{"resources":{"volumeMounts":[`, `{"hostFsPath":"/`+strings.Repeat("a{", 32000)+`"}`, "]}}")},
 		{"only-lines", open, long("", "\n", "x")},
 	}
 }

@@ -28,7 +28,7 @@ func readReceipt(response, request any) (contract.ObservationV2Response, Problem
 	report := wire.Read(response, &receipt, optionsFor(&receipt))
 	sent, problems := read[contract.ObservationV2Request](request)
 	if len(problems) > 0 {
-		report.Add(wire.Root, string(RuleBinding), "cannot answer an invalid request ("+problems[0].String()+")")
+		report.Add(wire.Root, string(RuleBinding), "cannot answer a request that is itself invalid")
 	} else {
 		rows{&report}.binding(&receipt, sent)
 	}

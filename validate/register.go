@@ -33,16 +33,18 @@ func Register(v *validator.Validate) {
 	}
 	v.RegisterStructValidation(func(level validator.StructLevel) {
 		current, parent := level.Current(), reflect.Indirect(level.Parent())
+		if !current.Field(0).CanInterface() { // an unexported field of the caller's, which reflection cannot copy
+			return
+		}
 		// The validator visits nested structs too, and the check of their parent covers them.
 		if parent.IsValid() && parent.Type() != current.Type() &&
 			slices.ContainsFunc(types, func(t any) bool { return reflect.TypeOf(t) == parent.Type() }) {
 			return
 		}
-		if !current.CanInterface() {
-			return
-		}
 		pointer := reflect.New(current.Type())
-		pointer.Elem().Set(current)
+		for i := range current.NumField() { // one by one, since a struct embedded under an unexported name cannot be read whole
+			pointer.Elem().Field(i).Set(current.Field(i))
+		}
 		for _, p := range check(pointer.Interface()) {
 			field := strings.TrimPrefix(p.Path, "$.")
 			level.ReportError("", field, field, string(p.Rule), p.Message)

@@ -49,6 +49,9 @@ func TestRegisterReachesIntoTheCallersStructs(t *testing.T) {
 	request, targets := wiretest.Request(), wiretest.TargetSet().Targets
 	require.NoError(t, v.Struct(job{Request: &request, Targets: targets}))
 
+	type sample = contract.NodeMetricsSample
+	require.Len(t, fieldErrors(v.Struct(struct{ sample }{sample{MemoryUsedMB: -1}})), 1)
+
 	request.NodeToken = contract.NewSecret("hunter2 x")
 	request.Observation.ManagerSnapshot.Nodes[0].ManagerStatus.Reachability = "far"
 	targets[0].Platform = "linux"

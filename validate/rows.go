@@ -16,13 +16,13 @@ func conclude(report *wire.Report, pointer any) Problems {
 	r := rows{report}
 	switch v := pointer.(type) {
 	case *contract.ObservationV1:
-		r.observation(wire.Root, (*contract.ObservationV2)(v))
+		r.observationV1(wire.Root, v)
 	case *contract.ObservationV2:
-		r.observation(wire.Root, v)
+		r.observationV2(wire.Root, v)
 	case *contract.ObservationV1Request:
-		r.observation("$.observation", (*contract.ObservationV2)(&v.Observation))
+		r.observationV1("$.observation", &v.Observation)
 	case *contract.ObservationV2Request:
-		r.observation("$.observation", &v.Observation)
+		r.observationV2("$.observation", &v.Observation)
 	case *contract.ObservationV2Response:
 		r.receipt(v)
 	case *contract.SnapshotDocument:

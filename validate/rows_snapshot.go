@@ -11,10 +11,15 @@ import (
 
 const notAscending = "must be above the id before it, bytewise"
 
-// observation serves both versions. In V2 a snapshot without control is already an unknown member.
-func (r rows) observation(at string, o *contract.ObservationV2) {
+func (r rows) observationV2(at string, o *contract.ObservationV2) {
+	if o.ControlAvailable { // or else a snapshot is another variant's, or undecided
+		r.observationV1(at, (*contract.ObservationV1)(o))
+	}
+}
+
+func (r rows) observationV1(at string, o *contract.ObservationV1) {
 	snapshot := o.ManagerSnapshot
-	if snapshot == nil || o.State != contract.ObservationStateMember || !r.Clean(at+".controlAvailable") {
+	if snapshot == nil || o.State != contract.ObservationStateMember {
 		return
 	}
 	snapshotAt := at + ".managerSnapshot"

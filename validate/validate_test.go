@@ -149,6 +149,11 @@ func TestANestedDocumentKeepsItsRows(t *testing.T) {
 	require.Equal(t, []string{
 		"$.nodeId format", "$.observation.managerSnapshot.nodeCount count", "$.observation.managerSnapshot.snapshotDigest digest",
 	}, found(validate.Check(request)))
+
+	v1 := wiretest.ObservationV1()
+	v1.ManagerSnapshot.NodeCount = 9
+	require.Equal(t, []string{"$.controlAvailable required", "$.managerSnapshot.nodeCount count"},
+		parse[contract.ObservationV1](strings.Replace(string(marshal(t, v1)), `"controlAvailable":true,`, "", 1)))
 }
 
 func TestReceiptsBind(t *testing.T) {

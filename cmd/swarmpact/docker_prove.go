@@ -89,7 +89,7 @@ func (c *proveCall) print(cmd *cobra.Command, err error) error {
 		Outcome swarmspec.Outcome  `json:"outcome"`
 		Proof   swarmspec.JobProof `json:"proof,omitzero"`
 		Reasons []string           `json:"reasons,omitempty"`
-	}{Outcome: "proven", Proof: c.proof}
+	}{Outcome: swarmspec.OutcomeProven, Proof: c.proof}
 	if refusal, refused := errors.AsType[*swarmspec.ProofError](err); refused {
 		verdict.Outcome, verdict.Reasons, err = refusal.Outcome, refusal.Strings(), invalid(nil)
 	} else if err != nil {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -76,7 +77,7 @@ func bindTo(cmd *cobra.Command, k kind.Kind, requestFile string) (kind.Kind, err
 
 // validateFiles goes on after a file that cannot be read, and ends with the worst status.
 func validateFiles(cmd *cobra.Command, k kind.Kind, files []string, asJSON bool) error {
-	status, out := exitOK, cmd.OutOrStdout()
+	status, out := exitOK, bufio.NewWriter(cmd.OutOrStdout()) // which remembers a failed write
 	for _, name := range files {
 		data, err := readDocument(cmd, name)
 		if err != nil {
@@ -97,6 +98,9 @@ func validateFiles(cmd *cobra.Command, k kind.Kind, files []string, asJSON bool)
 			fmt.Fprintf(out, "%s: valid\n", displayName(name))
 		default:
 			printProblems(out, name, kind.Problems(err))
+		}
+		if err := out.Flush(); err != nil {
+			return err
 		}
 	}
 	if status != exitOK {

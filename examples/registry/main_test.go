@@ -19,15 +19,15 @@ Another env at the same epoch meets a conflict
 A higher epoch displaces them
   12:00:00  green-1 registers for api.example.com/invoices at epoch 2
   12:00:00  green-2 registers for api.example.com/invoices at epoch 2
-  12:00:00  blue-1 ends: registry: displaced: api.example.com/invoices is bound to green at epoch 2
-  12:00:00  blue-2 ends: registry: displaced: api.example.com/invoices is bound to green at epoch 2
+  12:00:00  blue-1 ends: displaced: api.example.com/invoices is bound to green at epoch 2
+  12:00:00  blue-2 ends: displaced: api.example.com/invoices is bound to green at epoch 2
   12:00:00  look-up on each bucket: [quarantined until 12:00:30] [quarantined until 12:00:30]
 The quarantine passes
   12:00:30  look-up on each bucket: [green-1 green-2] [green-1 green-2]
 A client is drained
   12:00:30  green-1 has 20s to finish its work
   12:00:30  look-up on each bucket: [green-2] [green-2]
-  12:00:50  green-1 ends: registry: drain deadline reached
+  12:00:50  green-1 ends: drain deadline reached
   12:00:50  look-up on each bucket: [green-2] [green-2]
 A bucket is added
   12:00:50  workers write 3 buckets

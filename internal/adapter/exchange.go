@@ -88,13 +88,13 @@ func (e *exchange) submit(ctx context.Context, id controller.Identity, text []by
 		if err != nil {
 			return nil, err
 		}
-		return e.controller.SubmitV1(ctx, id, observation)
+		return e.controller.SubmitObservationV1(ctx, id, observation)
 	}
 	observation, err := validate.Parse[contract.ObservationV2](text)
 	if err != nil {
 		return nil, err
 	}
-	return e.controller.Submit(ctx, id, observation)
+	return e.controller.SubmitObservationV2(ctx, id, observation)
 }
 
 // wholeMillis reads a JSON number that is an integer from 0 to 2^53 − 1, however it is spelt.

@@ -39,5 +39,5 @@ func proveJobOp(line []byte) (any, error) {
 	if refusal, refused := errors.AsType[*swarmspec.ProofError](err); refused {
 		return map[string]any{"outcome": refusal.Outcome, "reasons": refusal.Strings()}, nil
 	}
-	return map[string]any{"outcome": "proven", "proof": proof}, err
+	return map[string]any{"outcome": swarmspec.OutcomeProven, "proof": proof}, err
 }

@@ -10,7 +10,8 @@
 //	             floats    amount
 //	             arrays    min=N for the length; after dive, the elements' rule (a map's values' too)
 //	pattern    a regular expression that a string, or each of an array's, must match as well; it has to
-//	           mean the same in Go and in JavaScript
+//	           mean the same in Go and in JavaScript, and each next character should decide its way,
+//	           or Go takes seconds over 16 MiB
 //	must       the rest of the message "must …" for a string that breaks its pattern
 //	when       the variant that the member belongs to, as "state=member,controlAvailable=true"; each
 //	           name is an earlier or later member of the same struct

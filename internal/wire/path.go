@@ -66,3 +66,23 @@ func (c *cursor) memberProblem(name, rule, message string) {
 }
 
 func (c *cursor) finish() Report { return Report{list: c.list, members: len(c.list)} }
+
+// Declared returns a path in a value of shape s as far as s declares it, and "[…]" in place of the rest.
+// Any further name is the sender's own text, which may be huge, or a misplaced secret.
+func (s *Shape) Declared(path string) string {
+	rest := strings.TrimPrefix(path, Root)
+	for rest != "" {
+		end := 1 + strings.IndexAny(rest[1:]+".", ".[")
+		i := slices.IndexFunc(s.Members, func(m Member) bool { return rest[0] == '.' && m.Name == rest[1:end] })
+		switch {
+		case i >= 0:
+			s = s.Members[i].Shape
+		case s.Kind == Array && rest[0] == '[' && !strings.HasPrefix(rest, `["`):
+			s = s.Elem
+		default:
+			return strings.TrimSuffix(path, rest) + "[…]"
+		}
+		rest = rest[end:]
+	}
+	return path
+}

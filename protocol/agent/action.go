@@ -56,7 +56,7 @@ type ActionOutcome struct {
 // and more than once with the same result.
 //
 // It tries until the controller answers or ctx ends. Its error is [ErrRefused] when the action is unknown
-// or has ended otherwise, [ErrInvalidRequest] for a malformed id, or else the context's.
+// or has ended otherwise, [ErrInvalid] for a malformed id, or else the context's.
 func (a *Agent) FinishAction(ctx context.Context, actionID, output string, failure error) error {
 	defer func() {
 		if !a.running.Load() {
@@ -96,7 +96,7 @@ func (a *Agent) postStatus(ctx context.Context, pause *backoff, id string, statu
 				return refusal(response.Message)
 			}
 			return nil
-		case errors.Is(err, ErrInvalidRequest):
+		case errors.Is(err, ErrInvalid):
 			return err
 		case ctx.Err() != nil:
 			return ctx.Err()

@@ -209,6 +209,6 @@ func TestResultIsPostedByIDAfterAReboot(t *testing.T) {
 		posts := d.posts.all()
 		assert.Equal(t, "succeeded: back up", fmt.Sprint(posts[len(posts)-1].Status, ": ", posts[len(posts)-1].ResultText))
 		assert.ErrorIs(t, a.FinishAction(t.Context(), "unknown", "", nil), agent.ErrRefused)
-		assert.ErrorIs(t, a.FinishAction(t.Context(), "", "", nil), agent.ErrInvalidRequest)
+		assert.ErrorIs(t, a.FinishAction(t.Context(), "", "", nil), agent.ErrInvalid)
 	})
 }

@@ -47,7 +47,7 @@ type ClientConfig struct {
 // Client calls the controller's four endpoints for one node. It validates each request before sending
 // it and each reply before returning it. It neither retries nor repairs; an [Agent] does both.
 //
-// A call fails with [ErrInvalidRequest], a [*StatusError], [ErrInvalidReply], or the transport's or the
+// A call fails with [ErrInvalid], a [*StatusError], [ErrInvalidReply], or the transport's or the
 // context's error. A rejection is an answer and not an error. A Client is safe for concurrent use.
 type Client struct {
 	base      *url.URL
@@ -66,10 +66,10 @@ func NewClient(cfg ClientConfig) (*Client, error) {
 		return nil, err
 	}
 	if !rule.ID(cfg.NodeID) {
-		return nil, errors.New("NodeID must be 1 to 128 of A-Z a-z 0-9 . _ : -")
+		return nil, invalid("NodeID must be 1 to 128 of A-Z a-z 0-9 . _ : -")
 	}
 	if !rule.Token(cfg.Token.Reveal()) {
-		return nil, errors.New("the Token must be 1 to 4096 characters from ! to ~, so without a space or a line end")
+		return nil, invalid("Token must be 1 to 4096 characters from ! to ~, so without a space or a line end")
 	}
 	if err := settleSpan("RequestTimeout", &cfg.RequestTimeout, 10*time.Second); err != nil {
 		return nil, err
@@ -110,7 +110,7 @@ func (c *Client) SendObservationV2(ctx context.Context, observation contract.Obs
 	switch {
 	case unbound && len(problems) == 1 && problems[0].Path == "$.observationDigest":
 		return receipt, fmt.Errorf("%w: %w (%w)", ErrInvalidReply, ErrDigestMismatch, err)
-	case !unbound && r.status != nil: // an error page, not a receipt
+	case r.status != nil && !bytes.Contains(r.body, []byte(`"observationDigest"`)): // an error page, not a receipt
 		return receipt, r.status
 	}
 	return receipt, c.invalidReply(r, err)
@@ -176,11 +176,11 @@ func call[Request validate.Document, Response any](ctx context.Context, c *Clien
 // post validates a request, sends it, and reads at most limit bytes of the reply.
 func post[Request validate.Document](ctx context.Context, c *Client, path string, request Request, limit int64) (reply, error) {
 	if err := validate.Check(request); err != nil {
-		return reply{}, fmt.Errorf("%w: %w", ErrInvalidRequest, err)
+		return reply{}, fmt.Errorf("%w: %w", ErrInvalid, err)
 	}
 	body, err := json.Marshal(request)
 	if err != nil {
-		return reply{}, fmt.Errorf("%w: %w", ErrInvalidRequest, err)
+		return reply{}, fmt.Errorf("%w: %w", ErrInvalid, err)
 	}
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()

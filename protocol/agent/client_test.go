@@ -87,7 +87,7 @@ func TestInvalidRequestsAreNotSent(t *testing.T) {
 	_, sample := client.SendSample(t.Context(), contract.NodeMetricsSample{CPUUsagePercent: math.NaN()})
 	_, result := client.SendActionResult(t.Context(), "a", contract.NodeActionStatusPending, "")
 	for _, err := range []error{v2, v1, sample, result} {
-		assert.ErrorIs(t, err, agent.ErrInvalidRequest)
+		assert.ErrorIs(t, err, agent.ErrInvalid)
 		assert.ErrorAs(t, err, new(validate.Problems))
 	}
 }
@@ -121,6 +121,13 @@ func TestReceiptMustBeBound(t *testing.T) {
 			assert.Equal(t, member == "observationDigest", errors.Is(err, agent.ErrDigestMismatch), member)
 		}
 	}
+}
+
+func TestAnInvalidReceiptIsNoErrorPage(t *testing.T) {
+	receipt := accept(sent)
+	receipt.SchemaVersion = 3
+	_, err := newClient(t, always(409, receipt)).SendObservationV2(t.Context(), workerV2)
+	require.ErrorIs(t, err, agent.ErrInvalidReply, "the observation may have been accepted")
 }
 
 func TestV1ResponseIsBoundBySequence(t *testing.T) {

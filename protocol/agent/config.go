@@ -3,7 +3,6 @@ package agent
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"maps"
 	"slices"
@@ -66,17 +65,17 @@ type Config struct {
 // settle checks cfg and fills in its defaults.
 func (cfg *Config) settle() error {
 	if cfg.Observe == nil && cfg.Sample == nil {
-		return errors.New("an agent needs Observe or Sample")
+		return invalid("an agent needs Observe or Sample")
 	}
 	if len(cfg.Actions) > 0 && cfg.Sample == nil {
-		return errors.New("an agent with Actions needs Sample, since actions arrive in the reply to a sample")
+		return invalid("an agent with Actions needs Sample, since actions arrive in the reply to a sample")
 	}
 	for name, handler := range cfg.Actions {
 		if !slices.Contains(name.Values(), name) {
-			return fmt.Errorf("the name %q in Actions must be one of %q", name, name.Values())
+			return invalid("the name %q in Actions must be one of %q", name, name.Values())
 		}
 		if handler == nil {
-			return fmt.Errorf("the handler for %q in Actions is nil", name)
+			return invalid("the handler for %q in Actions is nil", name)
 		}
 	}
 	cfg.Actions = maps.Clone(cfg.Actions)
@@ -99,7 +98,7 @@ func settleSpan(name string, span *time.Duration, byDefault time.Duration) error
 		*span = byDefault
 	}
 	if *span < time.Millisecond || *span > 24*time.Hour {
-		return fmt.Errorf("%s must be from 1ms to 24h, not %v", name, *span)
+		return invalid("%s must be from 1ms to 24h, not %v", name, *span)
 	}
 	return nil
 }

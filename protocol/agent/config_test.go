@@ -75,6 +75,7 @@ func TestNewRefusesBadConfig(t *testing.T) {
 			tt.change(&cfg)
 			_, err := agent.New(cfg)
 			require.ErrorContains(t, err, tt.want)
+			assert.ErrorIs(t, err, agent.ErrInvalid)
 			assert.NotContains(t, err.Error(), token)
 		})
 	}

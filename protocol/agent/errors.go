@@ -9,11 +9,12 @@ import (
 
 var (
 	// ErrPlainHTTP reports an http URL whose host is not loopback, without [ClientConfig.AllowPlainHTTP].
+	// It comes with [ErrInvalid].
 	ErrPlainHTTP = errors.New("plain HTTP would expose the token beyond loopback")
 
-	// ErrInvalidRequest reports a request that breaks the contract, and so was not sent. The error also
-	// wraps the validate.Problems.
-	ErrInvalidRequest = errors.New("invalid request")
+	// ErrInvalid reports a bad setting, or a request that breaks the contract and so was not sent. For a
+	// request the error also wraps the validate.Problems.
+	ErrInvalid = errors.New("invalid argument")
 
 	// ErrInvalidReply reports a reply that is too long, breaks the contract, or answers another request.
 	// The request may have taken effect all the same. Where there are validate.Problems, the error wraps
@@ -57,6 +58,10 @@ func turnedAway(err error) bool {
 	}
 	code := status.StatusCode
 	return code != http.StatusRequestTimeout && code != http.StatusTooManyRequests && code/100 != 5
+}
+
+func invalid(format string, args ...any) error {
+	return fmt.Errorf("%w: %w", ErrInvalid, fmt.Errorf(format, args...))
 }
 
 func refusal(message string) error {

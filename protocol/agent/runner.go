@@ -51,11 +51,11 @@ func (r *runner) offer(reply SampleReply) (nameless error) {
 			runnable = append(runnable, job{action: action})
 		}
 	}
-	for _, invalid := range reply.InvalidActions {
-		if invalid.ID == "" {
-			nameless = invalid.Err
+	for _, entry := range reply.InvalidActions {
+		if entry.ID == "" {
+			nameless = entry.Err
 		} else {
-			hopeless = append(hopeless, job{contract.NodeAction{ID: invalid.ID}, fmt.Errorf("invalid action: %w", invalid.Err)})
+			hopeless = append(hopeless, job{contract.NodeAction{ID: entry.ID}, fmt.Errorf("invalid action: %w", entry.Err)})
 		}
 	}
 	r.runnable.add(runnable)

@@ -1,8 +1,6 @@
 package agent
 
 import (
-	"errors"
-	"fmt"
 	"net"
 	"net/http"
 	"net/netip"
@@ -17,11 +15,11 @@ func parseURL(text string, allowPlainHTTP bool) (*url.URL, error) {
 	u, err := url.Parse(text)
 	switch {
 	case err != nil || u.Hostname() == "" || (u.Scheme != "https" && u.Scheme != "http"):
-		return nil, errors.New("URL must have the form https://host[:port][/path]")
+		return nil, invalid("URL must have the form https://host[:port][/path]")
 	case u.User != nil || u.RawQuery != "" || u.Fragment != "":
-		return nil, errors.New("URL must have no user, query or fragment")
+		return nil, invalid("URL must have no user, query or fragment")
 	case u.Scheme == "http" && !allowPlainHTTP && !isLoopback(u.Hostname()):
-		return nil, fmt.Errorf("%w: use https, or set AllowPlainHTTP", ErrPlainHTTP)
+		return nil, invalid("%w: use https, or set AllowPlainHTTP", ErrPlainHTTP)
 	}
 	return u, nil
 }

@@ -23,6 +23,7 @@ const (
 type EnqueueOptions struct {
 	// ID names the action. The default is a random id. With your own, [Controller.Enqueue] is safe to
 	// repeat after an error: while the node has an action of that id and name, it is returned as it stands.
+	// Never use an id for a second action: an agent does not run one that it remembers.
 	ID string
 
 	// DrainFirst asks the node to let its work end first. It is only for a reboot.
@@ -78,7 +79,7 @@ func (c *Controller) Cancel(ctx context.Context, id Identity, actionID string) (
 	})
 }
 
-// Actions returns a node's last 100 finished actions in the order in which they ended, and then its
+// Actions returns a node's last 100 finished actions in the order in which that was recorded, and then its
 // unfinished ones, oldest first.
 //
 // An action that is overdue is failed by the first call that looks at its node's actions, this one

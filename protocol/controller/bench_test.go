@@ -70,7 +70,7 @@ func newSteadyCluster(tb testing.TB, size int, store controller.Store, trips *ro
 	s.controller, _ = fleet.Serve(tb, nil, controller.Config{Store: store, Now: func() time.Time { return time.UnixMilli(s.clock.Load()) }}, controller.HandlerConfig{})
 	var group sync.WaitGroup
 	for _, n := range s.nodes {
-		group.Go(func() { _, _ = s.controller.Submit(tb.Context(), n.Identity, n.Observation(1, epoch)) })
+		group.Go(func() { _, _ = s.controller.SubmitObservationV2(tb.Context(), n.Identity, n.Observation(1, epoch)) })
 	}
 	group.Wait()
 	set, err := s.controller.TargetSet(tb.Context(), fleet.ClusterID)
@@ -86,7 +86,7 @@ func (s *steadyCluster) reportOnce() {
 		n, now := &s.nodes[i], start.Add(time.Duration(i)*reportEvery/time.Duration(len(s.nodes)))
 		s.clock.Store(int64(now))
 		trips, began := s.trips.Load(), time.Now()
-		receipt, err := s.controller.Submit(ctx, n.Identity, n.Observation(s.round, now))
+		receipt, err := s.controller.SubmitObservationV2(ctx, n.Identity, n.Observation(s.round, now))
 		spent := time.Since(began)
 		if err != nil || receipt.State != contract.ReceiptStateAccepted {
 			s.tb.Fatal(receipt.Code, err)
@@ -145,7 +145,7 @@ func BenchmarkHTTP(b *testing.B) {
 	c, handler := fleet.Serve(b, nodes, controller.Config{Now: func() time.Time { return time.UnixMilli(clock.Load()) }}, controller.HandlerConfig{})
 	var fixed []byte
 	for _, n := range nodes {
-		receipt, err := c.Submit(b.Context(), n.Identity, n.Observation(1, epoch))
+		receipt, err := c.SubmitObservationV2(b.Context(), n.Identity, n.Observation(1, epoch))
 		require.NoError(b, err)
 		fixed, _ = receipt.MarshalJSON()
 	}

@@ -35,7 +35,8 @@ type Config struct {
 	// FreshFor is how long a report counts. The default is 5 minutes.
 	FreshFor time.Duration
 
-	// FirstGeneration is the generation of a cluster that the store does not know. When the store may
+	// FirstGeneration is the generation of a cluster that the store does not know, which is never-observed;
+	// its first report begins the next one. When the store may
 	// have been lost, as a MemoryStore is on every restart, a value above any that was handed out keeps
 	// generations rising; the time in Unix milliseconds serves. It is at most 2^52.
 	FirstGeneration int64
@@ -53,7 +54,7 @@ type Config struct {
 	Logger *slog.Logger
 
 	// OnObservation is called for each observation that is accepted, replayed or rejected.
-	OnObservation func(Identity, Outcome)
+	OnObservation func(Identity, ObservationOutcome)
 
 	// OnSample is called for each metrics sample. The controller keeps none.
 	OnSample func(Identity, contract.NodeMetricsSample)

@@ -37,9 +37,9 @@ func TestBadArgumentsReachNoStore(t *testing.T) {
 	c := newController(t, controller.Config{Store: store})
 	good, bad := worker("w1").Stamped("s", 1, epoch), controller.Identity{ClusterID: "a/b", NodeID: "c"}
 	for i, err := range []error{
-		errorOf(c.Submit(ctx, bad, good)),
-		errorOf(c.Submit(ctx, node(""), good)),
-		errorOf(c.SubmitV1(ctx, node("n"), contract.ObservationV1(good))),
+		errorOf(c.SubmitObservationV2(ctx, bad, good)),
+		errorOf(c.SubmitObservationV2(ctx, node(""), good)),
+		errorOf(c.SubmitObservationV1(ctx, node("n"), contract.ObservationV1(good))),
 		errorOf(c.TargetSet(ctx, "")),
 		errorOf(c.Explain(ctx, "a b")),
 		errorOf(c.Forget(ctx, bad)),
@@ -60,14 +60,14 @@ func TestBadArgumentsReachNoStore(t *testing.T) {
 		require.ErrorIs(t, err, controller.ErrInvalid, "call %d", i)
 	}
 	var problems validate.Problems
-	require.ErrorAs(t, errorOf(c.Submit(ctx, node("n"), good.Stamped("s", 0, epoch))), &problems)
+	require.ErrorAs(t, errorOf(c.SubmitObservationV2(ctx, node("n"), good.Stamped("s", 0, epoch))), &problems)
 	require.Equal(t, "$.observationSequence", problems[0].Path)
 	require.Zero(t, store.calls())
 }
 
 func TestClockBefore1970MakesNoReceipt(t *testing.T) {
 	c := newController(t, controller.Config{Now: func() time.Time { return time.UnixMilli(-1) }})
-	require.ErrorContains(t, errorOf(c.Submit(t.Context(), node("n"), worker("w1").Stamped("s", 1, 0))), "the time must be")
+	require.ErrorContains(t, errorOf(c.SubmitObservationV2(t.Context(), node("n"), worker("w1").Stamped("s", 1, 0))), "the time must be")
 }
 
 func TestSetIsValidAtTheEndOfTime(t *testing.T) {
@@ -148,13 +148,13 @@ func TestAcceptanceRace(t *testing.T) {
 		return nil
 	}
 	request := contract.ObservationV2Request{NodeID: "n1", NodeToken: contract.NewSecret("t"), Observation: worker("w1").Stamped("s", 2, epoch+1)}
-	receipt, err := c.Submit(t.Context(), node("n1"), request.Observation)
+	receipt, err := c.SubmitObservationV2(t.Context(), node("n1"), request.Observation)
 	require.NoError(t, err)
 	require.Empty(t, validate.ObservationV2Response(receipt, request))
 	require.Equal(t, contract.RejectionCodeAcceptanceRace, receipt.Code)
 	require.Equal(t, epoch, receipt.RejectedAt)
 
-	v1, err := c.SubmitV1(t.Context(), node("n2"), contract.NewObservationV1NotMember().Stamped("s", 1, epoch))
+	v1, err := c.SubmitObservationV1(t.Context(), node("n2"), contract.NewObservationV1NotMember().Stamped("s", 1, epoch))
 	require.NoError(t, err)
 	require.Equal(t, contract.ObservationV1Response{Message: "acceptance-race"}, v1)
 	require.ErrorIs(t, errorOf(c.Forget(t.Context(), node("n1"))), controller.ErrConflict)
@@ -167,13 +167,13 @@ func TestAcceptanceRace(t *testing.T) {
 func TestNoAnswerWithoutItsCommit(t *testing.T) {
 	var at clock
 	store, down := newSpy(), errors.New("disk full")
-	c := newController(t, controller.Config{Store: store, Now: at.now, OnObservation: func(_ controller.Identity, o controller.Outcome) {
+	c := newController(t, controller.Config{Store: store, Now: at.now, OnObservation: func(_ controller.Identity, o controller.ObservationOutcome) {
 		require.EqualValues(t, 1, o.Report.Sequence)
 	}})
 	accept(t, c, node("n1"), worker("w1").Stamped("s", 1, epoch))
 	store.before = func(_ context.Context, call string) error { return map[string]error{"commit": down}[call] }
-	require.ErrorIs(t, errorOf(c.Submit(t.Context(), node("n1"), worker("w1").Stamped("s", 2, epoch+1))), down, "the short cut")
-	require.ErrorIs(t, errorOf(c.Submit(t.Context(), node("n1"), worker("w2").Stamped("s", 2, epoch+1))), down, "a full derivation")
+	require.ErrorIs(t, errorOf(c.SubmitObservationV2(t.Context(), node("n1"), worker("w1").Stamped("s", 2, epoch+1))), down, "the short cut")
+	require.ErrorIs(t, errorOf(c.SubmitObservationV2(t.Context(), node("n1"), worker("w2").Stamped("s", 2, epoch+1))), down, "a full derivation")
 	at.advance(time.Hour)
 	require.ErrorIs(t, errorOf(c.TargetSet(t.Context(), "prod")), down, "a new generation")
 }
@@ -182,12 +182,12 @@ func TestOnObservation(t *testing.T) {
 	var at clock
 	var heard []string
 	var c *controller.Controller
-	c = newController(t, controller.Config{Now: at.now, OnObservation: func(id controller.Identity, o controller.Outcome) {
+	c = newController(t, controller.Config{Now: at.now, OnObservation: func(id controller.Identity, o controller.ObservationOutcome) {
 		heard = append(heard, fmt.Sprintf("%s #%d %q replay=%v at=%d generation=%d nodes=%d, now %s",
 			id.NodeID, o.Report.Sequence, o.Code, o.Replay, o.At-epoch, o.Generation, len(o.Report.Snapshot.Nodes), read(t, c).State))
 	}})
 	for _, sequence := range []int64{1, 1, 3} {
-		require.NoError(t, errorOf(c.Submit(t.Context(), node("n1"), manager(t, "m1", listed("m1")).Stamped("s", sequence, epoch))))
+		require.NoError(t, errorOf(c.SubmitObservationV2(t.Context(), node("n1"), manager(t, "m1", listed("m1")).Stamped("s", sequence, epoch))))
 		at.advance(time.Second)
 	}
 	require.Equal(t, []string{

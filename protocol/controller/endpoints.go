@@ -5,9 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
+	"reflect"
 	"strings"
 
 	"github.com/swarmpact/swarmpact/contract"
+	"github.com/swarmpact/swarmpact/internal/wire"
 	"github.com/swarmpact/swarmpact/validate"
 )
 
@@ -35,14 +37,14 @@ func (h *handler) observationV1(ctx context.Context, body []byte) ([]byte, error
 	return json.Marshal(outcome.responseV1())
 }
 
-func observe[O contract.ObservationV1 | contract.ObservationV2](ctx context.Context, h *handler, nodeID string, token contract.Secret, observation O) (Outcome, error) {
+func observe[O contract.ObservationV1 | contract.ObservationV2](ctx context.Context, h *handler, nodeID string, token contract.Secret, observation O) (ObservationOutcome, error) {
 	id, err := h.authenticate(ctx, nodeID, token)
 	if err != nil {
-		return Outcome{}, err
+		return ObservationOutcome{}, err
 	}
 	report, err := reportOf(observation)
 	if err != nil {
-		return Outcome{}, err
+		return ObservationOutcome{}, err
 	}
 	return h.controller.submit(ctx, id, report)
 }
@@ -84,10 +86,13 @@ func (h *handler) actionResult(ctx context.Context, body []byte) ([]byte, error)
 
 func parse[T validate.Document](body []byte) (T, error) {
 	request, err := validate.Parse[T](body)
-	if err != nil {
-		return request, &refusal{http.StatusBadRequest, err}
+	if problems, invalid := errors.AsType[validate.Problems](err); invalid {
+		for i := range problems { // they go to the log, and anyone can send them
+			problems[i].Path = wire.ShapeOf(reflect.TypeFor[T]()).Declared(problems[i].Path)
+		}
+		return request, &refusal{http.StatusBadRequest, problems}
 	}
-	return request, nil
+	return request, err
 }
 
 // authenticate keeps the token out of its error, whatever the authenticator wrote. It keeps a refused

@@ -69,7 +69,7 @@ func leaderSees(now time.Time) contract.ObservationV2 {
 func ExampleController_Explain() {
 	ctx := context.Background()
 	c, _ := controller.New(controller.Config{})
-	receipt, _ := c.Submit(ctx, controller.Identity{ClusterID: "prod", NodeID: "node-1"}, leaderSees(time.Now()))
+	receipt, _ := c.SubmitObservationV2(ctx, controller.Identity{ClusterID: "prod", NodeID: "node-1"}, leaderSees(time.Now()))
 	fmt.Println(receipt.State, "at generation", receipt.TargetGenerationAtAcceptance)
 
 	why, _ := c.Explain(ctx, "prod")
@@ -119,4 +119,18 @@ func ExampleAccept() {
 	// Output:
 	// ready with 1 target
 	// replay: true of generation 1
+}
+
+func ExampleController_TargetSet() {
+	ctx := context.Background()
+	c, _ := controller.New(controller.Config{})
+	if _, err := c.SubmitObservationV2(ctx, controller.Identity{ClusterID: "prod", NodeID: "node-1"}, leaderSees(time.Now())); err != nil {
+		log.Fatal(err)
+	}
+
+	set, err := c.TargetSet(ctx, "prod")
+	if err == nil && set.Fresh(time.Now()) {
+		fmt.Println("generation", set.Generation, "targets", set.Targets[0].NodeName)
+	}
+	// Output: generation 1 targets alpha
 }

@@ -18,7 +18,7 @@ type Explanation struct {
 	At contract.Millis `json:"at"`
 
 	// Nodes lists every node that has reported, by NodeID.
-	Nodes []NodeStatus `json:"nodes,omitempty"`
+	Nodes []NodeSummary `json:"nodes,omitempty"`
 
 	// SharedSwarmNodeIDs holds each swarm node id that several fresh reports claim, with the ids of
 	// those nodes. Any entry is an identity conflict.
@@ -36,8 +36,8 @@ type Explanation struct {
 	Excluded []Exclusion `json:"excluded,omitempty"`
 }
 
-// NodeStatus sums up one node's last accepted report.
-type NodeStatus struct {
+// NodeSummary sums up one node's last accepted report.
+type NodeSummary struct {
 	// NodeID is the controller's id for the node.
 	NodeID string `json:"nodeId"`
 
@@ -114,7 +114,7 @@ func (d *derivation) explain() Explanation {
 	for _, nodeID := range slices.Sorted(maps.Keys(d.cluster.Nodes)) {
 		state := d.cluster.Nodes[nodeID]
 		r, fresh := &state.Report, state.freshness(d.freshFor)
-		e.Nodes = append(e.Nodes, NodeStatus{nodeID, r.State, r.SwarmNodeID, state.AcceptedAt, fresh.until, fresh.holds(d.t)})
+		e.Nodes = append(e.Nodes, NodeSummary{nodeID, r.State, r.SwarmNodeID, state.AcceptedAt, fresh.until, fresh.holds(d.t)})
 		if !fresh.holds(d.t) || r.State != contract.ObservationStateMember {
 			continue
 		}

@@ -37,7 +37,7 @@ func TestExplainVotesAndExclusions(t *testing.T) {
 	require.Equal(t, controller.Explanation{
 		TargetSet: read(t, c),
 		At:        now,
-		Nodes: []controller.NodeStatus{
+		Nodes: []controller.NodeSummary{
 			{NodeID: "expired", State: "member", SwarmNodeID: "w3", AcceptedAt: epoch, ExpiresAt: epoch + 300_000},
 			{NodeID: "n1", State: "member", SwarmNodeID: "m1", AcceptedAt: now, ExpiresAt: now + 300_000, Fresh: true},
 			{NodeID: "n2", State: "member", SwarmNodeID: "m2", AcceptedAt: now, ExpiresAt: now + 300_000, Fresh: true},

@@ -84,7 +84,7 @@ func TestFormat1Opens(t *testing.T) {
 	replayed := accept(t, d.Controller, node("n1"), frozenLeader(t))
 	require.Equal(t, epoch+1000, replayed.AcceptedAt)
 	require.EqualValues(t, 1, replayed.TargetGenerationAtAcceptance)
-	retired, err := d.Submit(t.Context(), node("n1"), worker("m1").Stamped("a", 2, epoch+3000))
+	retired, err := d.SubmitObservationV2(t.Context(), node("n1"), worker("m1").Stamped("a", 2, epoch+3000))
 	require.NoError(t, err)
 	require.Equal(t, contract.RejectionCodeSessionRetired, retired.Code)
 
@@ -103,7 +103,7 @@ func TestUnreadableRecordsAreNamedAndKept(t *testing.T) {
 		d := damaged.open(t)
 		err := errorOf(d.Actions(t.Context(), node("n1")))
 		if partition == "cluster/prod" {
-			err = errorOf(d.Submit(t.Context(), node("n3"), worker("w1").Stamped("a", 1, epoch)))
+			err = errorOf(d.SubmitObservationV2(t.Context(), node("n3"), worker("w1").Stamped("a", 1, epoch)))
 		}
 		require.ErrorIs(t, err, controller.ErrStoredFormat)
 		require.ErrorContains(t, err, partition)

@@ -93,7 +93,7 @@ func worker(id string) contract.ObservationV2 { return contract.NewObservationV2
 // accept submits an observation that must be accepted.
 func accept(t *testing.T, c *controller.Controller, id controller.Identity, o contract.ObservationV2) contract.ObservationV2Response {
 	t.Helper()
-	receipt, err := c.Submit(t.Context(), id, o)
+	receipt, err := c.SubmitObservationV2(t.Context(), id, o)
 	require.NoError(t, err)
 	require.Equal(t, contract.ReceiptStateAccepted, receipt.State, receipt.Code)
 	return receipt

@@ -11,33 +11,33 @@ var errNoShortcut = errors.New("the report needs a full derivation")
 
 // shortcut answers a report from the head and the node's own record, where those are enough: for a
 // rejection, a replay, and an acceptance that cannot change the generation.
-func (c *Controller) shortcut(ctx context.Context, partition, nodeID string, report Report) (Outcome, error) {
+func (c *Controller) shortcut(ctx context.Context, partition, nodeID string, report Report) (ObservationOutcome, error) {
 	key := nodePrefix + nodeID
 	records, err := c.get(ctx, partition, headKey, key)
 	if err != nil {
-		return Outcome{}, err
+		return ObservationOutcome{}, err
 	}
 	state, err := decodeNode(records[1])
 	if err != nil {
-		return Outcome{}, err
+		return ObservationOutcome{}, err
 	}
 	now, err := c.now()
 	if err != nil {
-		return Outcome{}, err
+		return ObservationOutcome{}, err
 	}
 	decision := Accept(state, report, now)
 	if !decision.Changed() {
 		return decision.outcome(now), nil
 	}
 	if records[0].Version == 0 {
-		return Outcome{}, errNoShortcut
+		return ObservationOutcome{}, errNoShortcut
 	}
 	h, err := decodeHead(records[0])
 	if err != nil {
-		return Outcome{}, err
+		return ObservationOutcome{}, err
 	}
 	if h.freshFor != millis(c.cfg.FreshFor) || !h.survives(&state, &decision.State, contract.MillisOf(now)) {
-		return Outcome{}, errNoShortcut
+		return ObservationOutcome{}, errNoShortcut
 	}
 	decision.State.Generation = h.generation.Number
 	return decision.outcome(now), c.cfg.Store.Commit(ctx, partition, Transaction{

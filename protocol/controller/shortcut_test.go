@@ -42,7 +42,7 @@ func answerOf(set contract.TargetSet) answer {
 func (k call) on(c *controller.Controller) (answer, error) {
 	ctx := context.Background()
 	if k.observation != nil {
-		r, err := c.Submit(ctx, node(k.nodeID), *k.observation)
+		r, err := c.SubmitObservationV2(ctx, node(k.nodeID), *k.observation)
 		return answer{Code: r.Code, At: r.AcceptedAt, Generation: r.TargetGenerationAtAcceptance}, err
 	}
 	var set contract.TargetSet
@@ -183,7 +183,7 @@ func TestShortcutDefeatsTheDerivationThatMissedIt(t *testing.T) {
 			odd.advance(tc.deriveAt)
 			store.before = func(ctx context.Context, call string) (err error) {
 				if call == "commit" {
-					_, err = refresher.Submit(ctx, node("n1"), sight.Stamped("s", 2, steady.millis()))
+					_, err = refresher.SubmitObservationV2(ctx, node("n1"), sight.Stamped("s", 2, steady.millis()))
 				}
 				return err
 			}
@@ -208,7 +208,7 @@ func TestShortcutLeavesOtherDerivationsAlone(t *testing.T) {
 	accept(t, refresher, node("n2"), worker("w2").Stamped("s", 1, ahead.millis()))
 	store.before = func(ctx context.Context, call string) (err error) {
 		if call == "commit" {
-			_, err = refresher.Submit(ctx, node("n1"), worker("w1").Stamped("s", 2, ahead.millis()))
+			_, err = refresher.SubmitObservationV2(ctx, node("n1"), worker("w1").Stamped("s", 2, ahead.millis()))
 		}
 		return err
 	}

@@ -13,8 +13,8 @@ import (
 // next full derivation would keep them coming.
 const shortcutAttempts = 3
 
-// Outcome is how an observation was answered.
-type Outcome struct {
+// ObservationOutcome is how an observation was answered.
+type ObservationOutcome struct {
 	// Report is the observation.
 	Report Report
 
@@ -31,9 +31,10 @@ type Outcome struct {
 	Generation int64
 }
 
-// Submit judges a node's observation and returns the receipt. An accepted one is in the store by then.
+// SubmitObservationV2 judges a node's observation and returns the receipt. An accepted one is in the
+// store by then.
 // A rejection is a receipt too, not an error.
-func (c *Controller) Submit(ctx context.Context, id Identity, observation contract.ObservationV2) (contract.ObservationV2Response, error) {
+func (c *Controller) SubmitObservationV2(ctx context.Context, id Identity, observation contract.ObservationV2) (contract.ObservationV2Response, error) {
 	report, err := NewReport(observation)
 	if err != nil {
 		return contract.ObservationV2Response{}, err
@@ -45,8 +46,9 @@ func (c *Controller) Submit(ctx context.Context, id Identity, observation contra
 	return outcome.receipt(contract.ObservationV2Request{NodeID: id.NodeID, Observation: observation}), nil
 }
 
-// SubmitV1 is [Controller.Submit] for the earlier form. A node's V1 and V2 observations share its sessions.
-func (c *Controller) SubmitV1(ctx context.Context, id Identity, observation contract.ObservationV1) (contract.ObservationV1Response, error) {
+// SubmitObservationV1 is [Controller.SubmitObservationV2] for the earlier form. A node's V1 and V2
+// observations share its sessions.
+func (c *Controller) SubmitObservationV1(ctx context.Context, id Identity, observation contract.ObservationV1) (contract.ObservationV1Response, error) {
 	report, err := NewReport(observation)
 	if err != nil {
 		return contract.ObservationV1Response{}, err
@@ -58,14 +60,14 @@ func (c *Controller) SubmitV1(ctx context.Context, id Identity, observation cont
 	return outcome.responseV1(), nil
 }
 
-func (o *Outcome) receipt(request contract.ObservationV2Request) contract.ObservationV2Response {
+func (o *ObservationOutcome) receipt(request contract.ObservationV2Request) contract.ObservationV2Response {
 	if o.Code != "" {
 		return contract.NewRejectedReceipt(request, o.Report.Digest, o.At, o.Code)
 	}
 	return contract.NewAcceptedReceipt(request, o.Report.Digest, o.At, o.Generation)
 }
 
-func (o *Outcome) responseV1() contract.ObservationV1Response {
+func (o *ObservationOutcome) responseV1() contract.ObservationV1Response {
 	if o.Code != "" {
 		return contract.ObservationV1Response{Message: string(o.Code)}
 	}
@@ -73,20 +75,20 @@ func (o *Outcome) responseV1() contract.ObservationV1Response {
 }
 
 // outcome returns the answer to a decision that was made at now, without the report.
-func (d *Decision) outcome(now time.Time) Outcome {
+func (d *Decision) outcome(now time.Time) ObservationOutcome {
 	if d.Code != "" {
-		return Outcome{Code: d.Code, At: contract.MillisOf(now)}
+		return ObservationOutcome{Code: d.Code, At: contract.MillisOf(now)}
 	}
-	return Outcome{Replay: d.Replay, At: d.State.AcceptedAt, Generation: d.State.Generation}
+	return ObservationOutcome{Replay: d.Replay, At: d.State.AcceptedAt, Generation: d.State.Generation}
 }
 
-func (c *Controller) submit(ctx context.Context, id Identity, report Report) (Outcome, error) {
+func (c *Controller) submit(ctx context.Context, id Identity, report Report) (ObservationOutcome, error) {
 	if err := id.check(); err != nil {
-		return Outcome{}, err
+		return ObservationOutcome{}, err
 	}
 	outcome, err := c.settle(ctx, id, report)
 	if err != nil {
-		return Outcome{}, err
+		return ObservationOutcome{}, err
 	}
 	outcome.Report = report
 	if c.cfg.OnObservation != nil {
@@ -95,7 +97,7 @@ func (c *Controller) submit(ctx context.Context, id Identity, report Report) (Ou
 	return outcome, nil
 }
 
-func (c *Controller) settle(ctx context.Context, id Identity, report Report) (Outcome, error) {
+func (c *Controller) settle(ctx context.Context, id Identity, report Report) (ObservationOutcome, error) {
 	partition := clusterPartition(id.ClusterID)
 	for range shortcutAttempts {
 		outcome, err := c.shortcut(ctx, partition, id.NodeID, report)
@@ -109,7 +111,7 @@ func (c *Controller) settle(ctx context.Context, id Identity, report Report) (Ou
 	result, err := c.await(ctx, id.ClusterID, newSubmitJob(id.NodeID, report))
 	if errors.Is(err, ErrConflict) { // row 10
 		now, err := c.now()
-		return Outcome{Code: contract.RejectionCodeAcceptanceRace, At: contract.MillisOf(now)}, err
+		return ObservationOutcome{Code: contract.RejectionCodeAcceptanceRace, At: contract.MillisOf(now)}, err
 	}
 	return result.outcome, err
 }

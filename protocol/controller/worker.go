@@ -41,7 +41,7 @@ type job struct {
 }
 
 type result struct {
-	outcome    Outcome
+	outcome    ObservationOutcome
 	derivation *derivation // shared, so read-only
 }
 

@@ -57,7 +57,7 @@ func TestWaitingCallsShareOneCommit(t *testing.T) {
 			{"n1", worker("m1").Stamped("s", 1, at)},
 			{"n2", worker("w1").Stamped("s", 1, at)},
 		} {
-			inLine(func() { receipts[i], _ = c.Submit(t.Context(), node(next.nodeID), next.observation) })
+			inLine(func() { receipts[i], _ = c.SubmitObservationV2(t.Context(), node(next.nodeID), next.observation) })
 		}
 		inLine(func() { sets[0], _ = c.Forget(t.Context(), node("n0")) })
 		inLine(func() { sets[1], _ = c.TargetSet(t.Context(), "prod") })
@@ -134,7 +134,7 @@ func TestBusyControllerLetsAnotherCommit(t *testing.T) {
 		var races atomic.Int64
 		join := func(c *controller.Controller, id string) {
 			group.Go(func() {
-				receipt, err := c.Submit(t.Context(), node(id), worker(id).Stamped("s", 1, now()))
+				receipt, err := c.SubmitObservationV2(t.Context(), node(id), worker(id).Stamped("s", 1, now()))
 				if assert.NoError(t, err) && receipt.State != contract.ReceiptStateAccepted {
 					races.Add(1)
 				}

@@ -25,11 +25,11 @@ type Backend struct {
 // ContextTimeoutEnabled. Otherwise keep its timeouts well under the lease.
 func New(client redis.UniversalClient) (*Backend, error) {
 	if client == nil {
-		return nil, errors.New("redisbackend: client must not be nil")
+		return nil, fmt.Errorf("%w: the Redis client is nil", registry.ErrInvalid)
 	}
 	entries, err := files.ReadDir("lua")
 	if err != nil {
-		return nil, fmt.Errorf("redisbackend: %w", err)
+		return nil, fmt.Errorf("%w", err)
 	}
 	b := &Backend{client: client, scripts: map[registry.Script]*redis.Script{}}
 	for _, entry := range entries {

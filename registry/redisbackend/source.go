@@ -27,7 +27,7 @@ func Source(script registry.Script) (string, error) {
 		}
 		helper, err := files.ReadFile("lua/" + strings.TrimSpace(path))
 		if err != nil {
-			return "", fmt.Errorf("redisbackend: script %s: %w", script, err)
+			return "", fmt.Errorf("script %s: %w", script, err)
 		}
 		source.Write(helper)
 	}
@@ -35,5 +35,5 @@ func Source(script registry.Script) (string, error) {
 }
 
 func unknownScript(script registry.Script) error {
-	return fmt.Errorf("redisbackend: unknown script %q", script)
+	return fmt.Errorf("%w: unknown script %q", registry.ErrInvalid, script)
 }

@@ -42,7 +42,7 @@ func (e *Engine) Create(ctx context.Context, d swarmspec.Descriptor, options Cre
 	}
 	spec, err := swarmspec.Compile(d, resolved)
 	if err != nil {
-		return Service{}, fmt.Errorf("invalid descriptor:\n%w", err)
+		return Service{}, invalid("the descriptor:\n%w", err)
 	}
 	auth, err := e.registryAuth(ctx, spec.TaskTemplate.ContainerSpec.Image)
 	if err != nil {

@@ -19,9 +19,9 @@
 //
 // # Errors
 //
-// Test with errors.Is for [ErrNotFound], [ErrConflict], [ErrPrecondition], [ErrPending], [ErrFailed] and
-// [ErrTimeout]. Use errors.As for a *swarmspec.ProofError, which names each node, task and cause, and for
-// the validate.Problems of an invalid descriptor, target set or options.
+// Test with errors.Is for [ErrInvalid], [ErrNotFound], [ErrConflict], [ErrPrecondition], [ErrPending],
+// [ErrFailed] and [ErrTimeout]. Use errors.As for a *swarmspec.ProofError, which names each node, task and
+// cause, and for the validate.Problems of an invalid descriptor, target set or options.
 //
 // # Engines
 //

@@ -58,11 +58,11 @@ func New(docker *client.Client, cfg Config) (*Engine, error) {
 	}
 	switch {
 	case docker == nil:
-		return nil, errors.New("the Docker client must not be nil")
+		return nil, invalid("the Docker client must not be nil")
 	case cfg.ObserveTimeout < 0:
-		return nil, errors.New("the ObserveTimeout must not be negative")
+		return nil, invalid("ObserveTimeout must not be negative")
 	case !labelName.MatchString(cfg.GenerationLabel):
-		return nil, errors.New("the GenerationLabel must be made of A-Z a-z 0-9 . _ -, or no constraint could name it")
+		return nil, invalid("GenerationLabel must be made of A-Z a-z 0-9 . _ -, or no constraint could name it")
 	}
 	return &Engine{docker, cfg}, nil
 }
@@ -87,7 +87,7 @@ type pace struct{ timeout, interval time.Duration }
 
 func newPace(timeout, defaultTimeout, interval time.Duration) (pace, error) {
 	if timeout < 0 || interval < 0 {
-		return pace{}, errors.New("a time-out or a poll interval must not be negative")
+		return pace{}, invalid("a time-out or a poll interval must not be negative")
 	}
 	return pace{cmp.Or(timeout, defaultTimeout), cmp.Or(interval, 250*time.Millisecond)}, nil
 }

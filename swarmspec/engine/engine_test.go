@@ -86,6 +86,7 @@ func TestNewRefusesWrongSettings(t *testing.T) {
 	assert.ErrorContains(t, err, "client")
 	_, err = engine.New(&client.Client{}, engine.Config{ObserveTimeout: -1})
 	assert.ErrorContains(t, err, "ObserveTimeout")
+	assert.ErrorIs(t, err, engine.ErrInvalid)
 	_, err = engine.New(&client.Client{}, engine.Config{GenerationLabel: "example.com/generation"})
 	assert.ErrorContains(t, err, "GenerationLabel")
 }
@@ -181,7 +182,7 @@ func TestWrongArgumentsReachNoEngine(t *testing.T) {
 		"$.expectedArgs":         second(e.WaitJob(ctx, "a", swarmspec.JobProofOptions{}, engine.WaitOptions{})),
 		"negative":               second(e.Stop(ctx, "a", swarmspec.StopOptions{PollInterval: -1})),
 		"ExpectedImageReference": second(e.Pin(ctx, "a", swarmspec.PinOptions{ImageReference: "app@" + sum})),
-		"the ImageReference":     second(e.Pin(ctx, "a", swarmspec.PinOptions{ExpectedImageReference: "app", ImageReference: "app:2"})),
+		"ImageReference":         second(e.Pin(ctx, "a", swarmspec.PinOptions{ExpectedImageReference: "app", ImageReference: "app:2"})),
 		"not found":              e.Remove(ctx, "../nodes/x"),
 	} {
 		assert.ErrorContains(t, err, want)

@@ -13,6 +13,10 @@ import (
 )
 
 var (
+	// ErrInvalid reports a bad argument or setting, found before anything was changed. For a descriptor or
+	// proof options the error also wraps the validate.Problems.
+	ErrInvalid = errors.New("invalid argument")
+
 	// ErrNotFound reports a service, node or image that the engine does not have under exactly that name.
 	ErrNotFound = errors.New("not found")
 
@@ -23,14 +27,15 @@ var (
 	// Nothing has been changed.
 	ErrPrecondition = errors.New("precondition failed")
 
-	// ErrPending reports a proof that waiting may still bring. It is [swarmspec.ErrPending].
+	// ErrPending reports a proof, or a new service's networks and ports, that waiting may still bring. It
+	// is [swarmspec.ErrPending].
 	ErrPending = swarmspec.ErrPending
 
 	// ErrFailed reports a proof that waiting will not bring. It is [swarmspec.ErrFailed].
 	ErrFailed = swarmspec.ErrFailed
 
-	// ErrTimeout reports that the call's time, or the context's, ran out. After a wait it also wraps the
-	// last refusal, so that errors.As finds the tasks and nodes that were waited for.
+	// ErrTimeout reports that the call's time, or the context's, ran out. After a wait for a proof it also
+	// wraps the last refusal, so that errors.As finds the tasks and nodes that were waited for.
 	ErrTimeout = errors.New("timed out")
 )
 
@@ -52,6 +57,10 @@ func failure(doing string, err error) error {
 		return fmt.Errorf("%s: %w", doing, err)
 	}
 	return fmt.Errorf("%s: %w: %w", doing, kind, err)
+}
+
+func invalid(format string, args ...any) error {
+	return fmt.Errorf("%w: %w", ErrInvalid, fmt.Errorf(format, args...))
 }
 
 func precondition(format string, args ...any) error {

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"regexp"
@@ -49,7 +48,7 @@ type Image struct {
 func (e *Engine) Pull(ctx context.Context, reference string) (Image, error) {
 	ref, ok := imageref.Parse(reference)
 	if !ok {
-		return Image{}, errors.New("the image to pull must be repository[:tag] or repository@sha256:…, with the repository in lower case")
+		return Image{}, invalid("the image to pull must be repository[:tag] or repository@sha256:…, with the repository in lower case")
 	}
 	if err := e.checkAPI(ctx); err != nil {
 		return Image{}, err

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/swarmpact/swarmpact/swarmspec"
@@ -55,7 +54,7 @@ func (e *Engine) WaitJob(ctx context.Context, service string, options swarmspec.
 
 func (e *Engine) findJob(ctx context.Context, service string, options swarmspec.JobProofOptions) (id string, err error) {
 	if err := swarmspec.CheckJobProofOptions(options); err != nil {
-		return "", fmt.Errorf("invalid proof options: %w", err)
+		return "", invalid("the proof options:\n%w", err)
 	}
 	found, err := e.find(ctx, service)
 	return found.Service.ID, err

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"reflect"
 
@@ -21,11 +20,11 @@ import (
 func (e *Engine) Pin(ctx context.Context, service string, options swarmspec.PinOptions) (Service, error) {
 	expected, ok := imageref.Parse(options.ExpectedImageReference)
 	if !ok {
-		return Service{}, errors.New("the ExpectedImageReference must be an image reference")
+		return Service{}, invalid("ExpectedImageReference must be an image reference")
 	}
 	pinned, _ := imageref.Parse(options.ImageReference)
 	if pinned.Digest == "" {
-		return Service{}, errors.New("the ImageReference must be repository@sha256:…")
+		return Service{}, invalid("ImageReference must be repository@sha256:…")
 	}
 	auth, err := e.registryAuth(ctx, options.ImageReference)
 	if err != nil {

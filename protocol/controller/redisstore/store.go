@@ -10,11 +10,11 @@ import (
 	"github.com/swarmpact/swarmpact/protocol/controller"
 )
 
-const defaultPrefix = "swarmpact:controller:"
+const defaultPrefix = "swarmpact:controller"
 
 // Config sets up a [Store].
 type Config struct {
-	// Prefix begins every Redis key. The default is "swarmpact:controller:". Controllers share their
+	// Prefix and a colon begin every key. The default is "swarmpact:controller". Controllers share their
 	// state when they have the same one. A hash tag in it puts all state on one master of a cluster.
 	Prefix string
 }
@@ -37,7 +37,7 @@ func New(client redis.UniversalClient, cfg Config) (*Store, error) {
 	case isCluster && cluster.Options().ReadOnly:
 		return nil, fmt.Errorf("%w: the Redis client reads from replicas; unset ReadOnly, RouteByLatency and RouteRandomly", controller.ErrInvalid)
 	}
-	return &Store{client, cmp.Or(cfg.Prefix, defaultPrefix), redis.NewScript(commitScript)}, nil
+	return &Store{client, cmp.Or(cfg.Prefix, defaultPrefix) + ":", redis.NewScript(commitScript)}, nil
 }
 
 // Get implements [controller.Store].

@@ -144,7 +144,7 @@ func twoControllers(s subject) {
 		require.NoError(s.t, errors.Join(together(2*nodes, func(i int) (err error) {
 			id := controller.Identity{ClusterID: "test", NodeID: fmt.Sprint("node-", i/2)}
 			observation := contract.NewObservationV2Worker(id.NodeID).Stamped("session", sequence, contract.MillisOf(now)+contract.Millis(sequence))
-			receipts[i/2][i%2], err = controllers[i%2].Submit(s.t.Context(), id, observation)
+			receipts[i/2][i%2], err = controllers[i%2].SubmitObservationV2(s.t.Context(), id, observation)
 			return err
 		})...))
 		for _, pair := range receipts {
