@@ -151,7 +151,7 @@ func oddNodeRows() []observed {
 }
 
 func (o observed) vector() vector.Vector {
-	request := object{"op": "observe", "info": capture(o.info), "reporterSessionId": "session-1", "observationSequence": 1, "observedAt": 1798189200000}
+	request := object{"op": "observe", "info": capture(o.info), "reporterSessionId": "session-1", "observationSequence": 1, "observedAt": int64(1798189200000)}
 	if o.nodes != "" {
 		request["nodes"] = capture(o.nodes)
 	}
@@ -167,7 +167,7 @@ func (o observed) vector() vector.Vector {
 }
 
 func (o observed) expect(request object) object {
-	observation := object{"schemaVersion": 2, "reporterSessionId": "session-1", "observationSequence": 1, "observedAt": 1798189200000}
+	observation := object{"schemaVersion": 2, "reporterSessionId": "session-1", "observationSequence": 1, "observedAt": int64(1798189200000)}
 	switch o.want {
 	case "error":
 		return anError
