@@ -11,10 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/swarmpact/swarmpact"
 	"github.com/swarmpact/swarmpact/internal/conform"
 	"github.com/swarmpact/swarmpact/internal/vector"
-	"github.com/swarmpact/swarmpact/internal/vectorgen/documents"
 )
 
 func conformCommand() *cobra.Command {
@@ -43,11 +41,10 @@ failures are counted apart, and never as passed.`,
 			if config.Timeout <= 0 {
 				return misuse(cmd, "--timeout must be above 0")
 			}
-			vectors, err := vector.Load(swarmpact.Testdata())
+			vectors, err := conform.Vectors()
 			if err != nil {
 				return err
 			}
-			vectors = append(vectors, documents.Large()...)
 			if knownFile != "" {
 				text, err := readText(cmd, knownFile)
 				if err != nil {

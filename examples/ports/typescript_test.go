@@ -11,11 +11,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/swarmpact/swarmpact"
 	"github.com/swarmpact/swarmpact/internal/conform"
 	"github.com/swarmpact/swarmpact/internal/kind"
 	"github.com/swarmpact/swarmpact/internal/vector"
-	"github.com/swarmpact/swarmpact/internal/vectorgen/documents"
 )
 
 var typescript = flag.Bool("typescript", false, "test the TypeScript port, which must have been built")
@@ -25,9 +23,9 @@ func TestTypeScriptPort(t *testing.T) {
 	if !*typescript {
 		t.Skip("needs Node: run npm ci and npm run build in typescript/, then pass -typescript")
 	}
-	vectors, err := vector.Load(swarmpact.Testdata())
+	vectors, err := conform.Vectors()
 	require.NoError(t, err)
-	vectors = slices.DeleteFunc(append(vectors, documents.Large()...), func(v vector.Vector) bool {
+	vectors = slices.DeleteFunc(vectors, func(v vector.Vector) bool {
 		var request struct{ Op, Kind string }
 		require.NoError(t, json.Unmarshal(v.Line(), &request))
 		return !slices.Contains([]string{"validate", "digest", "fresh"}, request.Op) || request.Kind == kind.Descriptor

@@ -14,9 +14,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/swarmpact/swarmpact"
+	"github.com/swarmpact/swarmpact/internal/conform"
 	"github.com/swarmpact/swarmpact/internal/vector"
-	"github.com/swarmpact/swarmpact/internal/vectorgen/documents"
 )
 
 var record = flag.Bool("record", false, "add new vectors to the record of released ones")
@@ -31,10 +30,10 @@ func fingerprint(t *testing.T, v vector.Vector) string {
 }
 
 func TestReleasedVectorsNeverChange(t *testing.T) {
-	vectors, err := vector.Load(swarmpact.Testdata())
+	vectors, err := conform.Vectors()
 	require.NoError(t, err)
 	current := map[string]string{}
-	for _, v := range append(vectors, documents.Large()...) {
+	for _, v := range vectors {
 		current[v.ID()] = fingerprint(t, v)
 	}
 

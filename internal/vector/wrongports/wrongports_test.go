@@ -10,9 +10,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/swarmpact/swarmpact"
+	"github.com/swarmpact/swarmpact/internal/conform"
 	"github.com/swarmpact/swarmpact/internal/vector"
-	"github.com/swarmpact/swarmpact/internal/vectorgen/documents"
 )
 
 // mistake is a wrong port, and the vectors among which one must catch it. Naming them keeps the test quick.
@@ -107,9 +106,9 @@ func failure(t *testing.T, vectors []vector.Vector, among string, p port) string
 }
 
 func load(t *testing.T) []vector.Vector {
-	vectors, err := vector.Load(swarmpact.Testdata())
+	vectors, err := conform.Vectors()
 	require.NoError(t, err)
-	return append(vectors, documents.Large()...)
+	return vectors
 }
 
 func TestEachWrongPortFails(t *testing.T) {
