@@ -28,6 +28,12 @@ apidiff() { GOFLAGS="$(go env GOFLAGS) -trimpath" go_tool golang.org/x/exp/cmd/a
 # api_changes [-incompatible]: how the exported API differs from its record.
 api_changes() { apidiff -m "$@" .ci/api.export "$MODULE" 2> >(grep -v '^Ignoring internal package' >&2); }
 
+refuse_api_break() {
+	local changes
+	changes=$(api_changes -incompatible)
+	[[ -z $changes ]] || die "the released API is broken:"$'\n'"$changes"
+}
+
 # need_debian PROGRAM:PACKAGE...: install the packages whose program is missing.
 need_debian() {
 	local pair missing=()
