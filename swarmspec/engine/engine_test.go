@@ -182,7 +182,7 @@ func TestWrongArgumentsReachNoEngine(t *testing.T) {
 		"$.expectedArgs":         second(e.WaitJob(ctx, "a", swarmspec.JobProofOptions{}, engine.WaitOptions{})),
 		"negative":               second(e.Stop(ctx, "a", swarmspec.StopOptions{PollInterval: -1})),
 		"ExpectedImageReference": second(e.Pin(ctx, "a", swarmspec.PinOptions{ImageReference: "app@" + sum})),
-		"ImageReference":         second(e.Pin(ctx, "a", swarmspec.PinOptions{ExpectedImageReference: "app", ImageReference: "app:2"})),
+		": ImageReference":       second(e.Pin(ctx, "a", swarmspec.PinOptions{ExpectedImageReference: "app", ImageReference: "app:2"})),
 		"not found":              e.Remove(ctx, "../nodes/x"),
 	} {
 		assert.ErrorContains(t, err, want)
