@@ -15,6 +15,6 @@
 // lie outside the digest, so it is a problem. The other documents ignore unknown members, so that a
 // newer peer can add some.
 //
-// The same input always gives the same problems. No message quotes a string of the input, so a list is safe to log.
-// Every function is safe for concurrent use.
+// The same input always gives the same problems. No message quotes a string of the input, but a path
+// holds the name of an unknown or repeated member as it was sent. Every function is safe for concurrent use.
 package validate
