@@ -73,9 +73,9 @@ func (s *Shape) Declared(path string) string {
 	rest := strings.TrimPrefix(path, Root)
 	for rest != "" {
 		end := 1 + strings.IndexAny(rest[1:]+".", ".[")
-		i := slices.IndexFunc(s.Members, func(m Member) bool { return rest[0] == '.' && m.Name == rest[1:end] })
+		i := s.find([]byte(rest[1:end]), 0)
 		switch {
-		case i >= 0:
+		case rest[0] == '.' && i >= 0:
 			s = s.Members[i].Shape
 		case s.Kind == Array && rest[0] == '[' && !strings.HasPrefix(rest, `["`):
 			s = s.Elem

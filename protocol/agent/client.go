@@ -106,9 +106,8 @@ func (c *Client) SendObservationV2(ctx context.Context, observation contract.Obs
 		return receipt, nil
 	}
 	problems, _ := errors.AsType[validate.Problems](err)
-	unbound := len(problems) > 0 && problems[0].Rule == validate.RuleBinding
 	switch {
-	case unbound && len(problems) == 1 && problems[0].Path == "$.observationDigest":
+	case len(problems) == 1 && problems[0].Rule == validate.RuleBinding && problems[0].Path == "$.observationDigest":
 		return receipt, fmt.Errorf("%w: %w (%w)", ErrInvalidReply, ErrDigestMismatch, err)
 	case r.status != nil && !bytes.Contains(r.body, []byte(`"observationDigest"`)): // an error page, not a receipt
 		return receipt, r.status

@@ -87,8 +87,9 @@ func (h *handler) actionResult(ctx context.Context, body []byte) ([]byte, error)
 func parse[T validate.Document](body []byte) (T, error) {
 	request, err := validate.Parse[T](body)
 	if problems, invalid := errors.AsType[validate.Problems](err); invalid {
+		shape := wire.ShapeOf(reflect.TypeFor[T]())
 		for i := range problems { // they go to the log, and anyone can send them
-			problems[i].Path = wire.ShapeOf(reflect.TypeFor[T]()).Declared(problems[i].Path)
+			problems[i].Path = shape.Declared(problems[i].Path)
 		}
 		return request, &refusal{http.StatusBadRequest, problems}
 	}

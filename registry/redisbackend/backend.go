@@ -29,7 +29,7 @@ func New(client redis.UniversalClient) (*Backend, error) {
 	}
 	entries, err := files.ReadDir("lua")
 	if err != nil {
-		return nil, fmt.Errorf("%w", err)
+		return nil, err
 	}
 	b := &Backend{client: client, scripts: map[registry.Script]*redis.Script{}}
 	for _, entry := range entries {
