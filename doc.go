@@ -14,6 +14,7 @@
 //     descriptors, and job and stop proofs. Its subpackage engine does the same on a live engine.
 //   - [github.com/swarmpact/swarmpact/registry]: a registry of workers that hold leases. Its subpackage
 //     redisbackend keeps it on Redis.
+//   - [github.com/swarmpact/swarmpact/conformance]: golden vectors, schemas and test suites for ports.
 //
 // The first three build no Docker or Redis code. This package holds only [Testdata].
 package swarmpact

@@ -7,14 +7,14 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"reflect"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/swarmpact/swarmpact/internal/kind"
+	"github.com/swarmpact/swarmpact/conformance"
 	"github.com/swarmpact/swarmpact/internal/wire"
 )
 
@@ -128,14 +128,17 @@ func TestMessagesPageListsEveryMember(t *testing.T) {
 			visit(m.Shape)
 		}
 	}
-	for _, k := range slices.DeleteFunc(kind.All(), func(k kind.Kind) bool { return k.Name == kind.Descriptor }) {
-		visit(wire.ShapeOf(k.Type))
+	for _, k := range conformance.Kinds() {
+		if k.Name() != "service-descriptor" {
+			value, _ := k.Parse(nil) // the zero value of the kind's type
+			visit(wire.ShapeOf(reflect.TypeOf(value)))
+		}
 	}
 }
 
 func TestWirePageExampleIsRight(t *testing.T) {
 	page := read(t, "docs/wire.md")
-	k, err := kind.Find("observation-v2")
+	k, err := conformance.FindKind("observation-v2")
 	require.NoError(t, err)
 	input, sum, err := k.Digest([]byte(blocks(page, "json")[0]))
 	require.NoError(t, err)

@@ -41,6 +41,7 @@ func allowances() map[string]allowance {
 		"protocol/controller/storetest":  {controller, []string{validator, "github.com/stretchr/testify/require", "github.com/google/go-cmp/cmp", "pgregory.net/rapid"}},
 		"swarmspec":                      {core, []string{validator, mobyAPI, reference}},
 		"swarmspec/engine":               {append([]string{"swarmspec"}, core...), []string{validator, mobyAPI, reference, "github.com/moby/moby/client"}},
+		"conformance":                    {append([]string{"", "swarmspec"}, controller...), []string{validator, mobyAPI, reference}},
 		"registry":                       {},
 		"registry/redisbackend":          {[]string{"registry"}, []string{redis}},
 	}
@@ -75,5 +76,14 @@ func TestImportLayers(t *testing.T) {
 		if name != "protocol/controller/storetest" {
 			require.NotContains(t, goList(t, "-deps", path), "testing", path)
 		}
+	}
+}
+
+// The library stands on internal/, so internal/ must not stand on the library.
+func TestInternalImportsNothingAboveIt(t *testing.T) {
+	dependencies := goList(t, "-deps", "./internal/...")
+	require.Contains(t, dependencies, module+"/contract")
+	for _, dependency := range dependencies {
+		require.NotRegexp(t, "^"+module+"/(validate|protocol|swarmspec|conformance)(/|$)", dependency)
 	}
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/swarmpact/swarmpact"
-	"github.com/swarmpact/swarmpact/internal/vector"
+	"github.com/swarmpact/swarmpact/conformance/internal/vector"
 )
 
 // The library and the vectors' generator both quote strings with jsontext. This canonicalizer shares no

@@ -15,7 +15,7 @@ import (
 
 	"github.com/swarmpact/swarmpact/contract"
 	"github.com/swarmpact/swarmpact/digest"
-	"github.com/swarmpact/swarmpact/internal/wiretest"
+	"github.com/swarmpact/swarmpact/internal/testutil/wiretest"
 )
 
 type object = map[string]any

@@ -7,7 +7,7 @@ import (
 
 	"github.com/swarmpact/swarmpact/contract"
 	"github.com/swarmpact/swarmpact/digest"
-	"github.com/swarmpact/swarmpact/internal/wiretest"
+	"github.com/swarmpact/swarmpact/internal/testutil/wiretest"
 	"github.com/swarmpact/swarmpact/validate"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/swarmpact/swarmpact/internal/redistest"
+	"github.com/swarmpact/swarmpact/internal/testutil/redistest"
 	"github.com/swarmpact/swarmpact/registry"
 )
 

@@ -8,8 +8,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/swarmpact/swarmpact/contract"
+	"github.com/swarmpact/swarmpact/internal/testutil/wiretest"
 	"github.com/swarmpact/swarmpact/internal/wire"
-	"github.com/swarmpact/swarmpact/internal/wiretest"
 	"github.com/swarmpact/swarmpact/validate"
 )
 

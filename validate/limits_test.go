@@ -10,9 +10,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/swarmpact/swarmpact/conformance"
 	"github.com/swarmpact/swarmpact/contract"
-	"github.com/swarmpact/swarmpact/internal/kind"
-	"github.com/swarmpact/swarmpact/internal/wiretest"
+	"github.com/swarmpact/swarmpact/internal/testutil/wiretest"
 	"github.com/swarmpact/swarmpact/validate"
 )
 
@@ -95,15 +95,15 @@ func worstInputs() []worst {
 		{"long-name", closed, long(`{"`, "-", `":0}`)},
 		{"long-name-above-a-repeat", open, long(`{"`, `\n`, `":`+strings.Repeat("[", 10)+`{"a":0,"a":0}`)},
 		{"long-text", open, long(`{"accepted":true,"message":"`, `\"`, `"}`)},
-		{"long-constraints", kind.Descriptor, fill(`{"placement":{"constraints":[`, `"aa==`+strings.Repeat("a", 65500)+`"`, "]}}")},
-		{"long-paths", kind.Descriptor, fill(`{"resources":{"volumeMounts":[`, `{"hostFsPath":"/`+strings.Repeat("a{", 32000)+`"}`, "]}}")},
+		{"long-constraints", "service-descriptor", fill(`{"placement":{"constraints":[`, `"aa==`+strings.Repeat("a", 65500)+`"`, "]}}")},
+		{"long-paths", "service-descriptor", fill(`{"resources":{"volumeMounts":[`, `{"hostFsPath":"/`+strings.Repeat("a{", 32000)+`"}`, "]}}")},
 		{"only-lines", open, long("", "\n", "x")},
 	}
 }
 
 func TestWorstInputsStayUnder256MB(t *testing.T) {
 	for _, w := range worstInputs() {
-		k, err := kind.Find(w.kind)
+		k, err := conformance.FindKind(w.kind)
 		require.NoError(t, err)
 		data := []byte(w.build())
 		require.LessOrEqual(t, len(data), contract.MaxDocumentBytes, w.name)
@@ -120,7 +120,7 @@ func TestWorstInputsStayUnder256MB(t *testing.T) {
 func BenchmarkWorstInput(b *testing.B) {
 	for _, w := range worstInputs() {
 		b.Run(w.name, func(b *testing.B) {
-			k, err := kind.Find(w.kind)
+			k, err := conformance.FindKind(w.kind)
 			require.NoError(b, err)
 			data := []byte(w.build())
 			b.ReportAllocs()

@@ -3,9 +3,9 @@ package validate_test
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -13,8 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/swarmpact/swarmpact/contract"
-	"github.com/swarmpact/swarmpact/internal/kind"
-	"github.com/swarmpact/swarmpact/internal/wiretest"
+	"github.com/swarmpact/swarmpact/internal/testutil/wiretest"
 	"github.com/swarmpact/swarmpact/validate"
 )
 
@@ -24,7 +23,8 @@ import (
 // found returns "path rule" for each problem of err.
 func found(err error) []string {
 	var list []string
-	for _, p := range kind.Problems(err) {
+	problems, _ := errors.AsType[validate.Problems](err)
+	for _, p := range problems {
 		list = append(list, p.Path+" "+string(p.Rule))
 	}
 	return list
@@ -67,11 +67,6 @@ func TestGoValuesWithoutJSON(t *testing.T) {
 func TestZeroValuesAndNil(t *testing.T) {
 	require.Equal(t, []string{"$.schemaVersion enum", "$.reporterSessionId format", "$.observationSequence range", "$.state enum"},
 		found(validate.Check(contract.ObservationV2{})))
-	for _, k := range wireKinds() {
-		zero := reflect.Zero(k.Type).Interface()
-		_, err := k.Parse(marshal(t, zero))
-		require.Equal(t, found(err), found(k.Check(zero)), k.Name)
-	}
 
 	set := wiretest.TargetSet()
 	set.Targets = nil
@@ -211,4 +206,10 @@ func TestParseSharesNoMemoryWithItsInput(t *testing.T) {
 	_, err = validate.Parse[contract.ObservationV2Request](bytes.ReplaceAll(before, []byte("host"), []byte("HOST")))
 	require.Error(t, err)
 	require.Equal(t, before, marshal(t, parsed))
+}
+
+func marshal(t require.TestingT, value any) []byte {
+	data, err := json.Marshal(value)
+	require.NoError(t, err)
+	return data
 }

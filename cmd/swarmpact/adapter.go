@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/swarmpact/swarmpact/internal/adapter"
+	"github.com/swarmpact/swarmpact/conformance"
 )
 
 func adapterCommand() *cobra.Command {
@@ -15,6 +15,8 @@ validate, digest, fresh, observe, exchange, compile, prove-job and stopped.`,
 		Example: `  echo '{"op":"validate","kind":"action-result-response","document":"{}"}' | swarmpact adapter
   swarmpact conform -- swarmpact adapter`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return adapter.Serve(cmd.InOrStdin(), cmd.OutOrStdout()) },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return conformance.ServeAdapter(cmd.InOrStdin(), cmd.OutOrStdout())
+		},
 	}
 }

@@ -6,19 +6,19 @@ import (
 	"os/signal"
 	"regexp"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/swarmpact/swarmpact/internal/conform"
-	"github.com/swarmpact/swarmpact/internal/vector"
+	"github.com/swarmpact/swarmpact/conformance"
 )
 
 func conformCommand() *cobra.Command {
 	var (
 		filter, knownFile string
-		config            conform.Config
+		config            conformance.Config
 	)
 	cmd := &cobra.Command{
 		Use:   "conform [flags] -- COMMAND...",
@@ -41,7 +41,7 @@ failures are counted apart, and never as passed.`,
 			if config.Timeout <= 0 {
 				return misuse(cmd, "--timeout must be above 0")
 			}
-			vectors, err := conform.Vectors()
+			vectors, err := conformance.Vectors()
 			if err != nil {
 				return err
 			}
@@ -50,7 +50,7 @@ failures are counted apart, and never as passed.`,
 				if err != nil {
 					return err
 				}
-				if config.Known, err = conform.ParseKnown(string(text), vectors); err != nil {
+				if config.KnownFailures, err = parseKnown(string(text), vectors); err != nil {
 					return fmt.Errorf("%s: %w", displayName(knownFile), err)
 				}
 			}
@@ -60,8 +60,8 @@ failures are counted apart, and never as passed.`,
 
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 			defer stop()
-			config.Command, config.Out = args, cmd.OutOrStdout()
-			passed, err := conform.Run(ctx, vectors, config)
+			config.Output = cmd.OutOrStdout()
+			passed, err := conformance.RunVectors(ctx, args, vectors, config)
 			if err == nil && !passed {
 				return invalid(nil)
 			}
@@ -75,14 +75,34 @@ failures are counted apart, and never as passed.`,
 	return cmd
 }
 
-func filterVectors(vectors []vector.Vector, filter string) ([]vector.Vector, error) {
+func filterVectors(vectors []conformance.Vector, filter string) ([]conformance.Vector, error) {
 	pattern, err := regexp.Compile(filter)
 	if err != nil {
 		return nil, fmt.Errorf("--filter: %w", err)
 	}
-	vectors = slices.DeleteFunc(vectors, func(v vector.Vector) bool { return !pattern.MatchString(v.ID()) })
+	vectors = slices.DeleteFunc(vectors, func(v conformance.Vector) bool { return !pattern.MatchString(v.ID) })
 	if len(vectors) == 0 {
 		return nil, fmt.Errorf("--filter %q matches no vector; ids look like examples/worker", filter)
 	}
 	return vectors, nil
+}
+
+// parseKnown reads a list of known failures: one vector id a line, with comments from #.
+func parseKnown(text string, vectors []conformance.Vector) ([]string, error) {
+	exists := map[string]bool{}
+	for _, v := range vectors {
+		exists[v.ID] = true
+	}
+	var known []string
+	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n") {
+		line, _, _ = strings.Cut(line, "#")
+		if line = strings.TrimSpace(line); line == "" {
+			continue
+		}
+		if !exists[line] {
+			return nil, fmt.Errorf("line %d: there is no vector %.200q", i+1, line)
+		}
+		known = append(known, line)
+	}
+	return known, nil
 }

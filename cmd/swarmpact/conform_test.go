@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/swarmpact/swarmpact"
-	"github.com/swarmpact/swarmpact/internal/adapter"
+	"github.com/swarmpact/swarmpact/conformance"
 )
 
 const asAdapter = "as-adapter"
@@ -28,7 +28,9 @@ func TestMain(m *testing.M) {
 		main()
 	}
 	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
-		reply := string(adapter.Answer(lines.Bytes()))
+		var answer strings.Builder
+		_ = conformance.ServeAdapter(strings.NewReader(lines.Text()), &answer)
+		reply := strings.TrimSpace(answer.String())
 		switch atExpiry := strings.Contains(lines.Text(), `"now":1798189500000`); {
 		case os.Args[2] == "unsupported":
 			reply = `{"unsupported":true}`

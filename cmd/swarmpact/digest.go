@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/swarmpact/swarmpact/internal/kind"
+	"github.com/swarmpact/swarmpact/conformance"
 )
 
 func digestCommand() *cobra.Command {
@@ -16,15 +16,15 @@ func digestCommand() *cobra.Command {
 		Long: `Print a document's canonical digest. The document must be valid, except that a snapshot's or a
 target set's own digest member may hold any string, so that this can seal one.
 
-` + listKinds(kind.Digested()),
+` + listKinds(digestedKindNames()),
 		Example: `  swarmpact digest observation-v2 observation.json
   swarmpact digest target-set --input set.json | sha256sum`,
-		Args:              kindArgs(kind.Digested(), 1),
-		ValidArgsFunction: completeKinds(kind.Digested()),
+		Args:              kindArgs(digestedKindNames(), 1),
+		ValidArgsFunction: completeKinds(digestedKindNames()),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			k, err := kind.Find(args[0])
-			if err != nil || k.HasDigest() != nil {
-				return fmt.Errorf("%.64q is not a kind with a digest. %s", args[0], listKinds(kind.Digested()))
+			k, err := conformance.FindKind(args[0])
+			if err != nil || !k.HasDigest() {
+				return fmt.Errorf("%.64q is not a kind with a digest. %s", args[0], listKinds(digestedKindNames()))
 			}
 			name := append(args, stdinName)[1]
 			data, err := readDocument(cmd, name)
@@ -32,7 +32,7 @@ target set's own digest member may hold any string, so that this can seal one.
 				return err
 			}
 			input, sum, err := k.Digest(data)
-			switch problems := kind.Problems(err); {
+			switch problems := problemsIn(err); {
 			case len(problems) > 0:
 				printProblems(cmd.ErrOrStderr(), name, problems)
 				return invalid(nil)

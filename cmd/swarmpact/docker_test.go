@@ -15,7 +15,7 @@ import (
 
 	"github.com/swarmpact/swarmpact"
 	"github.com/swarmpact/swarmpact/contract"
-	"github.com/swarmpact/swarmpact/internal/labtest"
+	"github.com/swarmpact/swarmpact/internal/testutil/labtest"
 	"github.com/swarmpact/swarmpact/swarmspec"
 	"github.com/swarmpact/swarmpact/swarmspec/engine"
 	"github.com/swarmpact/swarmpact/validate"

@@ -2,10 +2,27 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"github.com/swarmpact/swarmpact/conformance"
 )
+
+func kindNames() []string { return namesOf(conformance.Kinds()) }
+
+func digestedKindNames() []string {
+	return namesOf(slices.DeleteFunc(conformance.Kinds(), func(k conformance.Kind) bool { return !k.HasDigest() }))
+}
+
+func namesOf(kinds []conformance.Kind) []string {
+	names := make([]string, len(kinds))
+	for i, k := range kinds {
+		names[i] = k.Name()
+	}
+	return names
+}
 
 // kindArgs accepts a KIND and then up to most other arguments, or any number when most is negative.
 func kindArgs(kinds []string, most int) cobra.PositionalArgs {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 
@@ -14,6 +15,12 @@ func printJSON(out io.Writer, value any, indent string) error {
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", indent)
 	return encoder.Encode(value)
+}
+
+// problemsIn returns the problems that err holds, as a list that is never nil.
+func problemsIn(err error) validate.Problems {
+	found, _ := errors.AsType[validate.Problems](err)
+	return append(validate.Problems{}, found...)
 }
 
 // printProblems writes one line for each problem of the named file.

@@ -3,8 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/swarmpact/swarmpact/internal/kind"
-	"github.com/swarmpact/swarmpact/internal/schema"
+	"github.com/swarmpact/swarmpact/conformance"
 )
 
 func schemaCommand() *cobra.Command {
@@ -14,16 +13,16 @@ func schemaCommand() *cobra.Command {
 		Long: `Print a kind's JSON Schema (2020-12). A schema cannot express every rule: order, counts and digests
 need a validator.
 
-` + listKinds(kind.Names()),
+` + listKinds(kindNames()),
 		Example:           "  swarmpact schema target-set > target-set.schema.json",
-		Args:              kindArgs(kind.Names(), 0),
-		ValidArgsFunction: completeKinds(kind.Names()),
+		Args:              kindArgs(kindNames(), 0),
+		ValidArgsFunction: completeKinds(kindNames()),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			k, err := kind.Find(args[0])
+			k, err := conformance.FindKind(args[0])
 			if err != nil {
 				return err
 			}
-			_, err = cmd.OutOrStdout().Write(schema.For(k))
+			_, err = cmd.OutOrStdout().Write(k.Schema())
 			return err
 		},
 	}

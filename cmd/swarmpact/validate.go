@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/swarmpact/swarmpact/conformance"
 	"github.com/swarmpact/swarmpact/contract"
-	"github.com/swarmpact/swarmpact/internal/kind"
 	"github.com/swarmpact/swarmpact/validate"
 )
 
@@ -26,14 +26,14 @@ func validateCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "validate KIND [FILE...]",
 		Short: "Check documents against every rule of their kind",
-		Long:  "Check documents against every rule of their kind, and list each problem with its path and rule.\n\n" + listKinds(kind.Names()),
+		Long:  "Check documents against every rule of their kind, and list each problem with its path and rule.\n\n" + listKinds(kindNames()),
 		Example: `  swarmpact validate observation-v2 observation.json
   swarmpact validate target-set --json sets/*.json
   swarmpact validate observation-v2-response receipt.json --request request.json`,
-		Args:              kindArgs(kind.Names(), -1),
-		ValidArgsFunction: completeKinds(kind.Names()),
+		Args:              kindArgs(kindNames(), -1),
+		ValidArgsFunction: completeKinds(kindNames()),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			k, err := kind.Find(args[0])
+			k, err := conformance.FindKind(args[0])
 			if err != nil {
 				return err
 			}
@@ -44,12 +44,13 @@ func validateCommand() *cobra.Command {
 			if err := oneStdin(append([]string{requestFile}, files...)...); err != nil {
 				return err
 			}
+			parse := k.Parse
 			if cmd.Flags().Changed("request") {
-				if k, err = bindTo(cmd, k, requestFile); err != nil {
+				if parse, err = bindTo(cmd, k, requestFile); err != nil {
 					return err
 				}
 			}
-			return validateFiles(cmd, k, files, asJSON)
+			return validateFiles(cmd, parse, files, asJSON)
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, `print {"file", "valid", "problems"} on one line for each file`)
@@ -57,26 +58,29 @@ func validateCommand() *cobra.Command {
 	return cmd
 }
 
-// bindTo returns the kind of the receipts that answer the request in a file.
-func bindTo(cmd *cobra.Command, k kind.Kind, requestFile string) (kind.Kind, error) {
-	if k.Name != kind.Receipt {
-		return k, misuse(cmd, "--request goes only with the kind "+kind.Receipt)
+// parser decodes and validates one document.
+type parser = func(data []byte) (any, error)
+
+// bindTo returns a parser of the receipts that answer the request in a file.
+func bindTo(cmd *cobra.Command, k conformance.Kind, requestFile string) (parser, error) {
+	const receiptKind = "observation-v2-response"
+	if k.Name() != receiptKind {
+		return nil, misuse(cmd, "--request goes only with the kind "+receiptKind)
 	}
 	data, err := readDocument(cmd, requestFile)
 	if err != nil {
-		return k, err
+		return nil, err
 	}
 	request, err := validate.Parse[contract.ObservationV2Request](data)
 	if err != nil {
-		printProblems(cmd.ErrOrStderr(), requestFile, kind.Problems(err))
-		return k, fmt.Errorf("--request needs a valid observation-v2-request, and %s is not one", displayName(requestFile))
+		printProblems(cmd.ErrOrStderr(), requestFile, problemsIn(err))
+		return nil, fmt.Errorf("--request needs a valid observation-v2-request, and %s is not one", displayName(requestFile))
 	}
-	k.Parse = func(data []byte) (any, error) { return validate.ParseReceipt(data, request) }
-	return k, nil
+	return func(data []byte) (any, error) { return validate.ParseReceipt(data, request) }, nil
 }
 
 // validateFiles goes on after a file that cannot be read, and ends with the worst status.
-func validateFiles(cmd *cobra.Command, k kind.Kind, files []string, asJSON bool) error {
+func validateFiles(cmd *cobra.Command, parse parser, files []string, asJSON bool) error {
 	status, out := exitOK, bufio.NewWriter(cmd.OutOrStdout()) // which remembers a failed write
 	for _, name := range files {
 		data, err := readDocument(cmd, name)
@@ -85,19 +89,19 @@ func validateFiles(cmd *cobra.Command, k kind.Kind, files []string, asJSON bool)
 			status = exitMisuse
 			continue
 		}
-		_, err = k.Parse(data)
+		_, err = parse(data)
 		if err != nil {
 			status = max(status, exitInvalid)
 		}
 		switch {
 		case asJSON:
-			if err := printJSON(out, verdict{name, err == nil, kind.Problems(err)}, ""); err != nil {
+			if err := printJSON(out, verdict{name, err == nil, problemsIn(err)}, ""); err != nil {
 				return err
 			}
 		case err == nil:
 			fmt.Fprintf(out, "%s: valid\n", displayName(name))
 		default:
-			printProblems(out, name, kind.Problems(err))
+			printProblems(out, name, problemsIn(err))
 		}
 		if err := out.Flush(); err != nil {
 			return err

@@ -12,7 +12,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/swarmpact/swarmpact/internal/wiretest"
+	"github.com/swarmpact/swarmpact/internal/testutil/wiretest"
 )
 
 func jsonOf(t *testing.T, value any) string {

@@ -11,9 +11,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/swarmpact/swarmpact/internal/conform"
-	"github.com/swarmpact/swarmpact/internal/kind"
-	"github.com/swarmpact/swarmpact/internal/vector"
+	"github.com/swarmpact/swarmpact/conformance"
 )
 
 var typescript = flag.Bool("typescript", false, "test the TypeScript port, which must have been built")
@@ -23,16 +21,16 @@ func TestTypeScriptPort(t *testing.T) {
 	if !*typescript {
 		t.Skip("needs Node: run npm ci and npm run build in typescript/, then pass -typescript")
 	}
-	vectors, err := conform.Vectors()
+	vectors, err := conformance.Vectors()
 	require.NoError(t, err)
-	vectors = slices.DeleteFunc(vectors, func(v vector.Vector) bool {
+	vectors = slices.DeleteFunc(vectors, func(v conformance.Vector) bool {
 		var request struct{ Op, Kind string }
-		require.NoError(t, json.Unmarshal(v.Line(), &request))
-		return !slices.Contains([]string{"validate", "digest", "fresh"}, request.Op) || request.Kind == kind.Descriptor
+		require.NoError(t, json.Unmarshal(v.Request(), &request))
+		return !slices.Contains([]string{"validate", "digest", "fresh"}, request.Op) || request.Kind == "service-descriptor"
 	})
 
 	var out strings.Builder
-	passed, err := conform.Run(t.Context(), vectors, conform.Config{Command: []string{"node", "typescript/dist/adapter.js"}, Timeout: time.Minute, Out: &out})
+	passed, err := conformance.RunVectors(t.Context(), []string{"node", "typescript/dist/adapter.js"}, vectors, conformance.Config{Timeout: time.Minute, Output: &out})
 	require.NoError(t, err)
 	require.True(t, passed, out.String())
 	require.Regexp(t, `\ntotal +\d{4,} +0 +0 +0\n`, out.String())

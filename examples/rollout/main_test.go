@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/swarmpact/swarmpact/internal/labtest"
+	"github.com/swarmpact/swarmpact/internal/testutil/labtest"
 	"github.com/swarmpact/swarmpact/swarmspec"
 	"github.com/swarmpact/swarmpact/swarmspec/engine"
 )

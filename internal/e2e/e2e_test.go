@@ -16,8 +16,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/swarmpact/swarmpact/contract"
-	"github.com/swarmpact/swarmpact/internal/labtest"
-	"github.com/swarmpact/swarmpact/internal/redistest"
+	"github.com/swarmpact/swarmpact/internal/testutil/labtest"
+	"github.com/swarmpact/swarmpact/internal/testutil/redistest"
 	"github.com/swarmpact/swarmpact/protocol/agent"
 	"github.com/swarmpact/swarmpact/protocol/controller"
 	"github.com/swarmpact/swarmpact/protocol/controller/redisstore"

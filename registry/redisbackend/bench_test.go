@@ -11,7 +11,7 @@ import (
 	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/require"
 
-	"github.com/swarmpact/swarmpact/internal/redistest"
+	"github.com/swarmpact/swarmpact/internal/testutil/redistest"
 	"github.com/swarmpact/swarmpact/registry"
 	"github.com/swarmpact/swarmpact/registry/redisbackend"
 )

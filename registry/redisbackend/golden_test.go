@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/swarmpact/swarmpact/internal/redistest"
+	"github.com/swarmpact/swarmpact/internal/testutil/redistest"
 )
 
 func TestGoldenScenarios(t *testing.T) {

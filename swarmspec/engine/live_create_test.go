@@ -18,9 +18,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/swarmpact/swarmpact/conformance"
 	"github.com/swarmpact/swarmpact/contract"
-	"github.com/swarmpact/swarmpact/internal/labtest"
-	"github.com/swarmpact/swarmpact/internal/vector"
+	"github.com/swarmpact/swarmpact/internal/testutil/labtest"
 	"github.com/swarmpact/swarmpact/swarmspec"
 	"github.com/swarmpact/swarmpact/swarmspec/engine"
 	"github.com/swarmpact/swarmpact/swarmspec/internal/sample"
@@ -182,7 +182,9 @@ func TestLiveGeneratedDescriptors(t *testing.T) {
 		}
 		reply, err := json.Marshal(map[string]any{"spec": stored})
 		require.NoError(t, err)
-		require.Empty(t, vector.New("", "", nil, map[string]any{"spec": service.Spec}).Judge(reply), "the engine stored another spec for seed %d", seed)
+		want, err := json.Marshal(map[string]any{"spec": service.Spec})
+		require.NoError(t, err)
+		require.Empty(t, conformance.Vector{Expect: want}.Judge(reply), "the engine stored another spec for seed %d", seed)
 		return service
 	}
 

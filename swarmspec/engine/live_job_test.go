@@ -14,7 +14,7 @@ import (
 
 	"github.com/swarmpact/swarmpact/contract"
 	"github.com/swarmpact/swarmpact/digest"
-	"github.com/swarmpact/swarmpact/internal/labtest"
+	"github.com/swarmpact/swarmpact/internal/testutil/labtest"
 	"github.com/swarmpact/swarmpact/swarmspec"
 	"github.com/swarmpact/swarmpact/swarmspec/engine"
 )

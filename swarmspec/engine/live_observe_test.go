@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/swarmpact/swarmpact/contract"
-	"github.com/swarmpact/swarmpact/internal/labtest"
+	"github.com/swarmpact/swarmpact/internal/testutil/labtest"
 	"github.com/swarmpact/swarmpact/swarmspec/engine"
 	"github.com/swarmpact/swarmpact/validate"
 )

@@ -11,7 +11,7 @@ import (
 	"github.com/moby/moby/client"
 	"github.com/stretchr/testify/require"
 
-	"github.com/swarmpact/swarmpact/internal/labtest"
+	"github.com/swarmpact/swarmpact/internal/testutil/labtest"
 	"github.com/swarmpact/swarmpact/swarmspec"
 	"github.com/swarmpact/swarmpact/swarmspec/engine"
 )

@@ -7,7 +7,7 @@ import (
 	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/require"
 
-	"github.com/swarmpact/swarmpact/internal/redistest"
+	"github.com/swarmpact/swarmpact/internal/testutil/redistest"
 	"github.com/swarmpact/swarmpact/protocol/controller"
 	"github.com/swarmpact/swarmpact/protocol/controller/redisstore"
 	"github.com/swarmpact/swarmpact/protocol/controller/storetest"

@@ -1,0 +1,92 @@
+package kind_test
+
+import (
+	"encoding/json"
+	"reflect"
+	"slices"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/swarmpact/swarmpact/conformance/internal/kind"
+	"github.com/swarmpact/swarmpact/contract"
+	"github.com/swarmpact/swarmpact/internal/testutil/wiretest"
+	"github.com/swarmpact/swarmpact/internal/wire"
+	"github.com/swarmpact/swarmpact/validate"
+)
+
+func wireKinds() []kind.Kind {
+	return slices.DeleteFunc(kind.All(), func(k kind.Kind) bool { return k.Name == kind.Descriptor })
+}
+
+func eachKind(t *testing.T, property func(*rapid.T, kind.Kind)) {
+	require.Len(t, wireKinds(), 18)
+	for _, k := range wireKinds() {
+		t.Run(k.Name, func(t *testing.T) { wiretest.Check(t, func(t *rapid.T) { property(t, k) }) })
+	}
+}
+
+func marshal(t require.TestingT, value any) []byte {
+	data, err := json.Marshal(value)
+	require.NoError(t, err)
+	return data
+}
+
+func TestRoundTrip(t *testing.T) {
+	eachKind(t, func(t *rapid.T, k kind.Kind) {
+		value := wiretest.Sound(t, k.Type)
+		data := marshal(t, value)
+
+		strict, plain := reflect.New(k.Type), reflect.New(k.Type)
+		report := wire.Decode(data, strict.Interface(), wire.Options{Open: k.Open})
+		require.Empty(t, report.Problems())
+		require.Empty(t, cmp.Diff(value, strict.Elem().Interface()))
+		require.NoError(t, json.Unmarshal(data, plain.Interface()))
+		require.Empty(t, cmp.Diff(value, plain.Elem().Interface()))
+
+		if parsed, err := k.Parse(data); err == nil {
+			require.Empty(t, cmp.Diff(value, parsed))
+		}
+	})
+}
+
+func TestAValueGetsTheVerdictOfItsJSON(t *testing.T) {
+	eachKind(t, func(t *rapid.T, k kind.Kind) {
+		for range 3 {
+			value := wiretest.Faulty(t, k.Type)
+			_, err := k.Parse(marshal(t, value))
+			require.Equal(t, kind.Problems(err), kind.Problems(k.Check(value)), "%s", marshal(t, value))
+		}
+	})
+}
+
+func TestEveryFormOfInputGetsOneVerdict(t *testing.T) {
+	wiretest.Check(t, func(t *rapid.T) {
+		sameForAllForms(t, validate.ObservationV2Request, wiretest.Faulty(t, reflect.TypeFor[contract.ObservationV2Request]()))
+		sameForAllForms(t, validate.ObservationV1, wiretest.Faulty(t, reflect.TypeFor[contract.ObservationV1]()))
+		sameForAllForms(t, validate.ObservationV2, wiretest.Faulty(t, reflect.TypeFor[contract.ObservationV2]()))
+		sameForAllForms(t, validate.TargetSet, wiretest.Faulty(t, reflect.TypeFor[contract.TargetSet]()))
+		sameForAllForms(t, func(receipt any) []string { return validate.ObservationV2Response(receipt, wiretest.Request()) },
+			wiretest.Faulty(t, reflect.TypeFor[contract.ObservationV2Response]()))
+	})
+}
+
+func sameForAllForms(t *rapid.T, validator func(any) []string, value any) {
+	data, pointer := marshal(t, value), reflect.New(reflect.TypeOf(value))
+	pointer.Elem().Set(reflect.ValueOf(value))
+	var tree map[string]any
+	require.NoError(t, json.Unmarshal(data, &tree))
+	for _, form := range []any{pointer.Interface(), data, json.RawMessage(data), tree} {
+		require.ElementsMatch(t, validator(value), validator(form), "%T", form)
+	}
+}
+
+func TestAZeroValueGetsTheVerdictOfItsJSON(t *testing.T) {
+	for _, k := range wireKinds() {
+		zero := reflect.Zero(k.Type).Interface()
+		_, err := k.Parse(marshal(t, zero))
+		require.Equal(t, found(err), found(k.Check(zero)), k.Name)
+	}
+}

@@ -1,0 +1,65 @@
+package kind_test
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"testing"
+
+	"github.com/go-playground/validator/v10"
+	"github.com/stretchr/testify/require"
+
+	"github.com/swarmpact/swarmpact/contract"
+	"github.com/swarmpact/swarmpact/internal/testutil/wiretest"
+	"github.com/swarmpact/swarmpact/validate"
+)
+
+func fieldErrors(err error) []string {
+	var list []string
+	all, _ := errors.AsType[validator.ValidationErrors](err)
+	for _, e := range all {
+		list = append(list, e.Namespace()+" "+e.Tag())
+	}
+	return list
+}
+
+func TestRegisterReportsEachProblemOnce(t *testing.T) {
+	v := validator.New(validator.WithRequiredStructEnabled())
+	validate.Register(v)
+	for _, k := range wireKinds() {
+		zero := reflect.Zero(k.Type).Interface()
+		var want []string
+		for _, problem := range found(k.Check(zero)) {
+			want = append(want, k.Type.Name()+problem[1:])
+		}
+		require.Equal(t, want, fieldErrors(v.Struct(zero)))
+	}
+	require.NoError(t, v.Struct(new(wiretest.Request())))
+}
+
+func TestRegisterReachesIntoTheCallersStructs(t *testing.T) {
+	v := validator.New()
+	v.SetTagName("binding")
+	validate.Register(v)
+	type job struct {
+		Request *contract.ObservationV2Request
+		Absent  *contract.TargetSet
+		Targets []contract.Target `binding:"dive"`
+	}
+	request, targets := wiretest.Request(), wiretest.TargetSet().Targets
+	require.NoError(t, v.Struct(job{Request: &request, Targets: targets}))
+
+	type sample = contract.NodeMetricsSample
+	require.Len(t, fieldErrors(v.Struct(struct{ sample }{sample{MemoryUsedMB: -1}})), 1)
+
+	request.NodeToken = contract.NewSecret("hunter2 x")
+	request.Observation.ManagerSnapshot.Nodes[0].ManagerStatus.Reachability = "far"
+	targets[0].Platform = "linux"
+	err := v.Struct(job{Request: &request, Targets: targets})
+	require.Equal(t, []string{
+		"job.Request.nodeToken format",
+		"job.Request.observation.managerSnapshot.nodes[0].managerStatus.reachability enum",
+		"job.Targets[0].platform format",
+	}, fieldErrors(err))
+	require.NotContains(t, fmt.Sprintf("%v %+v", err, err.(validator.ValidationErrors)[0].Value()), "hunter2") //nolint:errorlint // the validator returns it unwrapped
+}

@@ -1,0 +1,40 @@
+package conformance
+
+import (
+	"encoding/json"
+
+	"github.com/swarmpact/swarmpact/conformance/internal/runner"
+	"github.com/swarmpact/swarmpact/conformance/internal/vector"
+)
+
+// Vector is one request to an adapter, and the reply that it must give.
+type Vector struct {
+	// ID is "SUITE/NAME". No two vectors share one.
+	ID string
+
+	// Why says what the vector tests.
+	Why string
+
+	// Expect is the expected reply.
+	Expect json.RawMessage
+
+	source vector.Vector
+}
+
+// Vectors returns the golden vectors, suite by suite.
+func Vectors() ([]Vector, error) {
+	all, err := runner.Vectors()
+	vectors := make([]Vector, len(all))
+	for i, v := range all {
+		vectors[i] = Vector{ID: v.ID(), Why: v.Why, Expect: v.Expect, source: v}
+	}
+	return vectors, err
+}
+
+// Request returns the request as one line of JSON, without a line break. A request of the suite "large" is
+// built by each call, and can exceed 16 MiB.
+func (v Vector) Request() []byte { return v.source.Line() }
+
+// Judge compares a reply with v.Expect, and returns one line for each difference. The reply passes when
+// there are none. Member order and the wording of messages do not count.
+func (v Vector) Judge(reply []byte) []string { return vector.Vector{Expect: v.Expect}.Judge(reply) }
