@@ -30,20 +30,23 @@ func allowances() map[string]allowance {
 		reference = "github.com/distribution/reference"
 	)
 	return map[string]allowance{
-		"":                               {},
-		"contract":                       {},
-		"digest":                         {own: core[:1]},
-		"validate":                       {core, []string{validator}},
-		"protocol":                       {},
-		"protocol/agent":                 {core, []string{validator}},
-		"protocol/controller":            {core, []string{validator}},
-		"protocol/controller/redisstore": {controller, []string{validator, redis}},
-		"protocol/controller/storetest":  {controller, []string{validator, "github.com/stretchr/testify/require", "github.com/google/go-cmp/cmp", "pgregory.net/rapid"}},
-		"swarmspec":                      {core, []string{validator, mobyAPI, reference}},
-		"swarmspec/engine":               {append([]string{"swarmspec"}, core...), []string{validator, mobyAPI, reference, "github.com/moby/moby/client"}},
-		"conformance":                    {append([]string{"", "swarmspec"}, controller...), []string{validator, mobyAPI, reference}},
-		"registry":                       {},
-		"registry/redisbackend":          {[]string{"registry"}, []string{redis}},
+		"":                                   {},
+		"contract":                           {},
+		"digest":                             {own: core[:1]},
+		"validate":                           {core, []string{validator}},
+		"protocol":                           {},
+		"protocol/agent":                     {core, []string{validator}},
+		"protocol/controller":                {core, []string{validator}},
+		"protocol/controller/redisstore":     {controller, []string{validator, redis}},
+		"protocol/controller/storetest":      {controller, []string{validator, "github.com/stretchr/testify/require", "github.com/google/go-cmp/cmp", "pgregory.net/rapid"}},
+		"protocol/agent/host":                {core[:1], []string{"github.com/shirou/gopsutil/v4/cpu", "github.com/shirou/gopsutil/v4/host"}},
+		"protocol/controller/boltstore":      {controller, []string{validator, "go.etcd.io/bbolt"}},
+		"protocol/controller/controllertest": {controller, []string{validator}},
+		"swarmspec":                          {core, []string{validator, mobyAPI, reference}},
+		"swarmspec/engine":                   {append([]string{"swarmspec"}, core...), []string{validator, mobyAPI, reference, "github.com/moby/moby/client"}},
+		"conformance":                        {append([]string{"", "swarmspec"}, controller...), []string{validator, mobyAPI, reference}},
+		"registry":                           {},
+		"registry/redisbackend":              {[]string{"registry"}, []string{redis}},
 	}
 }
 
@@ -73,7 +76,7 @@ func TestImportLayers(t *testing.T) {
 				!isOwn && slices.ContainsFunc(modules, func(m string) bool { return strings.HasPrefix(dependency+"/", m+"/") })
 			require.True(t, ok, "%s must not bring in %s", path, dependency)
 		}
-		if name != "protocol/controller/storetest" {
+		if !strings.HasSuffix(name, "test") {
 			require.NotContains(t, goList(t, "-deps", path), "testing", path)
 		}
 	}
