@@ -7,6 +7,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/swarmpact/swarmpact/internal/redisclient"
 	"github.com/swarmpact/swarmpact/protocol/controller"
 )
 
@@ -21,23 +22,31 @@ type Config struct {
 
 // Store is a [controller.Store] on Redis. It is safe for concurrent use, and each call takes one round trip.
 type Store struct {
-	client redis.UniversalClient
-	prefix string
-	commit *redis.Script
+	client   redis.UniversalClient
+	sentinel bool
+	prefix   string
+	script   *redis.Script
 }
 
-// New returns a store that uses the client, which remains the caller's to close. It does not contact the
-// server. The client must read from masters: a replica can answer with state that is out of date.
+// New returns a store that uses the client, which remains the caller's to close.
+//
+// Every controller must see the latest state, so New refuses a client that reads from replicas, and a Ring
+// of several shards. Do not use client-side caching or a MultiDBClient either. New contacts the server only
+// for a Sentinel client, to ask whether it is a replica, and does not fail if it gets no answer.
 func New(client redis.UniversalClient, cfg Config) (*Store, error) {
-	single, isSingle := client.(*redis.Client)
-	cluster, isCluster := client.(*redis.ClusterClient)
-	switch {
-	case client == nil || isSingle && single == nil || isCluster && cluster == nil:
-		return nil, fmt.Errorf("%w: the Redis client is nil", controller.ErrInvalid)
-	case isCluster && cluster.Options().ReadOnly:
-		return nil, fmt.Errorf("%w: the Redis client reads from replicas; unset ReadOnly, RouteByLatency and RouteRandomly", controller.ErrInvalid)
+	if err := redisclient.Check(client); err != nil {
+		return nil, fmt.Errorf("%w: %w", controller.ErrInvalid, err)
 	}
-	return &Store{client, cmp.Or(cfg.Prefix, defaultPrefix) + ":", redis.NewScript(commitScript)}, nil
+	return &Store{client, redisclient.IsSentinel(client), cmp.Or(cfg.Prefix, defaultPrefix) + ":", redis.NewScript(commitScript)}, nil
+}
+
+// read runs a command that a replica would answer too. A Sentinel client that reached a master or no
+// server in New can still reach a replica later, so the server's role is asked in the same round trip.
+func (s *Store) read(ctx context.Context, cmd redis.Cmder) error {
+	if s.sentinel {
+		return redisclient.FromMaster(ctx, s.client, cmd)
+	}
+	return cmp.Or(s.client.Process(ctx, cmd), cmd.Err())
 }
 
 // Get implements [controller.Store].
@@ -45,10 +54,16 @@ func (s *Store) Get(ctx context.Context, partition string, keys []string) ([]con
 	if len(keys) == 0 {
 		return nil, ctx.Err()
 	}
-	values, err := s.client.HMGet(ctx, s.prefix+partition, keys...).Result()
+	args := append(make([]any, 0, 2+len(keys)), "hmget", s.prefix+partition)
+	for _, key := range keys {
+		args = append(args, key)
+	}
+	cmd := redis.NewSliceCmd(ctx, args...)
+	err := s.read(ctx, cmd)
 	if err != nil {
 		return nil, fmt.Errorf("redis: get: %w", err)
 	}
+	values := cmd.Val()
 	if len(values) != len(keys) {
 		return nil, fmt.Errorf("redis: get: %d values for %d keys", len(values), len(keys))
 	}
@@ -66,10 +81,11 @@ func (s *Store) Get(ctx context.Context, partition string, keys []string) ([]con
 
 // List implements [controller.Store].
 func (s *Store) List(ctx context.Context, partition string) ([]controller.Record, error) {
-	fields, err := s.client.HGetAll(ctx, s.prefix+partition).Result()
-	if err != nil {
+	cmd := redis.NewMapStringStringCmd(ctx, "hgetall", s.prefix+partition)
+	if err := s.read(ctx, cmd); err != nil {
 		return nil, fmt.Errorf("redis: list: %w", err)
 	}
+	fields := cmd.Val()
 	records := make([]controller.Record, 0, len(fields))
 	for key, value := range fields {
 		record, err := decode(key, value)
@@ -79,64 +95,4 @@ func (s *Store) List(ctx context.Context, partition string) ([]controller.Record
 		records = append(records, record)
 	}
 	return records, nil
-}
-
-// commitScript makes a transaction's changes if its conditions hold.
-//
-//	KEYS[1]  the partition's hash
-//	ARGV[1]  the number of conditions
-//	ARGV[2]  the number of puts
-//	then     for each condition, a field and the header that it must have, or "" for none
-//	then     for each put, a field and its value
-//	then     the fields to delete
-//
-// It returns 1 if the changes are made and 0 if a condition does not hold. The client sends a command
-// again when it loses the reply, so a first put that is already in place counts as made.
-const commitScript = `
-local hash = KEYS[1]
-local puts = 3 + 2 * tonumber(ARGV[1])
-local deletes = puts + 2 * tonumber(ARGV[2])
-for i = 3, puts - 1, 2 do
-	local value = redis.call('HGET', hash, ARGV[i])
-	if (value and string.sub(value, 1, 19) or '') ~= ARGV[i + 1] then
-		if puts < deletes and redis.call('HGET', hash, ARGV[puts]) == ARGV[puts + 1] then
-			return 1
-		end
-		return 0
-	end
-end
-for i = puts, deletes - 1, 2 do
-	redis.call('HSET', hash, ARGV[i], ARGV[i + 1])
-end
-for i = deletes, #ARGV do
-	redis.call('HDEL', hash, ARGV[i])
-end
-return 1
-`
-
-// Commit implements [controller.Store].
-func (s *Store) Commit(ctx context.Context, partition string, tx controller.Transaction) error {
-	args := make([]any, 0, 2+2*len(tx.Conditions)+2*len(tx.Puts)+len(tx.Deletes))
-	args = append(args, len(tx.Conditions), len(tx.Puts))
-	for _, condition := range tx.Conditions {
-		var header []byte
-		if condition.Version != 0 {
-			header = encode(condition.Version, nil)
-		}
-		args = append(args, condition.Key, header)
-	}
-	for _, record := range tx.Puts {
-		args = append(args, record.Key, encode(record.Version, record.Value))
-	}
-	for _, key := range tx.Deletes {
-		args = append(args, key)
-	}
-	made, err := s.commit.Run(ctx, s.client, []string{s.prefix + partition}, args...).Bool()
-	if err != nil {
-		return fmt.Errorf("redis: commit: %w", err)
-	}
-	if !made {
-		return controller.ErrConflict
-	}
-	return nil
 }

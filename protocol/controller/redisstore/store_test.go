@@ -31,21 +31,6 @@ func TestCluster(t *testing.T) {
 	storetest.Run(t, func(t *testing.T) controller.Store { return newStore(t, client, rand.Text()) })
 }
 
-func TestNewRefusesUnfitClients(t *testing.T) {
-	server := redistest.Start(t)
-	clients := []redis.UniversalClient{nil, (*redis.Client)(nil), (*redis.ClusterClient)(nil)}
-	for _, options := range []*redis.ClusterOptions{{ReadOnly: true}, {RouteRandomly: true}, {RouteByLatency: true}} {
-		options.Addrs = []string{server.Addr()}
-		client := redis.NewClusterClient(options)
-		defer client.Close()
-		clients = append(clients, client)
-	}
-	for i, client := range clients {
-		_, err := redisstore.New(client, redisstore.Config{})
-		require.ErrorIs(t, err, controller.ErrInvalid, "client %d", i)
-	}
-}
-
 // The key and the value are format 1 as released, and must never be edited.
 func TestFrozenFormat(t *testing.T) {
 	const key, stored = "swarmpact:controller:cluster/prod", "1:0123456789abcdef:\x01any:bytes\x00\xff"
