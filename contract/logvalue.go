@@ -41,6 +41,13 @@ func (r ActionResultRequest) LogValue() slog.Value {
 	return slog.AnyValue(plain(r))
 }
 
+// LogValue returns the request with its token masked.
+func (r HeartbeatRequest) LogValue() slog.Value {
+	type plain HeartbeatRequest
+	r.NodeToken = r.NodeToken.mask()
+	return slog.AnyValue(plain(r))
+}
+
 // LogValue returns the key with its private half masked.
 func (k SSHKey) LogValue() slog.Value {
 	type plain SSHKey

@@ -1,20 +1,22 @@
 package contract
 
-// NodeMetrics is the resource use kept with a [ClusterNode]. Readings are finite and not negative.
+// NodeMetrics is a node's resource use, sent in a [HeartbeatRequest] and kept with a [ClusterNode].
+// Readings are finite and not negative.
 type NodeMetrics struct {
-	// CPUUsagePercent is the processor load. It has no upper bound, so that an odd reading is not refused.
+	// CPUUsagePercent is the busy share of the whole host: 100 means that every core is busy. Validation
+	// sets no upper bound, so that an odd reading is not refused.
 	CPUUsagePercent float64 `json:"cpuUsagePercent" swarmpact:"amount"`
 
-	// MemoryUsedMB is the memory in use.
+	// MemoryUsedMB is the memory in use, in units of 2^20 bytes.
 	MemoryUsedMB float64 `json:"memoryUsedMB" swarmpact:"amount"`
 
-	// MemoryAvailableMB is the memory that can still be given out.
+	// MemoryAvailableMB is the memory that can still be allocated, in units of 2^20 bytes.
 	MemoryAvailableMB float64 `json:"memoryAvailableMB" swarmpact:"amount"`
 
-	// DiskUsedGB is the disk space in use.
+	// DiskUsedGB is the disk space in use, in units of 2^30 bytes.
 	DiskUsedGB float64 `json:"diskUsedGB" swarmpact:"amount"`
 
-	// DiskAvailableGB is the free disk space.
+	// DiskAvailableGB is the free disk space, in units of 2^30 bytes.
 	DiskAvailableGB float64 `json:"diskAvailableGB" swarmpact:"amount"`
 
 	// ContainerCount is the number of containers on the node.
@@ -30,13 +32,14 @@ type NodeMetricsSample struct {
 	// Timestamp is when the readings were taken.
 	Timestamp Millis `json:"timestamp" swarmpact:"time"`
 
-	// CPUUsagePercent is the processor load. It has no upper bound, so that an odd reading is not refused.
+	// CPUUsagePercent is the busy share of the whole host: 100 means that every core is busy. Validation
+	// sets no upper bound, so that an odd reading is not refused.
 	CPUUsagePercent float64 `json:"cpuUsagePercent" swarmpact:"amount"`
 
-	// MemoryUsedMB is the memory in use.
+	// MemoryUsedMB is the memory in use, in units of 2^20 bytes.
 	MemoryUsedMB float64 `json:"memoryUsedMB" swarmpact:"amount"`
 
-	// MemoryAvailableMB is the memory that can still be given out.
+	// MemoryAvailableMB is the memory that can still be allocated, in units of 2^20 bytes.
 	MemoryAvailableMB float64 `json:"memoryAvailableMB" swarmpact:"amount"`
 
 	// NetworkRxBytesPerSec is the inbound traffic of the whole host, loopback aside.

@@ -15,7 +15,13 @@ const (
 
 	// ActionResultEndpoint answers an [ActionResultRequest] with an [ActionResultResponse].
 	ActionResultEndpoint = "/spark/v1/nodes/action-result"
+
+	// HeartbeatEndpoint answers a [HeartbeatRequest] with a [HeartbeatResponse]. It is this project's addition.
+	HeartbeatEndpoint = "/spark/v1/nodes/heartbeat"
 )
+
+// HeartbeatInterval is how often an agent sends a [HeartbeatRequest], if it sends any.
+const HeartbeatInterval = time.Minute
 
 // A digest domain is part of each digest input, so that documents of two kinds never share a digest.
 const (

@@ -27,6 +27,7 @@ func holders() []any {
 		&contract.ObservationV2Request{NodeID: "visible", NodeToken: secret},
 		contract.MetricsSampleRequest{NodeID: "visible", NodeToken: secret},
 		contract.ActionResultRequest{NodeID: "visible", NodeToken: secret},
+		contract.HeartbeatRequest{NodeID: "visible", NodeToken: secret},
 		key, data, contract.ClusterNode{Data: data},
 	}
 }

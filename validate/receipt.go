@@ -49,18 +49,8 @@ func (r rows) binding(receipt *contract.ObservationV2Response, request *contract
 	if !r.Clean(wire.Root) {
 		return
 	}
-	const differs = "must be the request's"
-	if receipt.NodeID != request.NodeID {
-		r.add("$.nodeId", RuleBinding, differs)
-	}
-	if receipt.ReporterSessionID != request.Observation.ReporterSessionID {
-		r.add("$.reporterSessionId", RuleBinding, differs)
-	}
-	if receipt.ObservationSequence != request.Observation.ObservationSequence {
-		r.add("$.observationSequence", RuleBinding, differs)
-	}
-	if want, err := digest.ObservationV2(request.Observation); err != nil || receipt.ObservationDigest != want {
-		r.add("$.observationDigest", RuleBinding, "must be the digest of the request's observation, "+string(want)+
-			"; if all else matches, the controller follows another digest definition")
+	sum, _ := digest.ObservationV2(request.Observation) // a valid observation has one
+	for _, p := range wire.Binding(receipt, request, sum) {
+		r.Add(p.Path, p.Rule, p.Message)
 	}
 }

@@ -30,6 +30,7 @@ func Register(v *validator.Validate) {
 		contract.NodeAction{}, contract.ActionResultRequest{}, contract.ActionResultResponse{},
 		contract.ServeZoneServiceRuntimeInfo{}, contract.NodeRuntimeInfo{},
 		contract.ClusterNode{}, contract.ClusterNodeData{}, contract.SSHKey{},
+		contract.HeartbeatRequest{}, contract.HeartbeatResponse{},
 	}
 	v.RegisterStructValidation(func(level validator.StructLevel) {
 		current, parent := level.Current(), reflect.Indirect(level.Parent())

@@ -32,6 +32,10 @@ func conclude(report *wire.Report, pointer any) Problems {
 		r.snapshot(wire.Root, v)
 	case *contract.TargetSet:
 		r.targetSet(v)
+	case *contract.HeartbeatRequest:
+		if r.Clean(wire.Root) && v.RuntimeInfo.NodeID != v.NodeID {
+			r.add("$.runtimeInfo.nodeId", RuleConsistency, "must be the request's nodeId")
+		}
 	case *contract.NodeAction:
 		r.action(wire.Root, v)
 	case *contract.MetricsSampleResponse:

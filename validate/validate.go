@@ -1,7 +1,10 @@
 package validate
 
 import (
+	"encoding/json"
+
 	"github.com/swarmpact/swarmpact/contract"
+	"github.com/swarmpact/swarmpact/digest"
 	"github.com/swarmpact/swarmpact/internal/wire"
 )
 
@@ -13,7 +16,8 @@ type Document interface {
 		contract.NodeMetrics | contract.NodeMetricsSample |
 		contract.MetricsSampleRequest | contract.MetricsSampleResponse |
 		contract.NodeAction | contract.ActionResultRequest | contract.ActionResultResponse |
-		contract.ServeZoneServiceRuntimeInfo | contract.NodeRuntimeInfo | contract.ClusterNode
+		contract.ServeZoneServiceRuntimeInfo | contract.NodeRuntimeInfo | contract.ClusterNode |
+		contract.HeartbeatRequest | contract.HeartbeatResponse
 }
 
 // Parse reads a document from JSON and checks every rule, the digests that it carries included. Its
@@ -30,6 +34,24 @@ func Parse[T Document](data []byte) (T, error) {
 		return zero, problems
 	}
 	return value, problems.err()
+}
+
+// ParseRequest is [Parse] for a V2 request. It also returns the observation's digest, which the receipt needs.
+func ParseRequest(data []byte) (contract.ObservationV2Request, contract.Digest, error) {
+	request, err := Parse[contract.ObservationV2Request](data)
+	if err != nil {
+		return request, "", err
+	}
+	sum, err := digest.ObservationV2(request.Observation)
+	return request, sum, err
+}
+
+// Marshal validates a value as [Check] does, and returns its JSON.
+func Marshal[T Document](value T) ([]byte, error) {
+	if err := Check(value); err != nil {
+		return nil, err
+	}
+	return json.Marshal(value)
 }
 
 // Check gives a value the verdict that [Parse] gives its JSON. Where there is no such JSON, a string that

@@ -1,0 +1,28 @@
+package contract
+
+// HeartbeatRequest carries a node's resource use and its agent's state to [HeartbeatEndpoint], once
+// every [HeartbeatInterval]. A controller passes it on and does not store it.
+//
+// The heartbeat is this project's addition to the protocol, so another controller may answer 404.
+type HeartbeatRequest struct {
+	// NodeID is the controller's id for the sending node.
+	NodeID string `json:"nodeId" swarmpact:"id"`
+
+	// NodeToken proves that the sender is that node.
+	NodeToken Secret `json:"nodeToken" swarmpact:"token"`
+
+	// Metrics is the node's resource use.
+	Metrics NodeMetrics `json:"metrics"`
+
+	// RuntimeInfo describes the agent and its machine. Its NodeID must be the request's.
+	RuntimeInfo NodeRuntimeInfo `json:"runtimeInfo"`
+}
+
+// HeartbeatResponse answers a [HeartbeatRequest].
+type HeartbeatResponse struct {
+	// Accepted is true when the controller took the heartbeat.
+	Accepted bool `json:"accepted"`
+
+	// Message says why not.
+	Message string `json:"message,omitempty" swarmpact:"text"`
+}

@@ -1,0 +1,27 @@
+package wire
+
+import "github.com/swarmpact/swarmpact/contract"
+
+// RuleBinding is the id of the problems that [Binding] reports.
+const RuleBinding = "binding"
+
+// Binding returns a problem for each member of a valid receipt that does not match the request. sum is
+// the digest of the request's observation. It validates and hashes nothing.
+func Binding(receipt *contract.ObservationV2Response, request *contract.ObservationV2Request, sum contract.Digest) []Problem {
+	const differs = "must be the request's"
+	var found []Problem
+	if receipt.NodeID != request.NodeID {
+		found = append(found, Problem{"$.nodeId", RuleBinding, differs})
+	}
+	if receipt.ReporterSessionID != request.Observation.ReporterSessionID {
+		found = append(found, Problem{"$.reporterSessionId", RuleBinding, differs})
+	}
+	if receipt.ObservationSequence != request.Observation.ObservationSequence {
+		found = append(found, Problem{"$.observationSequence", RuleBinding, differs})
+	}
+	if receipt.ObservationDigest != sum {
+		found = append(found, Problem{"$.observationDigest", RuleBinding, "must be the digest of the request's observation, " +
+			string(sum) + "; if all else matches, the controller follows another digest definition"})
+	}
+	return found
+}
