@@ -55,6 +55,8 @@ func All() []Kind {
 		of[contract.ServeZoneServiceRuntimeInfo]("service-runtime-info", open),
 		of[contract.NodeRuntimeInfo]("node-runtime-info", open),
 		of[contract.ClusterNode]("cluster-node", open),
+		of[contract.HeartbeatRequest]("heartbeat-request", open),
+		of[contract.HeartbeatResponse]("heartbeat-response", open),
 		{
 			Name:  Descriptor,
 			Type:  reflect.TypeFor[swarmspec.Descriptor](),

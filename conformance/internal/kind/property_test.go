@@ -22,7 +22,7 @@ func wireKinds() []kind.Kind {
 }
 
 func eachKind(t *testing.T, property func(*rapid.T, kind.Kind)) {
-	require.Len(t, wireKinds(), 18)
+	require.Len(t, wireKinds(), 20)
 	for _, k := range wireKinds() {
 		t.Run(k.Name, func(t *testing.T) { wiretest.Check(t, func(t *rapid.T) { property(t, k) }) })
 	}

@@ -45,7 +45,7 @@ var inexpressible = regexp.MustCompile(strings.Join([]string{
 	` (syntax|duplicate-member) `,
 	` limit \$$`,
 	` (order|count|digest|binding) `,
-	` consistency .*\.(localSwarmNodeId|freshUntil|cloudlyNodeId|swarmClusterId)$`,
+	` consistency .*\.(localSwarmNodeId|runtimeInfo\.nodeId|freshUntil|cloudlyNodeId|swarmClusterId)$`,
 	`^validate-service-descriptor-rules consistency .*\[\d+\]$`,
 	`^validate-service-descriptor-rules format \$\.(image|immutableImageReference|mutableImageReference)$`,
 	`^validate-service-descriptor-rules format .*(\.file\.name|\.containerFsPath|\$\.(secrets|configs)\[\d+\])$`,

@@ -47,6 +47,8 @@ func rowRules() []vector.Vector {
 	s.receiptRows()
 	s.targetSetRows()
 	s.actionRows()
+	s.validate("heartbeat-request:another-node", "runtimeInfo describes the sending node", "heartbeat-request",
+		heartbeat().set("$.runtimeInfo.nodeId", `"node-2"`), at("$.runtimeInfo.nodeId", "consistency"))
 	return s
 }
 

@@ -37,6 +37,8 @@ func kinds() []kind {
 		one("service-runtime-info", open, serviceRuntime(0)),
 		one("node-runtime-info", open, nodeRuntime()),
 		one("cluster-node", open, clusterNode()),
+		one("heartbeat-request", open, heartbeat()),
+		one("heartbeat-response", open, answer()),
 		{"service-descriptor", closed, descriptors()},
 	}
 }

@@ -79,6 +79,10 @@ func nodeRuntime() *node {
 		opt("lastError", text("e")))
 }
 
+func heartbeat() *node {
+	return authenticated(req("metrics", nodeMetrics()), req("runtimeInfo", nodeRuntime()))
+}
+
 func clusterNode() *node {
 	sshKey := func(int) *node {
 		return object(req("keyName", name("key")), req("public", text("p")), opt("private", text("s")))
