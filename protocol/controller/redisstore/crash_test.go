@@ -3,6 +3,7 @@
 package redisstore_test
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"io"
@@ -22,21 +23,25 @@ import (
 	"github.com/swarmpact/swarmpact/contract"
 	"github.com/swarmpact/swarmpact/internal/testutil/redistest"
 	"github.com/swarmpact/swarmpact/protocol/controller"
-	"github.com/swarmpact/swarmpact/protocol/controller/internal/fleet"
+	"github.com/swarmpact/swarmpact/protocol/controller/controllertest"
 	"github.com/swarmpact/swarmpact/validate"
 )
 
-const (
-	redisVariable = "CRASH_TEST_REDIS"
-	crashFleet    = 12
-)
+const redisVariable = "CRASH_TEST_REDIS"
+
+func crashFleet() *controllertest.Fleet {
+	return controllertest.NewFleet(controllertest.FleetConfig{Managers: 3, Workers: 9})
+}
 
 // actAsController serves on the listener that it inherited, until it is killed or its parent ends.
 func actAsController(t *testing.T, redisAddr string) {
 	listener, err := net.FileListener(os.NewFile(3, "listener"))
 	require.NoError(t, err)
 	store := newStore(t, redis.NewClient(&redis.Options{Addr: redisAddr, DialerRetries: 1}), "")
-	_, handler := fleet.Serve(t, fleet.New(t, crashFleet), controller.Config{Store: store}, controller.HandlerConfig{})
+	c, err := controller.New(controller.Config{Store: store})
+	require.NoError(t, err)
+	handler, err := controller.NewHandler(c, controller.HandlerConfig{Authenticator: crashFleet().Tokens()})
+	require.NoError(t, err)
 	go func() { _ = http.Serve(listener, handler) }()
 	_, _ = io.ReadAll(os.Stdin)
 }
@@ -58,7 +63,7 @@ func startController(t *testing.T, listener *os.File, redisAddr string) (kill fu
 
 // loadAgent reports as fast as it can. After any failure it first asks for its last receipt again.
 type loadAgent struct {
-	fleet.Node
+	*controllertest.Node
 	t       *testing.T
 	client  *http.Client
 	url     string
@@ -67,10 +72,21 @@ type loadAgent struct {
 	accepted, unavailable, rechecked atomic.Int64
 }
 
+func (a *loadAgent) post(ctx context.Context, body []byte) (status int, reply []byte, err error) {
+	request, _ := http.NewRequestWithContext(ctx, http.MethodPost, a.url, bytes.NewReader(body))
+	response, err := a.client.Do(request)
+	if err != nil {
+		return 0, nil, err
+	}
+	defer response.Body.Close()
+	reply, err = io.ReadAll(response.Body)
+	return response.StatusCode, reply, err
+}
+
 // send returns the receipt, if there was one.
 func (a *loadAgent) send(ctx context.Context, o contract.ObservationV2) (contract.ObservationV2Response, bool) {
 	phase := a.outages.Load()
-	status, reply, err := fleet.Post(ctx, a.client, a.url, a.Request(o))
+	status, reply, err := a.post(ctx, a.Body(o))
 	if status == http.StatusServiceUnavailable && err == nil {
 		assert.JSONEq(a.t, `{"error":"unavailable"}`, string(reply))
 		a.unavailable.Add(1)
@@ -99,10 +115,11 @@ func (a *loadAgent) run(ctx context.Context) {
 			continue
 		}
 		sequence := last.ObservationSequence + 1
-		next := a.Observation(sequence, start+contract.Millis(sequence))
+		next, _ := a.Observe(ctx)
 		if !next.ControlAvailable && sequence%4 == 0 { // keeps the generation rising
-			next = contract.NewObservationV2NotMember().Stamped(next.ReporterSessionID, sequence, next.ObservedAt)
+			next = contract.NewObservationV2NotMember()
 		}
+		next = next.Stamped("session", sequence, start+contract.Millis(sequence))
 		receipt, answered := a.send(ctx, next)
 		if doubt = !answered && sequence > 1; !answered {
 			continue
@@ -135,7 +152,7 @@ func TestReceiptsSurviveCrashes(t *testing.T) {
 	defer stop()
 	var outages atomic.Int64
 	var agents []*loadAgent
-	for _, n := range fleet.New(t, crashFleet) {
+	for _, n := range crashFleet().Nodes() {
 		a := &loadAgent{Node: n, t: t, outages: &outages, client: &http.Client{Transport: &http.Transport{}},
 			url: fmt.Sprint("http://", listener.Addr(), contract.ObservationV2Endpoint)}
 		agents = append(agents, a)

@@ -26,6 +26,7 @@ func (c lossyConn) Read(p []byte) (int, error) {
 	if n > 0 && p[0] == ':' { // the script answers with an integer
 		if meanwhile := c.onLoss.Swap(nil); meanwhile != nil {
 			(*meanwhile)()
+			_ = c.CloseRead() // so that later reads fail too
 			return 0, io.EOF
 		}
 	}
