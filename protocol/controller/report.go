@@ -45,22 +45,26 @@ func NewReport[O contract.ObservationV1 | contract.ObservationV2](observation O)
 // reportOf is NewReport for an observation that is known to be valid.
 func reportOf[O contract.ObservationV1 | contract.ObservationV2](observation O) (Report, error) {
 	o := contract.ObservationV2(observation)
-	r := Report{
+	if o.SchemaVersion == 1 {
+		sum, err := digest.ObservationV1(contract.ObservationV1(observation))
+		return reportWithDigest(&o, sum), err
+	}
+	sum, err := digest.ObservationV2(o)
+	return reportWithDigest(&o, sum), err
+}
+
+// reportWithDigest is NewReport for a valid observation whose digest is known. It checks neither.
+func reportWithDigest(o *contract.ObservationV2, sum contract.Digest) Report {
+	return Report{
 		SessionID:      o.ReporterSessionID,
 		Sequence:       o.ObservationSequence,
 		ObservedAt:     o.ObservedAt,
+		Digest:         sum,
 		State:          o.State,
 		SwarmClusterID: o.SwarmClusterID,
 		SwarmNodeID:    o.LocalSwarmNodeID,
 		Snapshot:       o.ManagerSnapshot,
 	}
-	var err error
-	if o.SchemaVersion == 1 {
-		r.Digest, err = digest.ObservationV1(contract.ObservationV1(observation))
-	} else {
-		r.Digest, err = digest.ObservationV2(o)
-	}
-	return r, err
 }
 
 // vote returns the digest of the report's snapshot, or "" if it has none.
