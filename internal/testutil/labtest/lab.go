@@ -116,6 +116,9 @@ func (l *Lab) nodeDir(node int) string { return filepath.Join(l.dir, "node"+strc
 // StopNode cuts a node's power: its daemon and its containers die.
 func (l *Lab) StopNode(node int) { l.run("stop-node", node) }
 
+// HaltNode shuts a node's daemon down in an orderly way, as a service manager would.
+func (l *Lab) HaltNode(node int) { l.run("halt-node", node) }
+
 // StartNode boots a node with the state that it had, unless it runs.
 func (l *Lab) StartNode(node int) { l.run("start-node", node) }
 
