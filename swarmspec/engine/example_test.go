@@ -80,3 +80,16 @@ func ExampleEngine_Pin() {
 		log.Fatal(err)
 	}
 }
+
+func ExampleEngine_WatchNodes() {
+	var e *engine.Engine // on any node
+	var trigger func()   // the Trigger method of that node's agent
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+
+	go func() {
+		if err := e.WatchNodes(ctx, trigger); ctx.Err() == nil {
+			log.Print(err)
+		}
+	}()
+}

@@ -71,3 +71,16 @@ func (e *Engine) observe(ctx context.Context) (contract.ObservationV2, error) {
 	}
 	return observation, nil
 }
+
+// NodeStatus returns this node's id in the swarm, which is empty outside one, and the number of containers
+// that run on it. It works on any node, and fits the Docker setting of package protocol/agent/host.
+func (e *Engine) NodeStatus(ctx context.Context) (swarmNodeID string, runningContainers int, err error) {
+	if err := e.checkAPI(ctx); err != nil {
+		return "", 0, err
+	}
+	answer, err := e.docker.Info(ctx, client.InfoOptions{})
+	if err != nil {
+		return "", 0, failure("read the engine's info", err)
+	}
+	return answer.Info.Swarm.NodeID, answer.Info.ContainersRunning, nil
+}
