@@ -10,22 +10,19 @@ import (
 	"github.com/swarmpact/swarmpact/contract"
 )
 
-const (
-	// shortTextLength is what is left of a result that was turned away as invalid or too large.
-	shortTextLength = 512
-
-	// distinctTokenLength is the length from which a token can be told from an ordinary word.
-	distinctTokenLength = 8
-)
+// shortTextLength is what is left of a result that was refused as invalid or too large.
+const shortTextLength = 512
 
 // ActionFunc runs an action, once the controller has recorded it as running. The action has succeeded
 // when the error is nil, and failed when there is an error or a panic. The result's text is the output
-// followed by the error; the agent masks the node's token in it, mends its UTF-8 and cuts it to
+// followed by the error; the agent masks the node's token in it, repairs its UTF-8 and cuts it to
 // [contract.MaxTextLength].
 //
-// The context is that of [Agent.Run]. Once it has ended nothing more is posted, and the action stays
-// running. So a handler that reboots saves the action's id, starts the reboot and waits for the context,
-// and the next process passes the id to [Agent.FinishAction].
+// The context is that of [Agent.Run], which [Agent.Shutdown] does not cancel. Once it has ended nothing
+// more is posted, and the action stays running.
+//
+// A handler that reboots saves the action's id, starts the reboot and returns [ErrStillRunning]. The next
+// process passes the id to [Agent.FinishAction].
 type ActionFunc func(ctx context.Context, action contract.NodeAction) (output string, err error)
 
 // ActionOutcome is what became of one action.
@@ -39,7 +36,8 @@ type ActionOutcome struct {
 	// Ran is true when its handler was called.
 	Ran bool
 
-	// Status is succeeded or failed. It is empty when the agent did not get leave to start.
+	// Status is succeeded or failed, or running after [ErrStillRunning]. It is empty when the controller
+	// did not accept the start.
 	Status contract.NodeActionStatus
 
 	// ResultText is the text that goes with Status.
@@ -51,24 +49,25 @@ type ActionOutcome struct {
 	Err error
 }
 
-// FinishAction posts the result of an action by its id, for one that outlived the process which started
-// it. Output and failure mean what an [ActionFunc] returns. It may be called with or without [Agent.Run],
-// and more than once with the same result.
+// FinishAction posts the result of an action by its id, for one that outlived its handler or its
+// process. Output and failure mean what an [ActionFunc] returns. It may be called with or without
+// [Agent.Run], and more than once with the same result. The agent does not run that action afterwards.
 //
 // It tries until the controller answers or ctx ends. Its error is [ErrRefused] when the action is unknown
 // or has ended otherwise, [ErrInvalid] for a malformed id, or else the context's.
 func (a *Agent) FinishAction(ctx context.Context, actionID, output string, failure error) error {
 	defer func() {
-		if !a.running.Load() {
+		if a.current.Load() == nil {
 			a.client.CloseIdleConnections()
 		}
 	}()
-	status, text := a.result(output, failure)
-	return a.postStatus(ctx, newBackoff(longestPause), actionID, status, text)
+	res := a.newResult(output, failure)
+	a.ledger.finish(actionID, res)
+	return a.postStatus(ctx, newBackoff(firstPause, longestPause), actionID, res)
 }
 
-// result turns what a handler returned into what is posted.
-func (a *Agent) result(output string, failure error) (contract.NodeActionStatus, string) {
+// newResult turns what a handler returned into what is posted.
+func (a *Agent) newResult(output string, failure error) result {
 	status := contract.NodeActionStatusSucceeded
 	if failure != nil {
 		if output != "" && !strings.HasSuffix(output, "\n") {
@@ -76,19 +75,16 @@ func (a *Agent) result(output string, failure error) (contract.NodeActionStatus,
 		}
 		status, output = contract.NodeActionStatusFailed, output+failure.Error()
 	}
-	if len(a.client.token.Reveal()) >= distinctTokenLength { // the controller stores this text and shows it
-		output = a.client.redact.text(output)
-	}
-	return status, repairText(output, contract.MaxTextLength)
+	return result{status, a.safeText(output)}
 }
 
 // postStatus posts until it is answered. An HTTP error is no answer: it does not say what status the
 // action has.
-func (a *Agent) postStatus(ctx context.Context, pause *backoff, id string, status contract.NodeActionStatus, text string) error {
+func (a *Agent) postStatus(ctx context.Context, pause *backoff, id string, res result) error {
 	pause.reset()
-	delivery := trouble{log: a.log.With("action", a.client.redact.text(id), "status", status), activity: "posting an action's status"}
+	delivery := failureLog{log: a.log.With("action", a.client.redact().text(id), "status", res.status), activity: "posting an action's status"}
 	for {
-		response, err := a.client.SendActionResult(ctx, id, status, text)
+		response, err := a.client.SendActionResult(ctx, id, res.status, res.text)
 		switch {
 		case err == nil:
 			delivery.note(nil)
@@ -101,10 +97,10 @@ func (a *Agent) postStatus(ctx context.Context, pause *backoff, id string, statu
 		case ctx.Err() != nil:
 			return ctx.Err()
 		case blamesBody(err): // a proxy may allow less than the contract does
-			text = repairText(text, shortTextLength)
+			res.text = repairText(res.text, shortTextLength)
 		}
 		delivery.note(err)
-		if !sleep(ctx, pause.next()) {
+		if !sleep(ctx, retryAfter(err)+pause.next()) {
 			return fmt.Errorf("%w; the last attempt: %w", ctx.Err(), err)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -22,10 +23,12 @@ import (
 
 type handlers = map[contract.NodeActionName]agent.ActionFunc
 
-// desk is a forgetful controller: it lists the same actions in every reply, whatever has been posted.
-type desk struct {
+// actionServer is a mock controller. It lists each action until its result has been posted.
+type actionServer struct {
 	entries []string
 	answer  func(post contract.ActionResultRequest) (*http.Response, error) // nil accepts everything
+
+	forgetful atomic.Bool // it lists finished actions too
 
 	events   list[string] // "id status" for a post, "id ran" for a handler's call
 	posts    list[contract.ActionResultRequest]
@@ -33,95 +36,143 @@ type desk struct {
 }
 
 // config gives an agent that has one handler, for reboot.
-func (d *desk) config(t *testing.T, handler agent.ActionFunc) agent.Config {
+func (s *actionServer) config(t *testing.T, handler agent.ActionFunc) agent.Config {
 	return agent.Config{
 		Client: clientConfig(func(r *http.Request) (*http.Response, error) {
 			if r.URL.Path == contract.MetricsSampleEndpoint {
-				return respond(200, listing(d.entries...))
+				return respond(200, listing(s.pending()...))
 			}
 			post := decode[contract.ActionResultRequest](t, r)
-			d.posts.add(post)
-			d.events.add(post.ActionID + " " + string(post.Status))
-			if d.answer != nil {
-				return d.answer(post)
+			s.posts.add(post)
+			s.events.add(post.ActionID + " " + string(post.Status))
+			if s.answer != nil {
+				return s.answer(post)
 			}
 			return respond(200, `{"accepted":true}`)
 		}),
 		Sample: sampleIdle,
 		Actions: handlers{"reboot": func(ctx context.Context, action contract.NodeAction) (string, error) {
-			d.events.add(action.ID + " ran")
+			s.events.add(action.ID + " ran")
 			return handler(ctx, action)
 		}},
-		OnAction: d.outcomes.add,
+		OnAction: s.outcomes.add,
 	}
+}
+
+func (s *actionServer) pending() []string {
+	finished := map[string]bool{}
+	for _, post := range s.posts.all() {
+		finished[post.ActionID] = post.Status != "running" && !s.forgetful.Load()
+	}
+	return slices.DeleteFunc(slices.Clone(s.entries), func(entry string) bool {
+		id, _, _ := strings.Cut(strings.TrimPrefix(entry, `{"id":"`), `"`)
+		return finished[id]
+	})
 }
 
 func succeed(context.Context, contract.NodeAction) (string, error) { return "done", nil }
 
 func TestActionsRunOneAtATimeAndOnce(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		d := new(desk)
+		s := new(actionServer)
 		var want []string
 		for i := range 150 { // more than can wait at once
 			id := fmt.Sprint("a", i)
-			d.entries = append(d.entries, entry(id, "reboot"))
+			s.entries = append(s.entries, entry(id, "reboot"))
 			want = append(want, id+" running", id+" ran", id+" succeeded")
 		}
-		d.entries = append(d.entries, d.entries[0])
-		runFor(t, time.Minute, d.config(t, func(context.Context, contract.NodeAction) (string, error) {
+		s.entries = append(s.entries, s.entries[0])
+		runFor(t, time.Minute, s.config(t, func(context.Context, contract.NodeAction) (string, error) {
 			time.Sleep(300 * time.Millisecond)
 			return "done", nil
 		}))
-		assert.Equal(t, want, d.events.all())
-		assert.Equal(t, agent.ActionOutcome{ActionID: "a0", ActionName: "reboot", Ran: true, Status: "succeeded", ResultText: "done"}, d.outcomes.all()[0])
+		assert.Equal(t, want, s.events.all())
+		assert.Equal(t, agent.ActionOutcome{ActionID: "a0", ActionName: "reboot", Ran: true, Status: "succeeded", ResultText: "done"}, s.outcomes.all()[0])
+	})
+}
+
+func TestLostResultIsPostedAgain(t *testing.T) {
+	for name, failure := range map[string]error{"succeeded": nil, "failed": errors.New("exit 1")} {
+		synctest.Test(t, func(t *testing.T) {
+			s := &actionServer{entries: []string{entry("a", "reboot"), entry("slow", "reboot")}}
+			start(t, s.config(t, func(ctx context.Context, action contract.NodeAction) (string, error) {
+				if action.ID == "slow" {
+					<-ctx.Done()
+				}
+				return strings.Repeat("output\n", 1000), failure
+			}))
+			time.Sleep(time.Minute)
+			s.forgetful.Store(true) // as after a failover to a replica that lagged
+			time.Sleep(time.Second)
+			s.forgetful.Store(false)
+			time.Sleep(time.Minute)
+			require.Equal(t, []string{"a running", "a ran", "a " + name, "slow running", "slow ran", "a " + name}, s.events.all())
+			posts := s.posts.all()
+			assert.Equal(t, posts[1].ResultText, posts[3].ResultText)
+			assert.Len(t, s.outcomes.all(), 1, "the application hears of an action once")
+		})
+	}
+}
+
+func TestResultFromFinishActionIsPostedAgain(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := &actionServer{entries: []string{entry("a", "reboot")}}
+		a, err := agent.New(s.config(t, succeed))
+		require.NoError(t, err)
+		require.NoError(t, a.FinishAction(t.Context(), "a", "rebooted", nil))
+		s.forgetful.Store(true)
+		ctx, cancel := context.WithTimeout(t.Context(), time.Millisecond)
+		defer cancel()
+		require.NoError(t, a.Run(ctx))
+		assert.Equal(t, []string{"a succeeded", "a succeeded"}, s.events.all(), "the node does not reboot twice")
 	})
 }
 
 func TestEachPostIsRepeatedUntilAnswered(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		d := &desk{entries: []string{entry("a", "reboot")}}
-		troubles := []int{0, 503, 401, 200} // no connection, two statuses, an invalid reply
-		d.answer = func(contract.ActionResultRequest) (*http.Response, error) {
-			switch i := (len(d.posts.all()) - 1) % 5; i {
+		s := &actionServer{entries: []string{entry("a", "reboot")}}
+		statuses := []int{0, 503, 401, 200} // no connection, two statuses, an invalid reply
+		s.answer = func(contract.ActionResultRequest) (*http.Response, error) {
+			switch i := (len(s.posts.all()) - 1) % 5; i {
 			case 0:
 				return nil, io.EOF
 			case 4:
 				return respond(200, `{"accepted":true}`)
 			default:
-				return respond(troubles[i], "{}")
+				return respond(statuses[i], "{}")
 			}
 		}
-		runFor(t, 2*time.Minute, d.config(t, succeed))
+		runFor(t, 2*time.Minute, s.config(t, succeed))
 		want := slices.Concat(slices.Repeat([]string{"a running"}, 5), []string{"a ran"}, slices.Repeat([]string{"a succeeded"}, 5))
-		assert.Equal(t, want, d.events.all())
+		assert.Equal(t, want, s.events.all())
 	})
 }
 
 func TestRefusedActionDoesNotStart(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		d := &desk{entries: []string{entry("cancelled", "reboot"), entry("b", "reboot")}}
-		d.answer = func(post contract.ActionResultRequest) (*http.Response, error) {
+		s := &actionServer{entries: []string{entry("cancelled", "reboot"), entry("b", "reboot")}}
+		s.answer = func(post contract.ActionResultRequest) (*http.Response, error) {
 			return respond(200, contract.ActionResultResponse{Accepted: post.ActionID == "b"})
 		}
-		runFor(t, 1500*time.Millisecond, d.config(t, succeed))
-		assert.Equal(t, []string{"cancelled running", "b running", "b ran", "b succeeded", "cancelled running"}, d.events.all(),
+		runFor(t, 1050*time.Millisecond, s.config(t, succeed))
+		assert.Equal(t, []string{"cancelled running", "b running", "b ran", "b succeeded", "cancelled running"}, s.events.all(),
 			"an id is ignored only until its last post is answered")
-		assert.Equal(t, agent.ActionOutcome{ActionID: "cancelled", ActionName: "reboot", Err: agent.ErrRefused}, d.outcomes.all()[0])
+		assert.Equal(t, agent.ActionOutcome{ActionID: "cancelled", ActionName: "reboot", Err: agent.ErrRefused}, s.outcomes.all()[0])
 	})
 }
 
 func TestInvalidAndUnknownActionsFailAndHoldUpNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		d := &desk{entries: []string{"7", entry("new", "defragment"), entry("unhandled", "systemUpgrade"), entry("good", "reboot")}}
-		d.answer = func(post contract.ActionResultRequest) (*http.Response, error) {
+		s := &actionServer{entries: []string{"7", entry("new", "defragment"), entry("unhandled", "systemUpgrade"), entry("good", "reboot")}}
+		s.answer = func(post contract.ActionResultRequest) (*http.Response, error) {
 			if post.ActionID != "good" {
 				time.Sleep(400 * time.Millisecond)
 			}
 			return respond(200, `{"accepted":true}`)
 		}
-		runFor(t, 900*time.Millisecond, d.config(t, succeed))
-		assert.ElementsMatch(t, []string{"new failed", "unhandled failed", "good running", "good ran", "good succeeded"}, d.events.all())
-		outcomes := d.outcomes.all()
+		runFor(t, 900*time.Millisecond, s.config(t, succeed))
+		assert.ElementsMatch(t, []string{"new failed", "unhandled failed", "good running", "good ran", "good succeeded"}, s.events.all())
+		outcomes := s.outcomes.all()
 		require.Len(t, outcomes, 3)
 		assert.Equal(t, "good", outcomes[0].ActionID)
 		assert.Equal(t, agent.ActionOutcome{
@@ -151,9 +202,9 @@ func TestResultIsPostedWhateverTheHandlerDoes(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				d := &desk{entries: []string{entry("a", "reboot")}}
-				runFor(t, 5*time.Second, d.config(t, func(context.Context, contract.NodeAction) (string, error) { return tt.handler() }))
-				posts := d.posts.all()
+				s := &actionServer{entries: []string{entry("a", "reboot")}}
+				runFor(t, 5*time.Second, s.config(t, func(context.Context, contract.NodeAction) (string, error) { return tt.handler() }))
+				posts := s.posts.all()
 				require.Len(t, posts, 2)
 				assert.Equal(t, tt.status, posts[1].Status)
 				assert.Equal(t, tt.text, posts[1].ResultText)
@@ -164,15 +215,15 @@ func TestResultIsPostedWhateverTheHandlerDoes(t *testing.T) {
 
 func TestResultIsShortenedForAProxyWithALowLimit(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		d := &desk{entries: []string{entry("a", "reboot")}}
-		d.answer = func(post contract.ActionResultRequest) (*http.Response, error) {
+		s := &actionServer{entries: []string{entry("a", "reboot")}}
+		s.answer = func(post contract.ActionResultRequest) (*http.Response, error) {
 			if len(post.ResultText) > 4096 {
 				return respond(413, "")
 			}
 			return respond(200, `{"accepted":true}`)
 		}
-		runFor(t, time.Minute, d.config(t, func(context.Context, contract.NodeAction) (string, error) { return strings.Repeat("x", 9000), nil }))
-		posts := d.posts.all()
+		runFor(t, time.Minute, s.config(t, func(context.Context, contract.NodeAction) (string, error) { return strings.Repeat("x", 9000), nil }))
+		posts := s.posts.all()
 		require.Len(t, posts, 3)
 		assert.Equal(t, 512, utf8.RuneCountInString(posts[2].ResultText))
 	})
@@ -180,18 +231,18 @@ func TestResultIsShortenedForAProxyWithALowLimit(t *testing.T) {
 
 func TestResultIsPostedByIDAfterAReboot(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		d := &desk{entries: []string{entry("a", "reboot", `,"payload":{"drainFirst":true}`), entry("b", "reboot")}}
-		cfg := d.config(t, func(ctx context.Context, action contract.NodeAction) (string, error) {
+		s := &actionServer{entries: []string{entry("a", "reboot", `,"payload":{"drainFirst":true}`), entry("b", "reboot")}}
+		cfg := s.config(t, func(ctx context.Context, action contract.NodeAction) (string, error) {
 			assert.True(t, *action.Payload.DrainFirst)
 			<-ctx.Done()
 			return "", ctx.Err()
 		})
 		runFor(t, time.Minute, cfg)
-		assert.Equal(t, []string{"a running", "a ran"}, d.events.all(), "it stays running, and the next does not start")
-		assert.ErrorIs(t, d.outcomes.all()[0].Err, context.Canceled)
+		assert.Equal(t, []string{"a running", "a ran"}, s.events.all(), "it stays running, and the next does not start")
+		assert.ErrorIs(t, s.outcomes.all()[0].Err, context.Canceled)
 
 		networkUp := time.Now().Add(time.Minute)
-		d.answer = func(post contract.ActionResultRequest) (*http.Response, error) {
+		s.answer = func(post contract.ActionResultRequest) (*http.Response, error) {
 			if time.Now().Before(networkUp) {
 				return nil, io.EOF
 			}
@@ -206,7 +257,7 @@ func TestResultIsPostedByIDAfterAReboot(t *testing.T) {
 		assert.ErrorIs(t, err, io.EOF)
 
 		require.NoError(t, a.FinishAction(t.Context(), "a", "back up", nil))
-		posts := d.posts.all()
+		posts := s.posts.all()
 		assert.Equal(t, "succeeded: back up", fmt.Sprint(posts[len(posts)-1].Status, ": ", posts[len(posts)-1].ResultText))
 		assert.ErrorIs(t, a.FinishAction(t.Context(), "unknown", "", nil), agent.ErrRefused)
 		assert.ErrorIs(t, a.FinishAction(t.Context(), "", "", nil), agent.ErrInvalid)

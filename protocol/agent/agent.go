@@ -10,13 +10,23 @@ import (
 )
 
 // Agent reports one node to its controller and runs the node's actions. Run one on each node: two with
-// the same node id would keep retiring each other's sessions.
+// the same node id would keep retiring each other's sessions. Its methods are safe for concurrent use.
 type Agent struct {
 	cfg     Config
 	client  *Client
 	log     *slog.Logger
-	running atomic.Bool
 	ledger  ledger
+	current atomic.Pointer[activeRun] // nil unless Run is in progress
+
+	stopping, retiring context.Context // done for good once Shutdown or Retire has been called
+	stop, retire       context.CancelFunc
+	retired            atomic.Bool // the controller has accepted the last observation
+}
+
+// activeRun is how other methods reach a call of Run.
+type activeRun struct {
+	triggers chan struct{} // holds one, so that triggers merge
+	done     chan struct{} // closed when Run returns
 }
 
 // New checks cfg and returns an agent. Nothing is sent before [Agent.Run].
@@ -25,54 +35,84 @@ func New(cfg Config) (*Agent, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := cfg.settle(); err != nil {
+	if err := cfg.applyDefaults(); err != nil {
 		return nil, err
 	}
-	return &Agent{cfg: cfg, client: client, log: cfg.Logger.With("node", client.nodeID)}, nil
+	a := &Agent{cfg: cfg, client: client, log: cfg.Logger.With("node", client.nodeID)}
+	a.stopping, a.stop = context.WithCancel(context.Background())
+	a.retiring, a.retire = context.WithCancel(context.Background())
+	return a, nil
 }
 
-// Run reports, samples and runs actions until ctx ends. No failure of the controller, the network or a
-// source stops it; the hooks and the logger hear of those. When ctx ends, it waits for the sources,
-// hooks and handler that are running and returns nil, leaving no goroutine behind.
+// Run reports, samples and runs actions until ctx ends or [Agent.Shutdown] stops it. No failure of the
+// controller, the network or a source stops it; those go to the hooks and the logger. The end of ctx also
+// cancels a running action, whose result is then not posted. Run waits for the sources, hooks and handler
+// that are running and returns nil, leaving no goroutine behind.
 //
-// Its only error is [ErrRunning]. Once it has returned it may be called again, and starts a new session.
+// Its only error is [ErrRunning]. After ctx has ended it may be called again, and starts a new session.
+// After Shutdown it returns at once.
 func (a *Agent) Run(ctx context.Context) error {
-	if !a.running.CompareAndSwap(false, true) {
+	run := &activeRun{triggers: make(chan struct{}, 1), done: make(chan struct{})}
+	if !a.current.CompareAndSwap(nil, run) {
 		return ErrRunning
 	}
-	defer a.running.Store(false)
+	defer close(run.done)
+	defer a.current.Store(nil)
 	defer a.client.CloseIdleConnections()
 	defer a.ledger.releaseAll()
+	if a.stopping.Err() != nil {
+		return nil
+	}
 
+	// Reports and samples go on during a shutdown, until the last action's result is posted.
+	sending, stopSending := context.WithCancel(ctx)
+	var senders, actions sync.WaitGroup
 	reporter, runner := newReporter(a), newRunner(a)
-	var loops sync.WaitGroup
+	sampler := newSampler(a, runner)
+	if a.cfg.Heartbeat != nil {
+		heartbeater := newHeartbeater(a)
+		senders.Go(func() { heartbeater.run(sending) })
+	}
 	if a.cfg.Observe != nil {
-		loops.Go(func() { reporter.run(ctx) })
+		senders.Go(func() {
+			reporter.run(sending, run.triggers)
+			if a.retiring.Err() != nil {
+				_ = reporter.sendLast(ctx) // after a failure Retire tries again, and returns that error
+			}
+		})
 	}
 	if a.cfg.Sample != nil {
-		loops.Go(func() { newSampler(a, runner).run(ctx) })
-		loops.Go(func() { runner.runnable.run(ctx) })
-		loops.Go(func() { runner.hopeless.run(ctx) })
+		senders.Go(func() { sampler.run(sending) })
 	}
-	loops.Wait()
+	actions.Go(func() { runner.handlers.run(ctx) })
+	actions.Go(func() { runner.results.run(ctx) })
+	actions.Wait()
+	stopSending()
+	senders.Wait()
 	return nil
 }
+
+// Trigger asks for an observation ahead of the schedule. Call it on a manager when the swarm has changed,
+// so that all managers report the change together. It never blocks.
+//
+// The observation begins at once, or [Config.TriggerInterval] after the previous one began if that is
+// later, and serves all the calls made until then. Trigger does not shorten the wait after a failure,
+// and does nothing while [Agent.Run] is not in progress.
+func (a *Agent) Trigger() {
+	if run := a.current.Load(); run != nil {
+		select {
+		case run.triggers <- struct{}{}:
+		default:
+		}
+	}
+}
+
+// SetToken replaces the node's token, as [Client.SetToken] does. The session and a running action go on.
+// Each retry has the latest token, so an action's result is not lost even if the controller revokes the
+// old token first.
+func (a *Agent) SetToken(token contract.Secret) error { return a.client.SetToken(token) }
 
 // now is the time for a stamp. It stays in the wire's range whatever the clock says.
 func (a *Agent) now() contract.Millis {
 	return min(max(contract.MillisOf(a.cfg.Now()), 0), contract.MaxInteger)
-}
-
-// read calls a source under its time limit.
-func read[T any](ctx context.Context, a *Agent, source func(context.Context) (T, error)) (T, error) {
-	ctx, cancel := context.WithTimeout(ctx, a.cfg.SourceTimeout)
-	defer cancel()
-	value, err := source(ctx)
-	return value, a.client.redact.err(err)
-}
-
-func notify[T any](hook func(T), outcome T) {
-	if hook != nil {
-		hook(outcome)
-	}
 }

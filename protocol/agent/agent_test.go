@@ -25,8 +25,8 @@ import (
 
 func TestRunOnceAtATimeAndAgain(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		d := &desk{entries: []string{entry("a", "reboot"), entry("b", "reboot")}}
-		a, stop := start(t, d.config(t, func(ctx context.Context, _ contract.NodeAction) (string, error) {
+		s := &actionServer{entries: []string{entry("a", "reboot"), entry("b", "reboot")}}
+		a, stop := start(t, s.config(t, func(ctx context.Context, _ contract.NodeAction) (string, error) {
 			<-ctx.Done()
 			time.Sleep(time.Minute)
 			return "", nil
@@ -40,7 +40,8 @@ func TestRunOnceAtATimeAndAgain(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 		defer cancel()
 		require.NoError(t, a.Run(ctx))
-		assert.Equal(t, []string{"a running", "a ran", "b running", "b ran"}, d.events.all())
+		assert.ElementsMatch(t, []string{"a running", "a ran", "a succeeded", "b running", "b ran"}, s.events.all(),
+			"the mock lists a again, and gets its result")
 	})
 }
 

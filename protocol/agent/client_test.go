@@ -64,7 +64,8 @@ func TestRequestsArePostedAsJSON(t *testing.T) {
 			assert.Equal(t, "https://controller.invalid/base"+path, r.URL.String())
 			assert.Equal(t, "application/json", r.Header.Get("Content-Type"))
 			body, _ := io.ReadAll(r.Body)
-			assert.Contains(t, string(body), `"nodeId":"node-1","nodeToken":"`+token+`"`)
+			assert.Contains(t, string(body), `"nodeId":"node-1"`)
+			assert.Contains(t, string(body), `"nodeToken":"`+token+`"`)
 			if path == contract.ObservationV2Endpoint {
 				return respond(200, accept(sent))
 			}
@@ -128,6 +129,13 @@ func TestAnInvalidReceiptIsNoErrorPage(t *testing.T) {
 	receipt.SchemaVersion = 3
 	_, err := newClient(t, always(409, receipt)).SendObservationV2(t.Context(), workerV2)
 	require.ErrorIs(t, err, agent.ErrInvalidReply, "the observation may have been accepted")
+}
+
+func TestAnErrorPageIsNoReceipt(t *testing.T) {
+	for _, page := range []string{`{"missing":"observationDigest"}`, `{"error":{"observationDigest":1}}`, `<p>"observationDigest": bad</p>`} {
+		_, err := newClient(t, always(400, page)).SendObservationV2(t.Context(), workerV2)
+		requireStatus(t, err, 400)
+	}
 }
 
 func TestV1ResponseIsBoundBySequence(t *testing.T) {

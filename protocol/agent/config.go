@@ -13,8 +13,8 @@ import (
 
 // Config describes an [Agent]. It needs Client, and Observe or Sample or both.
 //
-// Every function in it that takes a context must return soon after that ends. A hook runs on the
-// goroutine of its loop and holds that loop up, and hooks may run at the same time as each other.
+// Every function in it that takes a context must return soon after that ends. A panic in a source or a
+// handler becomes its error. A hook blocks the loop that calls it, and hooks may run concurrently.
 type Config struct {
 	// Client says where the controller is and which node this is.
 	Client ClientConfig
@@ -30,6 +30,13 @@ type Config struct {
 	// samples are sent.
 	Sample func(context.Context) (contract.NodeMetricsSample, error)
 
+	// Heartbeat returns the node's metrics and runtime info, which the agent sends once a minute. It sets
+	// the node's id and the times, fills in the required members that are empty, and repairs the readings
+	// as for Sample. After an error it sends nothing. When nil, no heartbeats are sent.
+	//
+	// Package host has a Sample and a Heartbeat for a real machine.
+	Heartbeat func(context.Context) (contract.NodeMetrics, contract.NodeRuntimeInfo, error)
+
 	// Actions holds a handler for each action that the node can run. Any other is reported as failed.
 	// It needs Sample.
 	Actions map[contract.NodeActionName]ActionFunc
@@ -37,33 +44,37 @@ type Config struct {
 	// ObservationInterval is the time from one observation to the next. The default is 15 s.
 	ObservationInterval time.Duration
 
+	// TriggerInterval is the least time from one observation to the next that [Agent.Trigger] can cause.
+	// The default is 1 s.
+	TriggerInterval time.Duration
+
 	// SampleInterval is the time from one sample to the next. The default is 1 s.
 	SampleInterval time.Duration
 
-	// SourceTimeout bounds the context of one call of Observe or Sample. The default is 5 s.
+	// SourceTimeout bounds the context of one call of Observe, Sample or Heartbeat. The default is 5 s.
 	SourceTimeout time.Duration
 
-	// OnObservation is told of each attempt to send an observation, but for one that the end of
-	// [Agent.Run] cuts short.
+	// OnObservation is called after each attempt to send an observation, unless the end of [Agent.Run]
+	// interrupts it.
 	OnObservation func(ObservationOutcome)
 
-	// OnSample is told the same of each sample.
+	// OnSample is called in the same way for each sample.
 	OnSample func(SampleOutcome)
 
-	// OnAction is told when the agent is done with an action, whether or not it ran.
+	// OnAction is called when the agent is done with an action, whether or not it ran.
 	OnAction func(ActionOutcome)
 
 	// Now gives the time that observations and samples are stamped with. The default is time.Now. Waiting
 	// uses the monotonic clock, so a step of this one delays nothing.
 	Now func() time.Time
 
-	// Logger gets each action, the start and the end of each kind of trouble, and at debug level every
-	// receipt. When nil, nothing is logged.
+	// Logger gets each action, the start and the end of each kind of failure, a clock offset of 5 s or more,
+	// and at debug level every receipt. When nil, nothing is logged.
 	Logger *slog.Logger
 }
 
-// settle checks cfg and fills in its defaults.
-func (cfg *Config) settle() error {
+// applyDefaults checks cfg and fills in its defaults.
+func (cfg *Config) applyDefaults() error {
 	if cfg.Observe == nil && cfg.Sample == nil {
 		return invalid("an agent needs Observe or Sample")
 	}
@@ -86,19 +97,21 @@ func (cfg *Config) settle() error {
 		cfg.Logger = slog.New(slog.DiscardHandler)
 	}
 	return errors.Join(
-		settleSpan("ObservationInterval", &cfg.ObservationInterval, 15*time.Second),
-		settleSpan("SampleInterval", &cfg.SampleInterval, time.Second),
-		settleSpan("SourceTimeout", &cfg.SourceTimeout, 5*time.Second),
+		defaultDuration("ObservationInterval", &cfg.ObservationInterval, 15*time.Second),
+		defaultDuration("TriggerInterval", &cfg.TriggerInterval, time.Second),
+		defaultDuration("SampleInterval", &cfg.SampleInterval, time.Second),
+		defaultDuration("SourceTimeout", &cfg.SourceTimeout, 5*time.Second),
 	)
 }
 
-// settleSpan gives a zero span its default. The lower bound catches a number without a unit.
-func settleSpan(name string, span *time.Duration, byDefault time.Duration) error {
-	if *span == 0 {
-		*span = byDefault
+// defaultDuration gives a zero duration its default, and checks its range. The lower bound catches a
+// number without a unit.
+func defaultDuration(name string, d *time.Duration, byDefault time.Duration) error {
+	if *d == 0 {
+		*d = byDefault
 	}
-	if *span < time.Millisecond || *span > 24*time.Hour {
-		return invalid("%s must be from 1ms to 24h, not %v", name, *span)
+	if *d < time.Millisecond || *d > 24*time.Hour {
+		return invalid("%s must be from 1ms to 24h, not %v", name, *d)
 	}
 	return nil
 }

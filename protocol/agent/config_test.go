@@ -2,6 +2,7 @@ package agent_test
 
 import (
 	"context"
+	"crypto/tls"
 	"fmt"
 	"testing"
 	"time"
@@ -52,23 +53,25 @@ func TestNewRefusesBadConfig(t *testing.T) {
 		change func(*agent.Config)
 		want   string
 	}{
-		"no URL":          {func(c *agent.Config) { c.Client.URL = "" }, "URL must have the form"},
-		"no scheme":       {func(c *agent.Config) { c.Client.URL = "controller.invalid:443" }, "URL must have the form"},
-		"other scheme":    {func(c *agent.Config) { c.Client.URL = "ftp://controller.invalid" }, "URL must have the form"},
-		"unparsable URL":  {func(c *agent.Config) { c.Client.URL = "https://u:" + token + "@h:port" }, "URL must have the form"},
-		"password in URL": {func(c *agent.Config) { c.Client.URL = "https://u:" + token + "@controller.invalid" }, "no user"},
-		"query":           {func(c *agent.Config) { c.Client.URL += "?t=" + token }, "query"},
-		"node id":         {func(c *agent.Config) { c.Client.NodeID = "a b" }, "NodeID"},
-		"no token":        {func(c *agent.Config) { c.Client.Token = contract.Secret{} }, "Token"},
-		"token's newline": {func(c *agent.Config) { c.Client.Token = contract.NewSecret(token + "\n") }, "line end"},
-		"timeout":         {func(c *agent.Config) { c.Client.RequestTimeout = -time.Second }, "RequestTimeout"},
-		"no unit":         {func(c *agent.Config) { c.ObservationInterval = 15 }, "ObservationInterval"},
-		"interval":        {func(c *agent.Config) { c.SampleInterval = 25 * time.Hour }, "SampleInterval"},
-		"source timeout":  {func(c *agent.Config) { c.SourceTimeout = -1 }, "SourceTimeout"},
-		"no source":       {func(c *agent.Config) { c.Observe, c.Sample, c.Actions = nil, nil, nil }, "Observe or Sample"},
-		"actions alone":   {func(c *agent.Config) { c.Sample = nil }, "needs Sample"},
-		"misspelt action": {func(c *agent.Config) { c.Actions["Reboot"] = noop }, `"Reboot"`},
-		"nil handler":     {func(c *agent.Config) { c.Actions["reboot"] = nil }, "is nil"},
+		"no URL":           {func(c *agent.Config) { c.Client.URL = "" }, "URL must have the form"},
+		"no scheme":        {func(c *agent.Config) { c.Client.URL = "controller.invalid:443" }, "URL must have the form"},
+		"other scheme":     {func(c *agent.Config) { c.Client.URL = "ftp://controller.invalid" }, "URL must have the form"},
+		"unparsable URL":   {func(c *agent.Config) { c.Client.URL = "https://u:" + token + "@h:port" }, "URL must have the form"},
+		"password in URL":  {func(c *agent.Config) { c.Client.URL = "https://u:" + token + "@controller.invalid" }, "no user"},
+		"query":            {func(c *agent.Config) { c.Client.URL += "?t=" + token }, "query"},
+		"node id":          {func(c *agent.Config) { c.Client.NodeID = "a b" }, "NodeID"},
+		"no token":         {func(c *agent.Config) { c.Client.Token = contract.Secret{} }, "Token"},
+		"token's newline":  {func(c *agent.Config) { c.Client.Token = contract.NewSecret(token + "\n") }, "line end"},
+		"timeout":          {func(c *agent.Config) { c.Client.RequestTimeout = -time.Second }, "RequestTimeout"},
+		"TLS twice":        {func(c *agent.Config) { c.Client.TLSConfig = new(tls.Config) }, "TLSConfig"},
+		"trigger interval": {func(c *agent.Config) { c.TriggerInterval = 1 }, "TriggerInterval"},
+		"no unit":          {func(c *agent.Config) { c.ObservationInterval = 15 }, "ObservationInterval"},
+		"interval":         {func(c *agent.Config) { c.SampleInterval = 25 * time.Hour }, "SampleInterval"},
+		"source timeout":   {func(c *agent.Config) { c.SourceTimeout = -1 }, "SourceTimeout"},
+		"no source":        {func(c *agent.Config) { c.Observe, c.Sample, c.Actions = nil, nil, nil }, "Observe or Sample"},
+		"actions alone":    {func(c *agent.Config) { c.Sample = nil }, "needs Sample"},
+		"misspelt action":  {func(c *agent.Config) { c.Actions["Reboot"] = noop }, `"Reboot"`},
+		"nil handler":      {func(c *agent.Config) { c.Actions["reboot"] = nil }, "is nil"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			cfg := agent.Config{Client: clientConfig(hang), Observe: observeWorker, Sample: sampleIdle, Actions: handlers{"reboot": noop}}

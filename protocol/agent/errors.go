@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"time"
 )
 
 var (
@@ -29,6 +30,11 @@ var (
 
 	// ErrRunning reports a call of [Agent.Run] while another has not returned.
 	ErrRunning = errors.New("agent is already running")
+
+	// ErrStillRunning is what an [ActionFunc] returns for an action that goes on after it, such as a reboot.
+	// The agent posts no result and starts no other action until [Agent.FinishAction] is called for this one,
+	// by this process or the next. [Agent.Shutdown] does not wait for that.
+	ErrStillRunning = errors.New("the action is still running")
 )
 
 // StatusError reports an HTTP status outside 2xx. The reply's body is left out, since it may repeat the
@@ -36,6 +42,10 @@ var (
 type StatusError struct {
 	// StatusCode is the status, such as 401.
 	StatusCode int
+
+	// RetryAfter is the wait that the Retry-After header asks for, or zero. An [Agent] waits that long,
+	// up to a minute.
+	RetryAfter time.Duration
 }
 
 // Error names the status and, for some, the likely cause.
@@ -50,8 +60,8 @@ func (e *StatusError) Error() string {
 	return text
 }
 
-// turnedAway reports whether err says for certain that the request had no effect.
-func turnedAway(err error) bool {
+// hadNoEffect reports whether err says for certain that the request had no effect.
+func hadNoEffect(err error) bool {
 	status, ok := errors.AsType[*StatusError](err)
 	if !ok {
 		return false

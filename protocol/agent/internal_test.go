@@ -8,6 +8,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/swarmpact/swarmpact/contract"
 )
 
 // The dialer's guard is called directly: nothing is dialled.
@@ -18,11 +20,11 @@ func TestResolvedAddressMustBeLoopback(t *testing.T) {
 	for _, address := range []string{"192.0.2.1:80", "[2001:db8::1]:80", "localhost:80"} {
 		assert.ErrorIs(t, requireLoopback("tcp", address, nil), ErrPlainHTTP)
 	}
-	assert.Nil(t, newTransport(true, time.Second).Proxy, "a proxy would carry the token off the machine")
+	assert.Nil(t, newTransport(true, time.Second, nil).Proxy, "a proxy would carry the token off the machine")
 }
 
 func TestBackoffDoublesWithJitter(t *testing.T) {
-	b := newBackoff(time.Minute)
+	b := newBackoff(firstPause, longestPause)
 	firsts := map[time.Duration]bool{}
 	for range 20 {
 		b.reset()
@@ -36,7 +38,7 @@ func TestBackoffDoublesWithJitter(t *testing.T) {
 		}
 	}
 	assert.Greater(t, len(firsts), 10)
-	assert.LessOrEqual(t, newBackoff(time.Millisecond).next(), time.Millisecond)
+	assert.LessOrEqual(t, newBackoff(firstPause, time.Millisecond).next(), time.Millisecond)
 }
 
 func TestRepairText(t *testing.T) {
@@ -51,8 +53,21 @@ func TestRepairText(t *testing.T) {
 func TestLedgerIsBounded(t *testing.T) {
 	var l ledger
 	for i := range rememberedActions + 1 {
-		l.markStarted(strconv.Itoa(i))
+		l.finish(strconv.Itoa(i), result{"succeeded", strings.Repeat("x", 600)})
 	}
-	assert.True(t, l.take("0"))
-	assert.False(t, l.take("1"))
+	assert.True(t, l.take(job{action: contract.NodeAction{ID: "0"}}))
+	assert.False(t, l.take(job{action: contract.NodeAction{ID: "1"}}))
+	assert.Equal(t, 512, utf8.RuneCountInString(l.resultOf("1008").text))
+	assert.Len(t, l.resultOf("1009").text, 600, "the last 16 texts are whole")
+}
+
+func TestRedactorIsBounded(t *testing.T) {
+	var earlier []contract.Secret
+	for i := range rememberedTokens {
+		earlier = append(earlier, contract.NewSecret("token-"+strconv.Itoa(i)+"."))
+	}
+	r := newRedactor(earlier, earlier[5]) // one that it knows takes no room
+	assert.Equal(t, "[redacted]", r.text("token-0."))
+	r = newRedactor(r.tokens, contract.NewSecret("token-1.longer"))
+	assert.Equal(t, "token-0. [redacted] [redacted]", r.text("token-0. token-1. token-1.longer"))
 }

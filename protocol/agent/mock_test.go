@@ -74,6 +74,16 @@ func reject(request contract.ObservationV2Request, code contract.RejectionCode) 
 	return contract.NewRejectedReceipt(request, accept(request).ObservationDigest, 1000, code)
 }
 
+// healthy accepts every request, and lists no action.
+func healthy(t *testing.T) transport {
+	return func(r *http.Request) (*http.Response, error) {
+		if r.URL.Path == contract.ObservationV2Endpoint {
+			return respond(200, accept(decode[contract.ObservationV2Request](t, r)))
+		}
+		return respond(200, `{"accepted":true}`)
+	}
+}
+
 func clientConfig(network transport) agent.ClientConfig {
 	return agent.ClientConfig{URL: "https://controller.invalid", NodeID: nodeID, Token: contract.NewSecret(token), Transport: network}
 }

@@ -2,39 +2,65 @@ package agent
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/swarmpact/swarmpact/contract"
 )
 
-// redactor takes the token out of text that others wrote: a controller, a transport or the application.
-// It holds each spelling of the token, as secrets, so that printing a Client shows none.
-type redactor []contract.Secret
+const (
+	// rememberedTokens is how many tokens a redactor hides, the current one included.
+	rememberedTokens = 256
 
-func newRedactor(token contract.Secret) redactor {
-	inJSON, _ := json.Marshal(token.Reveal()) // a string always has a JSON form
-	quoted := strconv.Quote(token.Reveal())
-	r := redactor{token}
-	for _, spelling := range []string{quoted, string(inJSON)} {
-		if spelling = spelling[1 : len(spelling)-1]; spelling != r[0].Reveal() {
-			r = append(redactor{contract.NewSecret(spelling)}, r...)
-		}
+	// distinctTokenLength is the length from which a token can be told from an ordinary word.
+	distinctTokenLength = 8
+)
+
+// redactor removes the node's tokens from text that others wrote: a controller, a transport or the
+// application. It does not change once it is made.
+type redactor struct {
+	tokens        []contract.Secret // oldest first, so the last is the current one
+	spellings     []string          // each token as it is, and as Go and JSON quote it
+	all, distinct *strings.Replacer
+}
+
+// newRedactor returns a redactor for a new token and the earlier ones.
+func newRedactor(earlier []contract.Secret, token contract.Secret) *redactor {
+	tokens := append(slices.DeleteFunc(slices.Clone(earlier), token.Equal), token)
+	r := &redactor{tokens: tokens[max(0, len(tokens)-rememberedTokens):]}
+	for _, token := range r.tokens {
+		inJSON, _ := json.Marshal(token.Reveal()) // a string always has a JSON form
+		inGo := strconv.Quote(token.Reveal())
+		r.spellings = append(r.spellings, token.Reveal(), inGo[1:len(inGo)-1], string(inJSON[1:len(inJSON)-1]))
 	}
+	// The longest goes first, so that a token which begins with another is masked whole.
+	slices.SortStableFunc(r.spellings, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	r.spellings = slices.Compact(r.spellings)
+	r.all, r.distinct = r.replacer(1), r.replacer(distinctTokenLength)
 	return r
 }
 
-func (r redactor) text(s string) string {
-	for _, spelling := range r {
-		s = strings.ReplaceAll(s, spelling.Reveal(), spelling.String())
+func (r *redactor) replacer(minLength int) *strings.Replacer {
+	var pairs []string
+	for _, spelling := range r.spellings {
+		if len(spelling) >= minLength {
+			pairs = append(pairs, spelling, contract.Secret{}.String())
+		}
 	}
-	return s
+	return strings.NewReplacer(pairs...)
 }
 
-// err returns err itself unless its text shows the token.
-func (r redactor) err(err error) error {
+func (r *redactor) text(s string) string { return r.all.Replace(s) }
+
+// output is text for an action's output, which masking a very short token would garble.
+func (r *redactor) output(s string) string { return r.distinct.Replace(s) }
+
+// err returns err itself unless its text shows a token.
+func (r *redactor) err(err error) error {
 	if err == nil {
 		return nil
 	}
@@ -44,11 +70,11 @@ func (r redactor) err(err error) error {
 	return err
 }
 
-// problems returns the problems of a reply, unless the reply holds the token. A problem's path can
+// problems returns the problems of a reply, unless the reply holds a token. A problem's path can
 // quote the start of a member's name, which text would not recognize.
-func (r redactor) problems(reply []byte, problems error) error {
-	for _, spelling := range r {
-		if bytes.Contains(reply, []byte(spelling.Reveal())) {
+func (r *redactor) problems(reply []byte, problems error) error {
+	for _, spelling := range r.spellings {
+		if bytes.Contains(reply, []byte(spelling)) {
 			return errors.New("its problems are withheld, because it repeats the token")
 		}
 	}

@@ -8,25 +8,48 @@ import (
 	"github.com/swarmpact/swarmpact/internal/rule"
 )
 
-// cutMark stands where the middle of a text was taken out.
+// cutMark replaces the middle of a text that is too long.
 const cutMark = "\n[…]\n"
 
 // repairSample returns a valid sample, without writing through the pointers of s.
 func repairSample(s contract.NodeMetricsSample, now contract.Millis) contract.NodeMetricsSample {
-	if s.Timestamp == 0 || !rule.Time(s.Timestamp) {
-		s.Timestamp = now
-	}
-	for _, reading := range []*float64{&s.CPUUsagePercent, &s.MemoryUsedMB, &s.MemoryAvailableMB} {
-		if !rule.Amount(*reading) {
-			*reading = 0
-		}
-	}
+	s.Timestamp = repairTime(s.Timestamp, now)
+	repairReadings(&s.CPUUsagePercent, &s.MemoryUsedMB, &s.MemoryAvailableMB)
 	for _, rate := range []**float64{&s.NetworkRxBytesPerSec, &s.NetworkTxBytesPerSec} {
 		if *rate != nil && !rule.Amount(**rate) {
 			*rate = nil
 		}
 	}
 	return s
+}
+
+func repairMetrics(m contract.NodeMetrics, now contract.Millis) contract.NodeMetrics {
+	m.Timestamp = repairTime(m.Timestamp, now)
+	repairReadings(&m.CPUUsagePercent, &m.MemoryUsedMB, &m.MemoryAvailableMB, &m.DiskUsedGB, &m.DiskAvailableGB)
+	if !rule.Count(m.ContainerCount) {
+		m.ContainerCount = 0
+	}
+	return m
+}
+
+func repairTime(t, now contract.Millis) contract.Millis {
+	if t == 0 || !rule.Time(t) {
+		return now
+	}
+	return t
+}
+
+func repairReadings(readings ...*float64) {
+	for _, reading := range readings {
+		if !rule.Amount(*reading) {
+			*reading = 0
+		}
+	}
+}
+
+// safeText makes the application's text valid and masks the token, since a controller stores and shows it.
+func (a *Agent) safeText(text string) string {
+	return repairText(a.client.redact().output(text), contract.MaxTextLength)
 }
 
 // repairText returns text as UTF-8 of at most limit code points. It cuts out the middle, because a

@@ -1,9 +1,12 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/swarmpact/swarmpact/contract"
@@ -23,23 +26,39 @@ type ObservationOutcome struct {
 
 	// SourceErr is the error of [Config.Observe], or else what was invalid in its observation.
 	SourceErr error
+
+	// ClockOffset is how far the node's clock is ahead of the controller's, or negative if it is behind.
+	// It is the smallest offset that explains the receipt's time, so delay is never taken for an offset.
+	// It is zero when Err is set.
+	ClockOffset time.Duration
 }
 
-// reporter keeps the session rules. It has one observation in flight.
+// failure returns why the observation was not accepted, or nil.
+func (o ObservationOutcome) failure() error {
+	if o.Receipt.State != contract.ReceiptStateRejected {
+		return o.Err
+	}
+	return fmt.Errorf("rejected as %s: observed at %s, and the controller's clock read %s", o.Receipt.Code,
+		o.Observation.ObservedAt.Time().Format(time.RFC3339), o.Receipt.RejectedAt.Time().Format(time.RFC3339))
+}
+
+// reporter sends observations by the session rules of docs/protocol.md, one at a time.
 type reporter struct {
 	*Agent
 	session          string
 	sequence         int64
 	pause            *backoff
-	source, delivery trouble
+	source, delivery failureLog
+	clock            clockLog
 }
 
 func newReporter(a *Agent) *reporter {
 	r := &reporter{
 		Agent:    a,
-		pause:    newBackoff(a.cfg.ObservationInterval),
-		source:   trouble{log: a.log, activity: "observing"},
-		delivery: trouble{log: a.log, activity: "reporting"},
+		pause:    newBackoff(firstPause, min(a.cfg.ObservationInterval, longestPause)),
+		source:   failureLog{log: a.log, activity: "observing"},
+		delivery: failureLog{log: a.log, activity: "reporting"},
+		clock:    clockLog{log: a.log},
 	}
 	r.startSession()
 	return r
@@ -47,68 +66,131 @@ func newReporter(a *Agent) *reporter {
 
 func (r *reporter) startSession() { r.session, r.sequence = rand.Text(), 1 }
 
-func (r *reporter) run(ctx context.Context) {
+// run reports until ctx ends or the node retires.
+func (r *reporter) run(ctx context.Context, triggers <-chan struct{}) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(r.retiring, cancel)()
+
+	var due time.Time // of the next scheduled observation
 	for ctx.Err() == nil {
-		due := time.Now().Add(r.cfg.ObservationInterval)
-		outcome, ok := r.deliver(ctx, r.observe(ctx))
-		if !ok {
-			return
+		select {
+		case <-triggers: // this observation serves it
+		default:
 		}
+		began := time.Now()
+		earliest := began.Add(r.cfg.TriggerInterval)
+		// An early observation leaves the schedule alone, unless it is close enough to replace the next one.
+		if due.Before(earliest) {
+			due = began.Add(r.cfg.ObservationInterval)
+		}
+		outcome, ok := r.report(ctx, r.cfg.Observe)
 		switch {
+		case !ok:
+			return
 		case outcome.Receipt.State == contract.ReceiptStateAccepted:
+			if r.sequence == 1 {
+				due = began.Add(r.pause.spread(r.cfg.ObservationInterval))
+			}
 			r.sequence++
 			r.pause.reset()
-		case turnedAway(outcome.Err):
-		case untimely(outcome.Receipt.Code):
-			due = time.Now().Add(r.pause.next())
+			waitForTurn(ctx, earliest, due, triggers)
+		case hadNoEffect(outcome.Err):
+			sleep(ctx, max(time.Until(due), retryAfter(outcome.Err)))
+		case rejectsTime(outcome.Receipt.Code):
+			sleep(ctx, r.pause.next())
 		default: // the two ends disagree about the session, or nobody knows whether they do
 			r.startSession()
-			due = time.Now().Add(r.pause.next())
+			sleep(ctx, r.pause.next())
 		}
-		sleep(ctx, time.Until(due))
 	}
 }
 
-// untimely reports whether code objects to an observation's time, and not to its place in the session.
-func untimely(code contract.RejectionCode) bool {
+// waitForTurn returns at due, or on a trigger but not before earliest.
+func waitForTurn(ctx context.Context, earliest, due time.Time, triggers <-chan struct{}) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(time.Until(due)):
+	case <-triggers:
+		sleep(ctx, min(time.Until(earliest), time.Until(due)))
+	}
+}
+
+// rejectsTime reports whether code objects to an observation's time, and not to its place in the session.
+func rejectsTime(code contract.RejectionCode) bool {
 	return code == contract.RejectionCodeObservationTooOld ||
 		code == contract.RejectionCodeObservationFromFuture ||
 		code == contract.RejectionCodeObservationTimeNotAdvancing
 }
 
-// observe returns an outcome that holds a valid, stamped observation, whatever the source does.
-func (r *reporter) observe(ctx context.Context) ObservationOutcome {
+// sendLast reports the state unknown. It does so in a new session and a new millisecond, so that it is
+// accepted whatever became of an observation that was in flight, and that one cannot be accepted after it.
+func (r *reporter) sendLast(ctx context.Context) error {
+	if !sleep(ctx, time.Millisecond) {
+		return ctx.Err()
+	}
+	r.startSession()
+	outcome, ok := r.report(ctx, func(context.Context) (contract.ObservationV2, error) {
+		return contract.NewObservationV2Unknown(contract.UnknownReasonDockerUnavailable), nil
+	})
+	if !ok {
+		return ctx.Err()
+	}
+	if err := outcome.failure(); err != nil {
+		return fmt.Errorf("the last observation was not accepted: %w", err)
+	}
+	r.retired.Store(true)
+	return nil
+}
+
+// report takes one observation and delivers it. Whatever the source does, what is sent is valid. It returns
+// the last attempt's outcome, and false when ctx has ended.
+func (r *reporter) report(ctx context.Context, source func(context.Context) (contract.ObservationV2, error)) (ObservationOutcome, bool) {
 	at := r.now()
-	observation, err := read(ctx, r.Agent, r.cfg.Observe)
-	observation = observation.Stamped(r.session, r.sequence, at)
-	if problems := validate.Check(observation); problems != nil {
-		observation = contract.NewObservationV2Unknown(contract.UnknownReasonQueryFailed).Stamped(r.session, r.sequence, at)
-		if err == nil {
-			err = fmt.Errorf("invalid observation: %w", problems)
-		}
+	observation, sourceErr := read(ctx, r.Agent, "Observe", source)
+	if ctx.Err() != nil {
+		return ObservationOutcome{}, false
 	}
-	if ctx.Err() == nil {
-		r.source.note(err)
+	encoded, err := r.client.encodeObservation(observation.Stamped(r.session, r.sequence, at))
+	if err != nil {
+		sourceErr = cmp.Or(sourceErr, invalidObservation(err))
+		unknown := contract.NewObservationV2Unknown(contract.UnknownReasonQueryFailed)
+		encoded, _ = r.client.encodeObservation(unknown.Stamped(r.session, r.sequence, at)) // always valid
 	}
-	return ObservationOutcome{Observation: observation, SourceErr: err}
+	r.source.note(sourceErr)
+	return r.deliver(ctx, encoded, sourceErr)
+}
+
+// invalidObservation restates the problems of a request with paths that begin at its observation.
+func invalidObservation(err error) error {
+	problems, _ := errors.AsType[validate.Problems](err)
+	for i := range problems {
+		problems[i].Path = strings.Replace(problems[i].Path, "$.observation", "$", 1)
+	}
+	return fmt.Errorf("invalid observation: %w", problems)
 }
 
 // deliver sends one observation until its fate is known, or has been unknown for as long as a controller
-// would still accept it. It returns the last outcome, and false when ctx has ended.
-func (r *reporter) deliver(ctx context.Context, outcome ObservationOutcome) (ObservationOutcome, bool) {
-	giveUp := time.Now().Add(contract.MaxPastAge)
+// would still accept it.
+func (r *reporter) deliver(ctx context.Context, encoded *encodedObservation, sourceErr error) (ObservationOutcome, bool) {
+	firstSent := time.Now()
+	giveUp := firstSent.Add(contract.MaxPastAge)
 	for {
-		outcome.Receipt, outcome.Err = r.client.SendObservationV2(ctx, outcome.Observation)
+		outcome, sent := ObservationOutcome{Observation: encoded.request.Observation, SourceErr: sourceErr}, time.Now()
+		outcome.Receipt, outcome.Err = r.client.sendObservation(ctx, encoded)
 		if outcome.Err != nil && ctx.Err() != nil {
 			return outcome, false
 		}
-		r.announce(outcome)
+		if outcome.Receipt.State == contract.ReceiptStateAccepted {
+			sent = firstSent // a replay has the time of the attempt that was accepted
+		}
+		r.announce(outcome, time.Since(sent))
 		if outcome.Receipt.Retryable {
 			giveUp = time.Now().Add(contract.MaxPastAge)
-		} else if outcome.Err == nil || turnedAway(outcome.Err) {
+		} else if outcome.Err == nil || hadNoEffect(outcome.Err) {
 			return outcome, true
 		}
-		if !sleep(ctx, min(r.pause.next(), time.Until(giveUp))) {
+		if !sleep(ctx, retryAfter(outcome.Err)+min(r.pause.next(), max(0, time.Until(giveUp)))) {
 			return outcome, false
 		}
 		if !time.Now().Before(giveUp) {
@@ -118,15 +200,13 @@ func (r *reporter) deliver(ctx context.Context, outcome ObservationOutcome) (Obs
 	}
 }
 
-func (r *reporter) announce(outcome ObservationOutcome) {
-	receipt, err := outcome.Receipt, outcome.Err
-	if err == nil {
-		r.log.Debug("receipt", "state", receipt.State, "session", r.session, "sequence", r.sequence)
+// announce tells the logger and the hook of an attempt, whose receipt was stamped within the last window.
+func (r *reporter) announce(outcome ObservationOutcome, window time.Duration) {
+	if outcome.Err == nil {
+		outcome.ClockOffset = clockOffset(outcome.Receipt, r.cfg.Now(), window)
+		r.clock.note(outcome.ClockOffset, window)
+		r.log.Debug("receipt", "state", outcome.Receipt.State, "session", r.session, "sequence", r.sequence, "clockOffset", outcome.ClockOffset)
 	}
-	if receipt.State == contract.ReceiptStateRejected {
-		err = fmt.Errorf("rejected as %s: observed at %s, and the controller's clock read %s", receipt.Code,
-			outcome.Observation.ObservedAt.Time().Format(time.RFC3339), receipt.RejectedAt.Time().Format(time.RFC3339))
-	}
-	r.delivery.note(err)
+	r.delivery.note(outcome.failure())
 	notify(r.cfg.OnObservation, outcome)
 }

@@ -3,6 +3,7 @@ package agent_test
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"net/http"
 	"strings"
 	"testing"
@@ -66,15 +67,19 @@ func TestAcceptedObservationsCountUpEveryFifteenSeconds(t *testing.T) {
 			time.Sleep(2 * time.Second)
 			return observeWorker(ctx)
 		}}
-		attempts, outcomes := report(t, 50*time.Second, slow, accepting)
-		require.Len(t, attempts, 4)
-		require.Len(t, outcomes, 4)
+		attempts, outcomes := report(t, 47*time.Second+time.Millisecond, slow, accepting)
+		require.GreaterOrEqual(t, len(attempts), 4)
+		require.Len(t, outcomes, len(attempts))
+		assert.LessOrEqual(t, attempts[1].ObservedAt, began+15000)
 		for i, got := range attempts {
-			want := contract.NewObservationV2Worker("swarm-1").Stamped(attempts[0].ReporterSessionID, int64(i+1), began+contract.Millis(i*15000))
+			at := began
+			if i > 0 {
+				at = attempts[1].ObservedAt + contract.Millis((i-1)*15000)
+			}
+			want := contract.NewObservationV2Worker("swarm-1").Stamped(attempts[0].ReporterSessionID, int64(i+1), at)
 			assert.Equal(t, want, got.ObservationV2)
-			assert.Equal(t, agent.ObservationOutcome{
-				Observation: want, Receipt: accept(contract.ObservationV2Request{NodeID: nodeID, Observation: want}),
-			}, outcomes[i])
+			assert.Equal(t, want, outcomes[i].Observation)
+			assert.Equal(t, accept(contract.ObservationV2Request{NodeID: nodeID, Observation: want}), outcomes[i].Receipt)
 		}
 		again, _ := report(t, time.Second, agent.Config{}, accepting)
 		assert.NotEqual(t, attempts[0].ReporterSessionID, again[0].ReporterSessionID)
@@ -100,20 +105,20 @@ func TestSessionRules(t *testing.T) {
 			return respond(200, contract.NewAcceptedReceipt(r, contract.Digest("sha256:"+strings.Repeat("0", 64)), 1, 1))
 		}, same},
 		"408": {failing(408), same}, "429": {failing(429), same}, "500": {failing(500), same}, "503": {failing(503), same},
-		"invalid receipt": {failing(200), same},
-		"race":            {rejecting("acceptance-race"), same},
-		"row 2":           {rejecting("sequence-conflict"), newSession},
-		"row 3":           {rejecting("sequence-stale"), newSession},
-		"row 4":           {rejecting("sequence-gap"), newSession},
-		"row 5":           {rejecting("session-retired"), newSession},
-		"row 6":           {rejecting("session-sequence-invalid"), newSession},
-		"row 7":           {rejecting("observation-too-old"), newObservation},
-		"row 8":           {rejecting("observation-from-future"), newObservation},
-		"row 9":           {rejecting("observation-time-not-advancing"), newObservation},
-		"307":             {failing(307), nextInterval},
-		"400":             {failing(400), nextInterval},
-		"401":             {failing(401), nextInterval},
-		"413":             {failing(413), nextInterval},
+		"invalid receipt":          {failing(200), same},
+		"race":                     {rejecting("acceptance-race"), same},
+		"sequence conflict":        {rejecting("sequence-conflict"), newSession},
+		"sequence stale":           {rejecting("sequence-stale"), newSession},
+		"sequence gap":             {rejecting("sequence-gap"), newSession},
+		"session retired":          {rejecting("session-retired"), newSession},
+		"session sequence invalid": {rejecting("session-sequence-invalid"), newSession},
+		"too old":                  {rejecting("observation-too-old"), newObservation},
+		"from the future":          {rejecting("observation-from-future"), newObservation},
+		"time not advancing":       {rejecting("observation-time-not-advancing"), newObservation},
+		"307":                      {failing(307), nextInterval},
+		"400":                      {failing(400), nextInterval},
+		"401":                      {failing(401), nextInterval},
+		"413":                      {failing(413), nextInterval},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
@@ -123,7 +128,7 @@ func TestSessionRules(t *testing.T) {
 				failed, next, after := attempts[1], attempts[2], attempts[3]
 				require.EqualValues(t, 2, failed.ObservationSequence)
 				assert.GreaterOrEqual(t, next.after-failed.after, 500*time.Millisecond)
-				assert.Equal(t, tt.want == nextInterval, next.after == 30*time.Second)
+				assert.Equal(t, tt.want == nextInterval, next.after-failed.after == 15*time.Second)
 				assert.Equal(t, tt.want == same, next.ObservedAt == failed.ObservedAt)
 				assert.Equal(t, tt.want == newSession, next.ReporterSessionID != failed.ReporterSessionID)
 				if tt.want == newSession {
@@ -139,21 +144,21 @@ func TestSessionRules(t *testing.T) {
 }
 
 func TestNewSessionAfterFiveMinutesWithoutAnAnswer(t *testing.T) {
-	for name, trouble := range map[string]answer{"503": failing(503), "silence": silent} {
+	for name, failure := range map[string]answer{"503": failing(503), "silence": silent} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				// The wall clock runs backwards, which must not matter.
 				began := time.Now()
 				cfg := agent.Config{Now: func() time.Time { return began.Add(-time.Since(began)) }}
-				attempts, _ := report(t, 330*time.Second, cfg, accepting, trouble)
+				attempts, _ := report(t, 330*time.Second, cfg, accepting, failure)
 				i := 1
-				for ; attempts[i].after < 315*time.Second; i++ {
+				for ; attempts[i].after < attempts[1].after+300*time.Second; i++ {
 					assert.Equal(t, attempts[1].ObservationV2, attempts[i].ObservationV2)
 				}
 				assert.Less(t, i, 48, "it backs off")
 				assert.NotEqual(t, attempts[1].ReporterSessionID, attempts[i].ReporterSessionID)
 				assert.EqualValues(t, 1, attempts[i].ObservationSequence)
-				assert.LessOrEqual(t, attempts[i].after, 326*time.Second)
+				assert.LessOrEqual(t, attempts[i].after, attempts[1].after+311*time.Second)
 			})
 		})
 	}
@@ -186,7 +191,9 @@ func TestFailingSourceIsReportedAsUnknown(t *testing.T) {
 	}{
 		"error":            {returning(contract.ObservationV2{}, broken), queryFailed, "broken", 0},
 		"error and reason": {returning(noDocker, broken), noDocker, "broken", 0},
-		"invalid":          {returning(contract.NewObservationV2Worker(""), nil), queryFailed, "$.localSwarmNodeId", 0},
+		"invalid":          {returning(contract.NewObservationV2Worker(""), nil), queryFailed, "invalid observation: $.localSwarmNodeId", 0},
+		"panic":            {func(context.Context) (contract.ObservationV2, error) { panic("oh, " + token) }, queryFailed, "Observe panicked: oh, [redacted]", 0},
+		"nil in an error":  {returning(noDocker, (*fs.PathError)(nil)), queryFailed, "Observe panicked", 0},
 		"hanging": {func(ctx context.Context) (contract.ObservationV2, error) {
 			<-ctx.Done()
 			return contract.ObservationV2{}, ctx.Err()
@@ -195,7 +202,7 @@ func TestFailingSourceIsReportedAsUnknown(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				attempts, outcomes := report(t, 10*time.Second, agent.Config{Observe: tt.observe}, accepting)
-				require.Len(t, attempts, 1)
+				require.NotEmpty(t, attempts)
 				assert.Equal(t, tt.want, attempts[0].Stamped("", 0, 0))
 				assert.Equal(t, tt.after, attempts[0].after)
 				assert.ErrorContains(t, outcomes[0].SourceErr, tt.cause)

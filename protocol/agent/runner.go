@@ -3,125 +3,157 @@ package agent
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
-	"runtime/debug"
 
 	"github.com/swarmpact/swarmpact/contract"
 )
 
-// laneLength is how many actions may wait in a lane. The rest stay pending and are listed again.
-const laneLength = 64
+// queueLength is how many actions may wait in a queue. The rest stay pending and are listed again.
+const queueLength = 64
 
-// runner takes actions from the sampler. Those that cannot run have a lane of their own, so that neither
-// kind waits for the other.
+// runner takes actions from the sampler. Those that need only a post have their own queue, so that they
+// neither wait for a handler nor delay one.
 type runner struct {
 	*Agent
-	runnable, hopeless *lane
+	handlers, results *queue
 }
 
-// lane works through its jobs one at a time.
-type lane struct {
+// queue works through its jobs one at a time.
+type queue struct {
 	*Agent
 	jobs  chan job
 	pause *backoff
 }
 
-// job is an action to run or, when it has a flaw, to report as failed.
+// job is an action to run, unless err or repeat is set.
 type job struct {
 	action contract.NodeAction
-	flaw   error
+	err    error  // why it cannot run, to be posted as its failure
+	repeat result // how it ended earlier, to be posted again
 }
 
 func newRunner(a *Agent) *runner {
-	newLane := func() *lane {
-		return &lane{Agent: a, jobs: make(chan job, laneLength), pause: newBackoff(longestPause)}
+	newQueue := func() *queue {
+		return &queue{Agent: a, jobs: make(chan job, queueLength), pause: newBackoff(firstPause, longestPause)}
 	}
-	return &runner{Agent: a, runnable: newLane(), hopeless: newLane()}
+	return &runner{Agent: a, handlers: newQueue(), results: newQueue()}
 }
 
-// offer queues the actions that are new, without blocking. It returns the flaw of an entry that has no
-// id, and so cannot be reported.
-func (r *runner) offer(reply SampleReply) (nameless error) {
-	var runnable, hopeless []job
+// offer queues the actions of a reply, without blocking. It returns the error of an entry that has no id,
+// and so cannot be reported to the controller.
+func (r *runner) offer(reply SampleReply) (withoutID error) {
+	var toRun, toPost []job
 	for _, action := range reply.PendingActions {
-		if r.cfg.Actions[action.ActionName] == nil {
-			hopeless = append(hopeless, job{action, fmt.Errorf("this agent has no handler for %q", action.ActionName)})
-		} else {
-			runnable = append(runnable, job{action: action})
+		switch earlier := r.ledger.resultOf(action.ID); {
+		case earlier != result{}:
+			toPost = append(toPost, job{action: action, repeat: earlier})
+		case r.cfg.Actions[action.ActionName] == nil:
+			toPost = append(toPost, job{action: action, err: fmt.Errorf("this agent has no handler for %q", action.ActionName)})
+		default:
+			toRun = append(toRun, job{action: action})
 		}
 	}
 	for _, entry := range reply.InvalidActions {
 		if entry.ID == "" {
-			nameless = entry.Err
+			withoutID = entry.Err
 		} else {
-			hopeless = append(hopeless, job{contract.NodeAction{ID: entry.ID}, fmt.Errorf("invalid action: %w", entry.Err)})
+			toPost = append(toPost, job{action: contract.NodeAction{ID: entry.ID}, err: fmt.Errorf("invalid action: %w", entry.Err)})
 		}
 	}
-	r.runnable.add(runnable)
-	r.hopeless.add(hopeless)
-	return nameless
+	r.handlers.add(toRun)
+	r.results.add(toPost)
+	return withoutID
 }
 
 // add stops at the first job that does not fit, so that none overtakes an older one. Only the sampler
 // calls it.
-func (l *lane) add(jobs []job) {
+func (q *queue) add(jobs []job) {
 	for _, j := range jobs {
-		if len(l.jobs) == cap(l.jobs) {
+		if len(q.jobs) == cap(q.jobs) {
 			return
 		}
-		if l.ledger.take(j.action.ID) {
-			l.jobs <- j
+		if q.ledger.take(j) {
+			q.jobs <- j
 		}
 	}
 }
 
-func (l *lane) run(ctx context.Context) {
-	for ctx.Err() == nil {
-		select {
-		case <-ctx.Done():
-		case j := <-l.jobs:
-			log := l.log.With("action", l.client.redact.text(j.action.ID), "name", j.action.ActionName)
-			outcome := l.work(ctx, log, j)
-			l.ledger.release(j.action.ID)
-			if outcome.Err != nil {
-				log.Warn("action's status not recorded", "ran", outcome.Ran, "error", outcome.Err.Error())
-			}
-			notify(l.cfg.OnAction, outcome)
+// run returns when ctx ends, or between two jobs once a shutdown has begun.
+func (q *queue) run(ctx context.Context) {
+	for {
+		j, ok := receive(ctx, q.stopping, q.jobs)
+		if !ok {
+			return
+		}
+		log := q.log.With("action", q.client.redact().text(j.action.ID), "name", j.action.ActionName)
+		if j.repeat != (result{}) {
+			q.postAgain(ctx, log, j)
+			continue
+		}
+		outcome := q.work(ctx, log, j)
+		q.ledger.release(j.action.ID)
+		if outcome.Err != nil {
+			log.Warn("action's status not recorded", "ran", outcome.Ran, "error", outcome.Err.Error())
+		}
+		notify(q.cfg.OnAction, outcome)
+		if outcome.Status == contract.NodeActionStatusRunning {
+			receive(ctx, q.stopping, q.ledger.finished(j.action.ID))
 		}
 	}
 }
 
-func (l *lane) work(ctx context.Context, log *slog.Logger, j job) ActionOutcome {
-	outcome := ActionOutcome{ActionID: j.action.ID, ActionName: j.action.ActionName}
-	output, failure := "", j.flaw
+// receive waits for c. It reports false if either context is done, even when c is ready too.
+func receive[T any](ctx, stopping context.Context, c <-chan T) (value T, ok bool) {
+	select {
+	case <-ctx.Done():
+	case <-stopping.Done():
+	case value = <-c:
+	}
+	return value, ctx.Err() == nil && stopping.Err() == nil
+}
+
+func (q *queue) postAgain(ctx context.Context, log *slog.Logger, j job) {
+	defer q.ledger.release(j.action.ID)
+	log.Debug("posting a finished action's result again")
+	if err := q.postStatus(ctx, q.pause, j.action.ID, j.repeat); err != nil {
+		log.Warn("a finished action is listed as pending, and its result was not recorded", "error", err.Error())
+	}
+}
+
+// work claims an action, calls its handler and posts the result. For a job with an error it only posts that.
+func (q *queue) work(ctx context.Context, log *slog.Logger, j job) ActionOutcome {
+	id := j.action.ID
+	outcome := ActionOutcome{ActionID: id, ActionName: j.action.ActionName}
+	output, failure := "", j.err
 	if failure == nil {
-		claim := l.postStatus(ctx, l.pause, j.action.ID, contract.NodeActionStatusRunning, "")
-		if outcome.Err = cmp.Or(claim, ctx.Err()); outcome.Err != nil {
+		claimErr := q.postStatus(ctx, q.pause, id, result{status: contract.NodeActionStatusRunning})
+		if outcome.Err = cmp.Or(claimErr, ctx.Err()); outcome.Err != nil {
 			return outcome
 		}
-		l.ledger.markStarted(j.action.ID)
+		q.ledger.start(id)
 		log.Info("action started")
 		outcome.Ran = true
-		output, failure = l.handle(ctx, log, j.action)
+		output, failure = protect(q.Agent, "the handler", func() (string, error) { return q.cfg.Actions[j.action.ActionName](ctx, j.action) })
 	}
-	switch {
+	switch panicked, isPanic := errors.AsType[*panicError](failure); {
+	case errors.Is(failure, ErrStillRunning):
+		log.Info("action is still running; no other starts until it is finished")
+		outcome.Status = contract.NodeActionStatusRunning
+		return outcome
 	case failure == nil:
 		log.Info("action succeeded")
-	case ctx.Err() == nil: // otherwise the handler was stopped, as by the reboot that it started
-		log.Warn("action failed", "error", l.client.redact.text(failure.Error()))
+	case isPanic:
+		log.Error("action's handler panicked", "error", panicked.text, "stack", panicked.stack)
+	case ctx.Err() == nil: // otherwise the handler was only interrupted
+		log.Warn("action failed", "error", q.client.redact().text(failure.Error()))
 	}
-	outcome.Status, outcome.ResultText = l.result(output, failure)
-	outcome.Err = l.postStatus(ctx, l.pause, j.action.ID, outcome.Status, outcome.ResultText)
+	res := q.newResult(output, failure)
+	if outcome.Ran {
+		q.ledger.finish(id, res)
+	}
+	outcome.Status, outcome.ResultText = res.status, res.text
+	outcome.Err = q.postStatus(ctx, q.pause, id, res)
 	return outcome
-}
-
-func (l *lane) handle(ctx context.Context, log *slog.Logger, action contract.NodeAction) (output string, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			log.Error("action's handler panicked", "stack", string(debug.Stack()))
-			err = fmt.Errorf("the handler panicked: %v", cause)
-		}
-	}()
-	return l.cfg.Actions[action.ActionName](ctx, action)
 }

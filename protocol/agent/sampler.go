@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/swarmpact/swarmpact/contract"
@@ -24,34 +25,41 @@ type SampleOutcome struct {
 type sampler struct {
 	*Agent
 	runner                    *runner
-	source, delivery, listing trouble
+	pause                     *backoff
+	source, delivery, listing failureLog
 }
 
 func newSampler(a *Agent, r *runner) *sampler {
 	return &sampler{
 		Agent:    a,
 		runner:   r,
-		source:   trouble{log: a.log, activity: "sampling"},
-		delivery: trouble{log: a.log, activity: "sending samples"},
-		listing:  trouble{log: a.log, activity: "reading the id of a pending action"},
+		pause:    newBackoff(min(a.cfg.SampleInterval, firstPause), longestPause),
+		source:   failureLog{log: a.log, activity: "sampling"},
+		delivery: failureLog{log: a.log, activity: "sending samples"},
+		listing:  failureLog{log: a.log, activity: "reading the id of a pending action"},
 	}
 }
 
 func (s *sampler) run(ctx context.Context) {
-	for ctx.Err() == nil {
-		due := time.Now().Add(s.cfg.SampleInterval)
-		s.sendOne(ctx)
-		sleep(ctx, time.Until(due))
+	for gap := s.pause.spread(s.cfg.SampleInterval); ctx.Err() == nil; gap = s.cfg.SampleInterval {
+		due := time.Now().Add(gap)
+		var pause time.Duration
+		if err := s.sendOne(ctx); err == nil || errors.Is(err, ErrRefused) {
+			s.pause.reset()
+		} else {
+			pause = retryAfter(err) + s.pause.next()
+		}
+		sleep(ctx, max(time.Until(due), pause))
 	}
 }
 
-func (s *sampler) sendOne(ctx context.Context) {
+func (s *sampler) sendOne(ctx context.Context) error {
 	at := s.now()
-	sample, sourceErr := read(ctx, s.Agent, s.cfg.Sample)
+	sample, sourceErr := read(ctx, s.Agent, "Sample", s.cfg.Sample)
 	sample = repairSample(sample, at)
 	reply, err := s.client.SendSample(ctx, sample)
 	if err != nil && ctx.Err() != nil {
-		return
+		return err
 	}
 	if err == nil {
 		s.listing.note(s.runner.offer(reply))
@@ -62,4 +70,5 @@ func (s *sampler) sendOne(ctx context.Context) {
 	s.source.note(sourceErr)
 	s.delivery.note(err)
 	notify(s.cfg.OnSample, SampleOutcome{Sample: sample, Err: err, SourceErr: sourceErr})
+	return err
 }

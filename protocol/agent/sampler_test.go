@@ -21,12 +21,12 @@ import (
 func TestSamplesAreRepaired(t *testing.T) {
 	type sample = contract.NodeMetricsSample
 	const now = 5000
-	sound := sample{Timestamp: 7, CPUUsagePercent: 250, MemoryUsedMB: 2, MemoryAvailableMB: 3, NetworkRxBytesPerSec: new(0.0), NetworkTxBytesPerSec: new(5.0)}
+	valid := sample{Timestamp: 7, CPUUsagePercent: 250, MemoryUsedMB: 2, MemoryAvailableMB: 3, NetworkRxBytesPerSec: new(0.0), NetworkTxBytesPerSec: new(5.0)}
 	for name, tt := range map[string]struct {
 		read, want sample
 		err        error
 	}{
-		"sound": {read: sound, want: sound},
+		"valid": {read: valid, want: valid},
 		"readings": {
 			read: sample{Timestamp: -1, CPUUsagePercent: math.NaN(), MemoryUsedMB: -1, MemoryAvailableMB: math.Inf(1)},
 			want: sample{Timestamp: now},
@@ -41,7 +41,7 @@ func TestSamplesAreRepaired(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				var got []sample
 				var outcomes []agent.SampleOutcome
-				runFor(t, 2500*time.Millisecond, agent.Config{
+				runFor(t, 2050*time.Millisecond, agent.Config{
 					Client: clientConfig(func(r *http.Request) (*http.Response, error) {
 						got = append(got, decode[contract.MetricsSampleRequest](t, r).Sample)
 						return respond(200, `{"accepted":true}`)
@@ -62,10 +62,9 @@ func TestOutageIsLoggedOnceAMinute(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var log logBuffer
 		var outcomes []agent.SampleOutcome
-		began := time.Now()
 		runFor(t, 200*time.Second, agent.Config{
 			Client: clientConfig(func(*http.Request) (*http.Response, error) {
-				if time.Since(began) < 150*time.Second {
+				if len(outcomes) <= 150 {
 					return respond(200, `{"accepted":false,"message":"busy"}`)
 				}
 				return respond(200, `{"accepted":true}`)
@@ -74,10 +73,30 @@ func TestOutageIsLoggedOnceAMinute(t *testing.T) {
 			OnSample: func(o agent.SampleOutcome) { outcomes = append(outcomes, o) },
 			Logger:   slog.New(slog.NewTextHandler(&log, nil)),
 		})
-		assert.ErrorIs(t, outcomes[149].Err, agent.ErrRefused)
-		assert.ErrorContains(t, outcomes[149].Err, "busy")
-		assert.NoError(t, outcomes[150].Err)
+		assert.ErrorIs(t, outcomes[150].Err, agent.ErrRefused)
+		assert.ErrorContains(t, outcomes[150].Err, "busy")
+		assert.NoError(t, outcomes[151].Err)
 		assert.Equal(t, 3, strings.Count(log.String(), "sending samples failed"))
-		assert.Equal(t, 1, strings.Count(log.String(), `works again" node=node-1 failures=150`))
+		assert.Equal(t, 1, strings.Count(log.String(), `works again" node=node-1 failures=151`))
+	})
+}
+
+func TestPanicInSampleIsASourceError(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var log logBuffer
+		var outcomes list[agent.SampleOutcome]
+		runFor(t, 5*time.Second, agent.Config{
+			Client:   clientConfig(healthy(t)),
+			Sample:   func(context.Context) (contract.NodeMetricsSample, error) { panic("oh") },
+			OnSample: outcomes.add,
+			Logger:   slog.New(slog.NewTextHandler(&log, nil)),
+		})
+		require.GreaterOrEqual(t, len(outcomes.all()), 5)
+		for _, outcome := range outcomes.all() {
+			assert.EqualError(t, outcome.SourceErr, "Sample panicked: oh")
+			assert.NoError(t, outcome.Err, "the sample is sent, so that actions arrive")
+		}
+		assert.Equal(t, 1, strings.Count(log.String(), "stack="))
+		assert.Contains(t, log.String(), "TestPanicInSampleIsASourceError")
 	})
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/swarmpact/swarmpact/validate"
 )
 
-// SampleReply is a [contract.MetricsSampleResponse] whose actions were each validated apart, so that a
+// SampleReply is a [contract.MetricsSampleResponse] whose actions were each validated separately, so that a
 // bad one, or one that only a newer controller knows, does not hide the others.
 type SampleReply struct {
 	// Accepted is true when the controller took the sample.
@@ -44,7 +44,7 @@ func (c *Client) parseSampleReply(body []byte) (SampleReply, error) {
 	if err != nil {
 		return SampleReply{}, err
 	}
-	r := SampleReply{Accepted: response.Accepted, Message: c.redact.text(response.Message)}
+	r := SampleReply{Accepted: response.Accepted, Message: c.redact().text(response.Message)}
 	for _, entry := range entries {
 		action, err := validate.Parse[contract.NodeAction](entry)
 		if err == nil && action.NodeID != c.nodeID {
@@ -52,7 +52,7 @@ func (c *Client) parseSampleReply(body []byte) (SampleReply, error) {
 		}
 		switch {
 		case err != nil:
-			r.InvalidActions = append(r.InvalidActions, InvalidAction{ID: idOf(entry), Err: c.redact.problems(entry, err)})
+			r.InvalidActions = append(r.InvalidActions, InvalidAction{ID: idOf(entry), Err: c.redact().problems(entry, err)})
 		case action.Status == contract.NodeActionStatusPending:
 			r.PendingActions = append(r.PendingActions, action)
 		}
@@ -60,7 +60,9 @@ func (c *Client) parseSampleReply(body []byte) (SampleReply, error) {
 	return r, nil
 }
 
-// lenient leaves to the validator what does not stop one value from being told from the next.
+var byteOrderMark = []byte("\uFEFF")
+
+// lenient returns a decoder that only finds where values begin and end. The validator checks the rest.
 func lenient(data []byte) *jsontext.Decoder {
 	return jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 }
@@ -68,7 +70,7 @@ func lenient(data []byte) *jsontext.Decoder {
 // splitActions returns body with its pendingActions emptied, and the entries that were there. A body that
 // it cannot split comes back whole, for the validator to say why.
 func splitActions(body []byte) (envelope []byte, entries [][]byte) {
-	text := bytes.TrimPrefix(body, []byte("\uFEFF"))
+	text := bytes.TrimPrefix(body, byteOrderMark)
 	d := lenient(text)
 	if !seekMember(d, "pendingActions") || d.PeekKind() != '[' {
 		return body, nil
@@ -84,8 +86,8 @@ func splitActions(body []byte) (envelope []byte, entries [][]byte) {
 		}
 		entries = append(entries, entry.Clone())
 	}
-	byteOrderMark := int64(len(body) - len(text))
-	return slices.Concat(body[:byteOrderMark+start], text[d.InputOffset():]), entries
+	trimmed := int64(len(body) - len(text))
+	return slices.Concat(body[:trimmed+start], text[d.InputOffset():]), entries
 }
 
 // seekMember reads an object up to the value of its first member of that name.

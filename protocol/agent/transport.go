@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"crypto/tls"
 	"net"
 	"net/http"
 	"net/netip"
@@ -31,15 +32,19 @@ func isLoopback(host string) bool {
 
 // newTransport speaks HTTP/1.1 alone. There a request that times out takes its connection with it, so
 // a dead connection is never used twice.
-func newTransport(loopbackOnly bool, timeout time.Duration) *http.Transport {
+func newTransport(loopbackOnly bool, timeout time.Duration, tlsConfig *tls.Config) *http.Transport {
 	dialer := &net.Dialer{Timeout: timeout}
 	transport := &http.Transport{
 		Proxy:                  http.ProxyFromEnvironment,
 		DialContext:            dialer.DialContext,
 		TLSHandshakeTimeout:    timeout,
 		IdleConnTimeout:        90 * time.Second,
-		MaxIdleConnsPerHost:    4, // one for each of an Agent's goroutines
+		MaxIdleConnsPerHost:    5, // one for each of an Agent's goroutines
 		MaxResponseHeaderBytes: 64 << 10,
+	}
+	if tlsConfig != nil {
+		transport.TLSClientConfig = tlsConfig.Clone()
+		transport.TLSClientConfig.NextProtos = nil // it may offer HTTP/2
 	}
 	if loopbackOnly {
 		transport.Proxy, dialer.Control = nil, requireLoopback
@@ -47,7 +52,7 @@ func newTransport(loopbackOnly bool, timeout time.Duration) *http.Transport {
 	return transport
 }
 
-// requireLoopback judges the resolved address, since a resolver may send "localhost" anywhere.
+// requireLoopback checks the resolved address, since a resolver may send "localhost" anywhere.
 func requireLoopback(_, address string, _ syscall.RawConn) error {
 	if resolved, err := netip.ParseAddrPort(address); err != nil || !resolved.Addr().IsLoopback() {
 		return ErrPlainHTTP
