@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"crypto/subtle"
@@ -12,7 +13,8 @@ import (
 	"github.com/swarmpact/swarmpact/internal/rule"
 )
 
-// Authenticator says who sent a request. It is called for each one, concurrently.
+// Authenticator says who sent a request. It is called concurrently, once for each request and twice for one
+// over 64 KiB. The node id and the token are always well formed, even if the rest of the request is not.
 type Authenticator interface {
 	// Authenticate returns the identity that the request acts as; nothing else in a request chooses a
 	// node or a cluster. An unknown node and a wrong token both get [ErrUnauthenticated], which is
@@ -37,16 +39,18 @@ func HashToken(token contract.Secret) contract.Digest {
 	return contract.Digest(hashPrefix + hex.EncodeToString(sum[:]))
 }
 
-// TokenAuthenticator is an [Authenticator] that holds the hash of one token for each node id, and compares
-// in constant time. Nodes can be added and revoked while it is in use.
+// TokenAuthenticator is an [Authenticator] that holds the hash of each node's token, and compares in
+// constant time. Nodes can be added, given new tokens and revoked while it is in use.
 type TokenAuthenticator struct {
 	mu    sync.RWMutex
 	nodes map[string]credential
 }
 
+type tokenHash = [sha256.Size]byte
+
 type credential struct {
-	id   Identity
-	hash [sha256.Size]byte
+	id           Identity
+	current, old tokenHash // equal, except during a rotation
 }
 
 // NewTokenAuthenticator returns an authenticator that knows no node.
@@ -55,20 +59,17 @@ func NewTokenAuthenticator() *TokenAuthenticator { return &TokenAuthenticator{} 
 // Add lets a node in with a token, in place of any that it had. A request names no cluster, so a node id
 // belongs to one: adding it to a second gets [ErrInvalid] until it is revoked.
 func (a *TokenAuthenticator) Add(id Identity, token contract.Secret) error {
-	if !rule.Token(token.Reveal()) {
-		return invalid("a token must be 1 to %d characters from ! to ~", rule.MaxToken)
+	if err := checkToken(token); err != nil {
+		return err
 	}
 	return a.AddHash(id, HashToken(token))
 }
 
 // AddHash is [TokenAuthenticator.Add] for the result of [HashToken].
 func (a *TokenAuthenticator) AddHash(id Identity, hash contract.Digest) error {
-	if err := id.check(); err != nil {
+	sum, err := parseTokenHash(hash)
+	if err := cmp.Or(id.check(), err); err != nil {
 		return err
-	}
-	sum, err := hex.DecodeString(strings.TrimPrefix(string(hash), hashPrefix))
-	if err != nil || !rule.Digest(string(hash)) {
-		return invalid("a token hash must be %q and 64 lower-case hex digits", hashPrefix)
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -78,11 +79,52 @@ func (a *TokenAuthenticator) AddHash(id Identity, hash contract.Digest) error {
 	if a.nodes == nil {
 		a.nodes = map[string]credential{}
 	}
-	a.nodes[id.NodeID] = credential{id, [sha256.Size]byte(sum)}
+	a.nodes[id.NodeID] = credential{id, sum, sum}
 	return nil
 }
 
-// Revoke shuts a node out. It does nothing for an unknown one.
+// Rotate gives a node a new token, and goes on accepting its old one until [TokenAuthenticator.RevokeOld].
+// Repeating the call changes nothing. It returns [ErrInvalid] for an unknown node, and for a node that
+// still has two other tokens. To abandon a rotation, call [TokenAuthenticator.Add] with the old token.
+func (a *TokenAuthenticator) Rotate(nodeID string, token contract.Secret) error {
+	if err := checkToken(token); err != nil {
+		return err
+	}
+	return a.RotateHash(nodeID, HashToken(token))
+}
+
+// RotateHash is [TokenAuthenticator.Rotate] for the result of [HashToken].
+func (a *TokenAuthenticator) RotateHash(nodeID string, hash contract.Digest) error {
+	sum, err := parseTokenHash(hash)
+	if err != nil {
+		return err
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	node, known := a.nodes[nodeID]
+	if !known {
+		return invalid("the node has no token to rotate; add it first")
+	}
+	if node.current != node.old && node.current != sum {
+		return invalid("node %s already has two tokens; revoke the old one first", nodeID)
+	}
+	node.current = sum
+	a.nodes[nodeID] = node
+	return nil
+}
+
+// RevokeOld ends a rotation, so that only the node's new token is accepted. It does nothing for a node
+// that is unknown or has one token.
+func (a *TokenAuthenticator) RevokeOld(nodeID string) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if node, known := a.nodes[nodeID]; known {
+		node.old = node.current
+		a.nodes[nodeID] = node
+	}
+}
+
+// Revoke shuts a node out, with all its tokens. It does nothing for an unknown one.
 func (a *TokenAuthenticator) Revoke(nodeID string) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -93,10 +135,25 @@ func (a *TokenAuthenticator) Revoke(nodeID string) {
 func (a *TokenAuthenticator) Authenticate(_ context.Context, nodeID string, token contract.Secret) (Identity, error) {
 	sum := sha256.Sum256([]byte(token.Reveal()))
 	a.mu.RLock()
-	want, known := a.nodes[nodeID]
+	node, known := a.nodes[nodeID]
 	a.mu.RUnlock()
-	if subtle.ConstantTimeCompare(sum[:], want.hash[:]) != 1 || !known {
+	if subtle.ConstantTimeCompare(sum[:], node.current[:])|subtle.ConstantTimeCompare(sum[:], node.old[:]) != 1 || !known {
 		return Identity{}, ErrUnauthenticated
 	}
-	return want.id, nil
+	return node.id, nil
+}
+
+func checkToken(token contract.Secret) error {
+	if !rule.Token(token.Reveal()) {
+		return invalid("a token must be 1 to %d characters from ! to ~", rule.MaxToken)
+	}
+	return nil
+}
+
+func parseTokenHash(hash contract.Digest) (tokenHash, error) {
+	sum, err := hex.DecodeString(strings.TrimPrefix(string(hash), hashPrefix))
+	if err != nil || !rule.Digest(string(hash)) {
+		return tokenHash{}, invalid("a token hash must be %q and 64 lower-case hex digits", hashPrefix)
+	}
+	return tokenHash(sum), nil
 }

@@ -50,3 +50,42 @@ func TestTokenAuthenticator(t *testing.T) {
 	}
 	require.True(t, admits("n2", "second-token"))
 }
+
+func TestRotation(t *testing.T) {
+	secret, tokens := contract.NewSecret, controller.NewTokenAuthenticator()
+	admitted := func() (all []string) {
+		for _, token := range []string{"first", "second", "third"} {
+			if id, err := tokens.Authenticate(t.Context(), "n1", secret(token)); err == nil {
+				require.Equal(t, node("n1"), id)
+				all = append(all, token)
+			}
+		}
+		return all
+	}
+	require.ErrorIs(t, tokens.Rotate("n1", secret("second")), controller.ErrInvalid, "an unknown node")
+	tokens.RevokeOld("n1")
+	require.Empty(t, admitted())
+
+	require.NoError(t, tokens.Add(node("n1"), secret("first")))
+	for range 2 {
+		require.NoError(t, tokens.Rotate("n1", secret("second")))
+		require.Equal(t, []string{"first", "second"}, admitted())
+	}
+	require.ErrorIs(t, tokens.Rotate("n1", secret("third")), controller.ErrInvalid, "the node may still be using the first")
+	require.Equal(t, []string{"first", "second"}, admitted())
+	for range 2 {
+		tokens.RevokeOld("n1")
+		require.Equal(t, []string{"second"}, admitted())
+	}
+
+	require.ErrorIs(t, tokens.Rotate("n1", secret("third\n")), controller.ErrInvalid)
+	require.ErrorIs(t, tokens.RotateHash("n1", "third"), controller.ErrInvalid)
+	require.NoError(t, tokens.RotateHash("n1", controller.HashToken(secret("third"))))
+	require.Equal(t, []string{"second", "third"}, admitted())
+	require.NoError(t, tokens.Add(node("n1"), secret("second")))
+	require.Equal(t, []string{"second"}, admitted(), "Add abandons a rotation")
+
+	require.NoError(t, tokens.Rotate("n1", secret("third")))
+	tokens.Revoke("n1")
+	require.Empty(t, admitted())
+}

@@ -1,113 +1,101 @@
 package controller
 
 import (
-	"context"
-	"encoding/json"
 	"errors"
 	"net/http"
 	"reflect"
-	"strings"
 
 	"github.com/swarmpact/swarmpact/contract"
 	"github.com/swarmpact/swarmpact/internal/wire"
 	"github.com/swarmpact/swarmpact/validate"
 )
 
-func (h *handler) observationV2(ctx context.Context, body []byte) ([]byte, error) {
-	request, err := parse[contract.ObservationV2Request](body)
+func (q *request) observationV2() ([]byte, error) {
+	doc, sum, err := validate.ParseRequest(q.body)
+	if err := q.admit(doc.NodeID, doc.NodeToken, parseError[contract.ObservationV2Request](err)); err != nil {
+		return nil, err
+	}
+	outcome, err := q.controller.submit(q.r.Context(), q.id, reportWithDigest(&doc.Observation, sum))
 	if err != nil {
 		return nil, err
 	}
-	outcome, err := observe(ctx, h, request.NodeID, request.NodeToken, request.Observation)
-	if err != nil {
-		return nil, err
-	}
-	return outcome.receipt(request).MarshalJSON()
+	return validate.Marshal(outcome.receipt(doc))
 }
 
-func (h *handler) observationV1(ctx context.Context, body []byte) ([]byte, error) {
-	request, err := parse[contract.ObservationV1Request](body)
+func (q *request) observationV1() ([]byte, error) {
+	doc, err := parse[contract.ObservationV1Request](q.body)
+	if err := q.admit(doc.NodeID, doc.NodeToken, err); err != nil {
+		return nil, err
+	}
+	report, err := reportOf(doc.Observation)
 	if err != nil {
 		return nil, err
 	}
-	outcome, err := observe(ctx, h, request.NodeID, request.NodeToken, request.Observation)
+	outcome, err := q.controller.submit(q.r.Context(), q.id, report)
 	if err != nil {
 		return nil, err
 	}
-	return json.Marshal(outcome.responseV1())
+	return validate.Marshal(outcome.responseV1())
 }
 
-func observe[O contract.ObservationV1 | contract.ObservationV2](ctx context.Context, h *handler, nodeID string, token contract.Secret, observation O) (ObservationOutcome, error) {
-	id, err := h.authenticate(ctx, nodeID, token)
-	if err != nil {
-		return ObservationOutcome{}, err
-	}
-	report, err := reportOf(observation)
-	if err != nil {
-		return ObservationOutcome{}, err
-	}
-	return h.controller.submit(ctx, id, report)
-}
-
-func (h *handler) metricsSample(ctx context.Context, body []byte) ([]byte, error) {
-	request, err := parse[contract.MetricsSampleRequest](body)
-	if err != nil {
+func (q *request) metricsSample() ([]byte, error) {
+	doc, err := parse[contract.MetricsSampleRequest](q.body)
+	if err := q.admit(doc.NodeID, doc.NodeToken, err); err != nil {
 		return nil, err
 	}
-	id, err := h.authenticate(ctx, request.NodeID, request.NodeToken)
-	if err != nil {
-		return nil, err
-	}
-	response, err := h.controller.sample(ctx, id, request.Sample)
+	response, err := q.controller.sample(q.r.Context(), q.id, doc.Sample)
 	if err != nil {
 		return nil, err
 	}
 	for i := range response.PendingActions {
-		response.PendingActions[i].NodeID = request.NodeID // as in a receipt, the name that the agent knows
+		response.PendingActions[i].NodeID = doc.NodeID // as in a receipt, the name that the agent knows
 	}
-	return json.Marshal(response)
+	return validate.Marshal(response)
 }
 
-func (h *handler) actionResult(ctx context.Context, body []byte) ([]byte, error) {
-	request, err := parse[contract.ActionResultRequest](body)
+func (q *request) actionResult() ([]byte, error) {
+	doc, err := parse[contract.ActionResultRequest](q.body)
+	if err := q.admit(doc.NodeID, doc.NodeToken, err); err != nil {
+		return nil, err
+	}
+	response, err := q.controller.SubmitActionResult(q.r.Context(), q.id, doc.ActionID, doc.Status, doc.ResultText)
 	if err != nil {
 		return nil, err
 	}
-	id, err := h.authenticate(ctx, request.NodeID, request.NodeToken)
-	if err != nil {
+	return validate.Marshal(response)
+}
+
+func (q *request) heartbeat() ([]byte, error) {
+	doc, err := parse[contract.HeartbeatRequest](q.body)
+	if err := q.admit(doc.NodeID, doc.NodeToken, err); err != nil {
 		return nil, err
 	}
-	response, err := h.controller.SubmitActionResult(ctx, id, request.ActionID, request.Status, request.ResultText)
-	if err != nil {
-		return nil, err
+	return validate.Marshal(contract.HeartbeatResponse{Accepted: true})
+}
+
+// admit authenticates a document's sender, unless parsing it failed.
+func (q *request) admit(nodeID string, token contract.Secret, parseErr error) error {
+	if parseErr != nil {
+		return parseErr
 	}
-	return json.Marshal(response)
+	return q.authenticate(q.r.Context(), nodeID, token)
 }
 
 func parse[T validate.Document](body []byte) (T, error) {
-	request, err := validate.Parse[T](body)
-	if problems, invalid := errors.AsType[validate.Problems](err); invalid {
-		shape := wire.ShapeOf(reflect.TypeFor[T]())
-		for i := range problems { // they go to the log, and anyone can send them
-			problems[i].Path = shape.Declared(problems[i].Path)
-		}
-		return request, &refusal{http.StatusBadRequest, problems}
-	}
-	return request, err
+	doc, err := validate.Parse[T](body)
+	return doc, parseError[T](err)
 }
 
-// authenticate keeps the token out of its error, whatever the authenticator wrote. It keeps a refused
-// node id out too, since an agent that is set up wrongly may send its token there.
-func (h *handler) authenticate(ctx context.Context, nodeID string, token contract.Secret) (Identity, error) {
-	id, err := h.cfg.Authenticator.Authenticate(ctx, nodeID, token)
-	if errors.Is(err, ErrUnauthenticated) {
-		return Identity{}, &refusal{http.StatusUnauthorized, ErrUnauthenticated}
+// parseError gives the problems of a T their status. It hides the undeclared names in their paths, because
+// they go to the log and anyone can send them.
+func parseError[T validate.Document](err error) error {
+	problems, invalid := errors.AsType[validate.Problems](err)
+	if !invalid {
+		return err
 	}
-	if err == nil {
-		err = id.check()
+	shape := wire.ShapeOf(reflect.TypeFor[T]())
+	for i := range problems {
+		problems[i].Path = shape.Declared(problems[i].Path)
 	}
-	if err != nil {
-		return Identity{}, errors.New("authenticator: " + strings.ReplaceAll(err.Error(), token.Reveal(), token.String()))
-	}
-	return id, nil
+	return &statusError{http.StatusBadRequest, problems}
 }

@@ -20,7 +20,6 @@ import (
 
 	"github.com/swarmpact/swarmpact/contract"
 	"github.com/swarmpact/swarmpact/protocol/controller"
-	"github.com/swarmpact/swarmpact/protocol/controller/internal/fleet"
 	"github.com/swarmpact/swarmpact/validate"
 )
 
@@ -35,7 +34,22 @@ func bodies() map[string]string {
 		contract.ObservationV1Endpoint: fmt.Sprintf(observation, 1, epoch+1),
 		contract.MetricsSampleEndpoint: from + `"sample":{"timestamp":1,"cpuUsagePercent":2,"memoryUsedMB":3,"memoryAvailableMB":4}}`,
 		contract.ActionResultEndpoint:  from + `"actionId":"a","status":"running"}`,
+		contract.HeartbeatEndpoint: from + `"metrics":{"cpuUsagePercent":2,"memoryUsedMB":3,"memoryAvailableMB":4,"diskUsedGB":5,"diskAvailableGB":6,"containerCount":7,"timestamp":1},` +
+			`"runtimeInfo":{"runtime":"spark","nodeId":"n1","platform":"linux","arch":"amd64","sparkVersion":"1.2.3","cloudlyConnectionStatus":"connected","dockerAvailable":true,"checkedAt":1}}`,
 	}
+}
+
+// newHandler returns a controller and its handler, which by default admits only n1.
+func newHandler(t *testing.T, cfg controller.Config, handlerCfg controller.HandlerConfig) (*controller.Controller, http.Handler) {
+	if handlerCfg.Authenticator == nil {
+		tokens := controller.NewTokenAuthenticator()
+		require.NoError(t, tokens.Add(node("n1"), contract.NewSecret(token)))
+		handlerCfg.Authenticator = tokens
+	}
+	c := newController(t, cfg)
+	handler, err := controller.NewHandler(c, handlerCfg)
+	require.NoError(t, err)
+	return c, handler
 }
 
 // site is a controller on a loopback server. No test may leave the token in its log.
@@ -51,8 +65,7 @@ func newSite(t *testing.T, cfg controller.HandlerConfig, adjust ...func(*http.Se
 	s := &site{t: t, store: newSpy()}
 	var handler http.Handler
 	logger := slog.New(slog.NewJSONHandler(&s.log, nil))
-	s.Controller, handler = fleet.Serve(t, []fleet.Node{{Identity: node("n1"), Token: contract.NewSecret(token)}},
-		controller.Config{Store: s.store, Now: epoch.Time, Logger: logger}, cfg)
+	s.Controller, handler = newHandler(t, controller.Config{Store: s.store, Now: epoch.Time, Logger: logger}, cfg)
 	s.server = httptest.NewUnstartedServer(handler)
 	s.server.Config.ErrorLog = slog.NewLogLogger(logger.Handler(), slog.LevelError)
 	for _, f := range adjust {
@@ -72,9 +85,12 @@ func (s *site) logged() string {
 // post returns the status and the body.
 func (s *site) post(path, body string) string {
 	s.t.Helper()
-	status, reply, err := fleet.Post(s.t.Context(), s.server.Client(), s.server.URL+path, []byte(body))
+	response, err := s.server.Client().Post(s.server.URL+path, "application/json", strings.NewReader(body))
 	require.NoError(s.t, err)
-	return fmt.Sprint(status, " ", string(reply))
+	defer response.Body.Close()
+	reply, err := io.ReadAll(response.Body)
+	require.NoError(s.t, err)
+	return fmt.Sprint(response.StatusCode, " ", string(reply))
 }
 
 // raw sends the bytes, leaves the connection open, and returns the status and the body.
@@ -122,8 +138,8 @@ func TestEndpoints(t *testing.T) {
 
 	require.Equal(t, `200 {"accepted":false,"message":"unknown action"}`, send(contract.ActionResultEndpoint))
 	require.NoError(t, errorOf(s.Enqueue(t.Context(), node("n1"), "reboot", controller.EnqueueOptions{ID: "a"})))
-	require.Equal(t, `200 {"accepted":true,"pendingActions":[{"id":"a","nodeId":"n1","actionName":"reboot","status":"pending","requestedAt":1800000000000}]}`,
-		send(contract.MetricsSampleEndpoint))
+	require.JSONEq(t, `{"accepted":true,"pendingActions":[{"id":"a","nodeId":"n1","actionName":"reboot","status":"pending","requestedAt":1800000000000}]}`,
+		strings.TrimPrefix(send(contract.MetricsSampleEndpoint), "200 "))
 	require.Equal(t, `200 {"accepted":true}`, send(contract.ActionResultEndpoint))
 	require.Equal(t, `200 {"accepted":true}`, send(contract.MetricsSampleEndpoint))
 	require.Empty(t, s.logged())
@@ -139,6 +155,7 @@ func TestScopeComesFromTheAuthenticator(t *testing.T) {
 }
 
 func TestBadRequestsGetFixedAnswersAndReachNoStore(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, controller.HandlerConfig{MaxBodyBytes: 1000})
 	for path, valid := range bodies() {
 		edit := func(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(valid) }
@@ -199,6 +216,7 @@ func TestDefaultBodyLimit(t *testing.T) {
 }
 
 func TestSlowBodies(t *testing.T) {
+	t.Parallel()
 	const short = 200 * time.Millisecond
 	for name, s := range map[string]*site{
 		"BodyTimeout": newSite(t, controller.HandlerConfig{BodyTimeout: short}),
@@ -213,6 +231,7 @@ func TestSlowBodies(t *testing.T) {
 }
 
 func TestBodyTimeoutEndsWithTheBody(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, controller.HandlerConfig{BodyTimeout: 300 * time.Millisecond})
 	s.store.before = func(context.Context, string) error {
 		time.Sleep(600 * time.Millisecond)
@@ -234,7 +253,11 @@ func TestFailuresGet503(t *testing.T) {
 		"the cluster id must be":               answering(controller.Identity{}, nil),
 	} {
 		for path, valid := range bodies() {
-			require.Equal(t, unavailableAnswer, s.post(path, valid), cause)
+			want := unavailableAnswer
+			if s == storeDown && path == contract.HeartbeatEndpoint {
+				want = `200 {"accepted":true}`
+			}
+			require.Equal(t, want, s.post(path, valid), cause)
 		}
 		require.Equal(t, s == storeDown, s.store.calls() > 0, cause)
 		require.Contains(t, s.logged(), cause)
@@ -249,6 +272,7 @@ func TestNewHandlerRefusesBadSettings(t *testing.T) {
 		errorOf(controller.NewHandler(c, controller.HandlerConfig{Authenticator: tokens, MaxBodyBytes: -1})),
 		errorOf(controller.NewHandler(c, controller.HandlerConfig{Authenticator: tokens, MaxBodyBytes: 16<<20 + 1})),
 		errorOf(controller.NewHandler(c, controller.HandlerConfig{Authenticator: tokens, BodyTimeout: -1})),
+		errorOf(controller.NewHandler(c, controller.HandlerConfig{Authenticator: tokens, MaxBytesInFlight: 16<<20 - 1})),
 	} {
 		require.ErrorIs(t, err, controller.ErrInvalid, i)
 	}
@@ -260,8 +284,7 @@ func FuzzHandler(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, body []byte) {
 		store := newSpy()
-		_, handler := fleet.Serve(t, []fleet.Node{{Identity: node("n1"), Token: contract.NewSecret(token)}},
-			controller.Config{Store: store, Now: epoch.Time}, controller.HandlerConfig{})
+		_, handler := newHandler(t, controller.Config{Store: store, Now: epoch.Time}, controller.HandlerConfig{})
 		for path := range bodies() {
 			reply, calls := httptest.NewRecorder(), store.calls()
 			handler.ServeHTTP(reply, httptest.NewRequest(http.MethodPost, path, bytes.NewReader(body)))

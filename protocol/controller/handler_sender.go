@@ -1,0 +1,89 @@
+package controller
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/swarmpact/swarmpact/contract"
+	"github.com/swarmpact/swarmpact/internal/rule"
+)
+
+// senderTimeout bounds a call of the authenticator that only puts a name to a request.
+const senderTimeout = 5 * time.Second
+
+// authenticate sets q.id. It keeps the token out of its error, whatever the authenticator wrote. It keeps a
+// refused node id out too, since an agent that is set up wrongly may send its token there.
+func (q *request) authenticate(ctx context.Context, nodeID string, token contract.Secret) error {
+	q.asked, q.id = true, Identity{}
+	id, err := q.cfg.Authenticator.Authenticate(ctx, nodeID, token)
+	if errors.Is(err, ErrUnauthenticated) {
+		return &statusError{http.StatusUnauthorized, ErrUnauthenticated}
+	}
+	if err == nil {
+		err = id.check()
+	}
+	if err != nil {
+		return errors.New("authenticator: " + strings.ReplaceAll(err.Error(), token.Reveal(), token.String()))
+	}
+	q.id = id
+	return nil
+}
+
+// sender returns who sent a request that may be invalid or only partly read, or the zero Identity if that is
+// unknown. It serves the budget, the log and the hook. A request never acts as this identity: every endpoint
+// authenticates the document that it parsed.
+func (q *request) sender() Identity {
+	if q.asked {
+		return q.id
+	}
+	if q.body == nil {
+		q.readHead()
+	}
+	if nodeID, token := findCredentials(q.body); rule.ID(nodeID) && rule.Token(token) {
+		// net/http cancels the request's context when its body times out.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(q.r.Context()), senderTimeout)
+		defer cancel()
+		_ = q.authenticate(ctx, nodeID, contract.NewSecret(token))
+	}
+	return q.id
+}
+
+// findCredentials returns the nodeId and nodeToken members of a JSON object, if they come before its first
+// syntax error.
+func findCredentials(body []byte) (nodeID, token string) {
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(body), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	if decoder.PeekKind() != '{' {
+		return "", ""
+	}
+	_, err := decoder.ReadToken()
+	for err == nil && (nodeID == "" || token == "") {
+		var name, value string
+		if name, err = readShortString(decoder); err == nil {
+			value, err = readShortString(decoder)
+		}
+		switch name {
+		case "nodeId":
+			nodeID = value
+		case "nodeToken":
+			token = value
+		}
+	}
+	return nodeID, token
+}
+
+// readShortString reads the next value, and returns "" unless it is a string that could be a token.
+func readShortString(decoder *jsontext.Decoder) (string, error) {
+	const longest = len(`""`) + rule.MaxToken*len(`\u0000`)
+	value, err := decoder.ReadValue()
+	if err != nil || value.Kind() != '"' || len(value) > longest {
+		return "", err
+	}
+	text, _ := jsontext.AppendUnquote(nil, value) // it replaces bad UTF-8, which no id or token has
+	return string(text), nil
+}
