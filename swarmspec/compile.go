@@ -65,7 +65,7 @@ func compileTask(d *Descriptor, r *Resolved) swarm.TaskSpec {
 
 func compileContainer(d *Descriptor, r *Resolved) *swarm.ContainerSpec {
 	spec := &swarm.ContainerSpec{
-		Image:       cmp.Or(d.ImmutableImageReference, d.MutableImageReference, r.Image.tagFor(d.Image)),
+		Image:       cmp.Or(d.ImmutableImageReference, d.MutableImageReference, r.Image.referenceFor(d.Image)),
 		Labels:      maps.Clone(d.Labels),
 		Args:        slices.Clone(d.Args),
 		Mounts:      compileMounts(d),
@@ -109,12 +109,12 @@ func compileHealthcheck(check *Healthcheck) *container.HealthConfig {
 	if check == nil {
 		return nil
 	}
-	span := func(ms *int64) time.Duration { return time.Duration(valueOr(ms, 0)) * time.Millisecond }
+	duration := func(ms *int64) time.Duration { return time.Duration(valueOr(ms, 0)) * time.Millisecond }
 	return &container.HealthConfig{
 		Test:        slices.Clone(check.Test),
-		Interval:    span(check.IntervalMS),
-		Timeout:     span(check.TimeoutMS),
-		StartPeriod: span(check.StartPeriodMS),
+		Interval:    duration(check.IntervalMS),
+		Timeout:     duration(check.TimeoutMS),
+		StartPeriod: duration(check.StartPeriodMS),
 		Retries:     valueOr(check.Retries, 0),
 	}
 }

@@ -1,6 +1,8 @@
 package swarmspec
 
 import (
+	"regexp"
+
 	"github.com/swarmpact/swarmpact/internal/wire"
 	"github.com/swarmpact/swarmpact/swarmspec/internal/imageref"
 )
@@ -32,10 +34,18 @@ type ResolvedImage struct {
 	PulledReference string `json:"pulledReference,omitempty"`
 }
 
-// tagFor returns name if that is one of the image's tags, else its first tag, else "".
-func (image ResolvedImage) tagFor(name string) string {
-	if ref, ok := imageref.Parse(name); ok && ref.Among(image.RepoTags) {
+var imageID = regexp.MustCompile(`^sha256:[0-9a-f]{12,64}$`)
+
+// referenceFor returns the reference to run for a descriptor's member image, or "" if this is another image.
+// A tag or a digest is never replaced. Only an image id or a bare name falls back to the first tag.
+func (image ResolvedImage) referenceFor(name string) string {
+	switch ref, ok := imageref.Parse(name); {
+	case !ok:
+		return ""
+	case ref.Among(image.RepoTags), ref.Digest != "" && ref.Among(image.RepoDigests):
 		return name
+	case ref.Digest != "", ref.Tag != "" && !imageID.MatchString(name):
+		return ""
 	}
 	for _, tag := range image.RepoTags {
 		if _, ok := imageref.Parse(tag); ok { // some engines list "<none>:<none>"
@@ -45,7 +55,7 @@ func (image ResolvedImage) tagFor(name string) string {
 	return ""
 }
 
-// names adds a problem for each name of d that r does not bear out.
+// names adds a problem for each name of d that r lacks.
 func (f *findings) names(d *Descriptor, r *Resolved) {
 	f.image(d, r.Image)
 	networks, named := firsts{}, map[string]bool{}
@@ -83,8 +93,8 @@ func (f *findings) image(d *Descriptor, image ResolvedImage) {
 			f.inconsistent(mutableAt, "must be the reference that the image was pulled by")
 		}
 	default:
-		if _, ok := imageref.Parse(d.Image); ok && f.Clean(imageAt) && image.tagFor(d.Image) == "" {
-			f.inconsistent(imageAt, "must name an image that the engine has under a tag; pull it, or give an immutableImageReference")
+		if _, ok := imageref.Parse(d.Image); ok && f.Clean(imageAt) && image.referenceFor(d.Image) == "" {
+			f.inconsistent(imageAt, "must be a tag or a digest of the image, or the id or bare name of an image that has a tag; pull the image by it")
 		}
 	}
 }

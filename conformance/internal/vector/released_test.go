@@ -20,8 +20,55 @@ import (
 
 var record = flag.Bool("record", false, "add new vectors to the record of released ones")
 
-// releasedFile has a line for each released vector: a fingerprint, a space and its id.
-const releasedFile = "testdata/released.txt"
+const (
+	// releasedFile has a line for each released vector: its first fingerprint and its id. Lines are only added.
+	releasedFile = "testdata/released.txt"
+
+	// correctionsFile has a line for each correction of a released vector that encoded a wrong result: the
+	// fingerprint before, the fingerprint after, the id and the reason. It is written by hand, oldest first.
+	correctionsFile = "testdata/corrections.txt"
+)
+
+// expectedFingerprints returns the fingerprint that each released vector must have, after its corrections.
+func expectedFingerprints(released, corrections string) (map[string]string, error) {
+	expected := map[string]string{}
+	for line := range strings.Lines(released) {
+		fingerprint, id, _ := strings.Cut(strings.TrimSpace(line), " ")
+		expected[id] = fingerprint
+	}
+	for line := range strings.Lines(corrections) {
+		fields := strings.Fields(line)
+		switch {
+		case len(fields) == 0 || strings.HasPrefix(fields[0], "#"):
+		case len(fields) < 4:
+			return nil, fmt.Errorf("the correction %q needs two fingerprints, an id and a reason", strings.TrimSpace(line))
+		case expected[fields[2]] != fields[0]:
+			return nil, fmt.Errorf("%s was not released with the fingerprint %s", fields[2], fields[0])
+		case fields[0] == fields[1]:
+			return nil, fmt.Errorf("the correction of %s changes nothing", fields[2])
+		default:
+			expected[fields[2]] = fields[1]
+		}
+	}
+	return expected, nil
+}
+
+func TestACorrectionNeedsAReasonAndTheReleasedFingerprint(t *testing.T) {
+	const released = "a1 suite/one\nb1 suite/two\n"
+	expected, err := expectedFingerprints(released, "# a comment\n\na1 a2 suite/one It was wrong.\r\na2 a3 suite/one So was that.")
+	require.NoError(t, err)
+	require.Equal(t, map[string]string{"suite/one": "a3", "suite/two": "b1"}, expected)
+
+	for correction, want := range map[string]string{
+		"a1 a2 suite/one \n":       "a reason",
+		"b1 a2 suite/one Reason.":  "not released with",
+		"a1 a2 suite/none Reason.": "not released with",
+		"a1 a1 suite/one Reason.":  "changes nothing",
+	} {
+		_, err := expectedFingerprints(released, correction)
+		require.ErrorContains(t, err, want, correction)
+	}
+}
 
 func fingerprint(t *testing.T, v vector.Vector) string {
 	text := bytes.NewBuffer(v.Line())
@@ -39,13 +86,17 @@ func TestReleasedVectorsNeverChange(t *testing.T) {
 
 	released, err := os.ReadFile(releasedFile)
 	require.NoError(t, err)
-	for line := range strings.Lines(string(released)) {
-		was, id, _ := strings.Cut(strings.TrimSpace(line), " ")
+	corrections, err := os.ReadFile(correctionsFile)
+	require.NoError(t, err)
+	expected, err := expectedFingerprints(string(released), string(corrections))
+	require.NoError(t, err)
+	for id, was := range expected {
 		switch now, exists := current[id]; {
 		case !exists:
 			t.Errorf("%s was released, and is gone", id)
 		case now != was:
-			t.Errorf("%s was released, and has changed: add a new vector instead", id)
+			t.Errorf("%s was released, and has changed. Add a new vector instead; or, if it encoded a wrong result, "+
+				"list it in docs/conformance.md and add this line to %s:\n%s %s %[1]s REASON", id, correctionsFile, was, now)
 		}
 		delete(current, id)
 	}

@@ -40,11 +40,21 @@ func (c *compilations) images() {
 	const immutable, mutable = "descriptor.immutableImageReference=", "descriptor.mutableImageReference="
 	const pulled, noTags = "resolved.image.pulledReference=", "resolved.image.repoTags=[]"
 	runs := func(image string) string { return inContainer + "Image=" + text(image) }
-	c.gives("image/first-tag", "a name that is not among the tags", of(`descriptor.image="`+sumB+`"`), runs("other:2"))
-	c.gives("image/digest-is-no-tag", "only immutableImageReference pins", of(`descriptor.image="app:1@`+sumA+`"`), runs("other:2"))
+	c.gives("image/first-tag", "an image id", of(`descriptor.image="`+sumB+`"`), runs("other:2"))
+	c.gives("image/digest-is-no-tag", "a digest never gives way to a tag", of(`descriptor.image="app:1@`+sumA+`"`), runs("app:1@"+sumA))
+	c.gives("image/digest", "it is kept, and needs no tag", of(noTags, "descriptor.image="+text("app@"+sumA)), runs("app@"+sumA))
+	c.refuses("image/other-digest", "the tag beside it does not help", "consistency $.image", "descriptor.image="+text("app:1@"+sumB))
+	c.refuses("image/digest-of-other-repository", "the repository counts too", "consistency $.image", "descriptor.image="+text("other@"+sumA))
+	c.refuses("image/other-tag", "a tag never gives way to another", "consistency $.image", `descriptor.image="app:2"`)
+	c.refuses("image/explicit-latest", "a written :latest is a tag, not a bare name", "consistency $.image", `descriptor.image="app:latest"`)
+	c.gives("image/short-id", "an image id may be cut to 12 digits", of("descriptor.image="+text(sumB[:19])), runs("other:2"))
+	c.gives("image/bare-name-first-tag", "a bare name without :latest among the tags", of(`descriptor.image="app"`), runs("other:2"))
+	c.gives("image/id-skips-placeholder", "what is no reference is no tag",
+		of("descriptor.image="+text(sumB), `resolved.image.repoTags=["<none>:<none>","other:2"]`), runs("other:2"))
+	c.refuses("image/id-without-tags", "there is no tag to run it under", "consistency $.image", "descriptor.image="+text(sumB), noTags)
 	c.gives("image/normalized", "compared in normal form, written as given", of(`descriptor.image="docker.io/library/app:1"`), runs("docker.io/library/app:1"))
 	c.gives("image/bare-name", "a bare name means :latest", of(`descriptor.image="app"`, `resolved.image.repoTags.2="app:latest"`), runs("app"))
-	c.gives("image/placeholder-tag", "what is no reference is no tag", of(`resolved.image.repoTags=["<none>:<none>","other:2"]`), runs("other:2"))
+	c.refuses("image/placeholder-tag", "the image lacks the tag that is asked for", "consistency $.image", `resolved.image.repoTags=["<none>:<none>","other:2"]`)
 	c.refuses("image/no-tags", "one of the two references is needed", "consistency $.image", noTags)
 	c.gives("immutable", "it needs no tag", of(noTags, immutable+text("app@"+sumA)), runs("app@"+sumA))
 	c.gives("immutable/normalized", "compared in normal form, written as given", of(immutable+text("docker.io/library/app@"+sumA)), runs("docker.io/library/app@"+sumA))
