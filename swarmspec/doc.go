@@ -4,14 +4,15 @@
 //
 // # Observations
 //
-// [Observe] takes moby's types and [ObserveJSON] the engine's raw answers. One odd node never costs a
-// manager its snapshot.
+// [Observe] takes moby's types and [ObserveJSON] the engine's raw answers. Odd values in one node do not
+// prevent a manager's snapshot.
 //
 // # Descriptors
 //
 // An engine accepts many specs that no node can run. [ParseDescriptor], [CheckDescriptor] and
 // [ValidateDescriptor] refuse those, and [Compile] also checks the names against a [Resolved]. Each reports
-// all problems at once, with the paths and rule ids of package validate.
+// all problems at once, with the paths and rule ids of package validate. [Warnings] finds what is valid but
+// almost certainly a mistake, such as a file mode typed as octal.
 //
 // # Proofs
 //
