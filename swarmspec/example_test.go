@@ -123,3 +123,10 @@ func ExampleParseDescriptor() {
 	fmt.Println(descriptor.Secrets[0].Secret, descriptor.Secrets[1].File.Name, err)
 	// Output: token /etc/tls/key.pem <nil>
 }
+
+func ExampleTask_Evicted() {
+	var tasks []swarmspec.Task
+	load("evicted/running.tasks", &tasks)
+	fmt.Println(tasks[0].Status.State, tasks[0].Evicted())
+	// Output: rejected true
+}

@@ -12,7 +12,7 @@ func (f *findings) inconsistent(at, message string) {
 	f.Add(at, string(validate.RuleConsistency), message)
 }
 
-// firsts holds the path at which each value of a list first stood.
+// firsts holds the path at which each value of a list first appeared.
 type firsts map[string]string
 
 // once reports the element at the given path if an earlier one had its value.

@@ -87,8 +87,8 @@ func ProveJob(options JobProofOptions, service Service, tasks []Task) (JobProof,
 			p.spec(task, &task.Spec)
 			p.place(task)
 			p.result(task)
-		case mayStillRun(&service, task):
-			p.wait(task, CauseNotStopped, "is not of this iteration, and is still %s", stateOf(task))
+		default:
+			p.requireStopped(&service, task, "is of another iteration; it ")
 		}
 	}
 	for i := range p.placed {

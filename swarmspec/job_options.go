@@ -79,7 +79,7 @@ func ParseJobProofOptions(data []byte) (JobProofOptions, error) {
 	return options, nil
 }
 
-// CheckJobProofOptions gives a value the verdict that [ParseJobProofOptions] gives its JSON.
+// CheckJobProofOptions validates a Go value by the same rules as [ParseJobProofOptions].
 func CheckJobProofOptions(options JobProofOptions) error {
 	found := findings{wire.Check(&options, wire.Options{})}
 	found.jobOptions(&options)

@@ -17,9 +17,9 @@ import (
 // [contract.ObservationV2.Stamped].
 //
 // A manager's observation has a snapshot when nodes lists that manager as one, has no invalid or repeated
-// id, and has at most one leader and 20,000 nodes. No other oddity of a node costs the snapshot: an
-// unusable host name gives way to the node's id, an unusable platform is [contract.PlatformUnknown], an
-// unheard-of state or reachability is unknown, and an unheard-of availability is pause.
+// id, and has at most one leader and 20,000 nodes. Other odd values do not prevent it: an
+// unusable host name is replaced by the node's id, an unusable platform is [contract.PlatformUnknown], an
+// unrecognized state or reachability is unknown, and an unrecognized availability is pause.
 func Observe(info swarm.Info, nodes []swarm.Node) contract.ObservationV2 {
 	switch state := info.LocalNodeState; {
 	case state == swarm.LocalNodeStateInactive:

@@ -91,7 +91,7 @@ func (o object) object(name string) object {
 	return inner
 }
 
-// text also gives "" for a string that is not Unicode, which encoding/json would mend.
+// text also gives "" for a string that is not Unicode, which encoding/json would repair.
 func (o object) text(name string) string {
 	text, err := jsontext.AppendUnquote(nil, o[name])
 	if err != nil {

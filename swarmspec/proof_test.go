@@ -78,6 +78,10 @@ func TestEachReasonNamesItsNodeTaskAndCause(t *testing.T) {
 		{swarmspec.CauseNotStopped, swarmspec.ErrPending, task, func(j *job, t *swarmspec.Task) {
 			j.tasks = append(slices.Clone(j.tasks), swarmspec.Task{ID: t.ID, NodeID: t.NodeID, ServiceID: t.ServiceID})
 		}},
+		{swarmspec.CauseEvicted, swarmspec.ErrPending, task, func(j *job, t *swarmspec.Task) {
+			status := swarmspec.TaskStatus{State: swarm.TaskStateRejected, ContainerStatus: &swarmspec.ContainerStatus{PID: 109}}
+			j.tasks = append(slices.Clone(j.tasks), swarmspec.Task{ID: t.ID, NodeID: t.NodeID, ServiceID: t.ServiceID, Status: status})
+		}},
 	} {
 		t.Run(string(c.cause), func(t *testing.T) {
 			j := completedJob(t, 3)
@@ -159,6 +163,8 @@ func TestCheckStoppedSaysWhetherWaitingHelps(t *testing.T) {
 	}
 	assert.ErrorIs(t, check("scaled-to-zero-node-down/4-node-removed"), swarmspec.ErrPending)
 	assert.ErrorContains(t, check("scaled-to-zero-node-down/4-node-removed"), "is still orphaned")
+	assert.ErrorIs(t, check("evicted/running"), swarmspec.ErrPending)
+	assert.Equal(t, swarmspec.CauseEvicted, check("evicted/running").Reasons[0].Cause)
 	assert.ErrorIs(t, check("replicated-running/0-running"), swarmspec.ErrFailed)
 	assert.Equal(t, swarmspec.CauseReplicas, check("replicated-running/0-running").Reasons[0].Cause)
 	assert.ErrorIs(t, swarmspec.CheckStopped(swarmspec.Service{}, nil), swarmspec.ErrFailed)

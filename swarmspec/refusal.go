@@ -17,7 +17,7 @@ var (
 	ErrFailed = errors.New("proof failed")
 )
 
-// ProofError is the refusal of [ProveJob] or [CheckStopped].
+// ProofError says why [ProveJob] or [CheckStopped] gave no proof.
 type ProofError struct {
 	// Outcome says whether waiting may help.
 	Outcome Outcome `json:"outcome"`
@@ -67,7 +67,7 @@ const (
 	OutcomeFailed  Outcome = "failed"
 )
 
-// Reason is one thing that stands against a proof.
+// Reason is one obstacle to a proof.
 type Reason struct {
 	// NodeID names the node. It is empty for the service itself, and for a task that has no node.
 	NodeID string `json:"nodeId,omitempty"`
@@ -120,6 +120,8 @@ const (
 	CauseNoTask     Cause = "no-task"     // a target has no task yet
 	CauseUnfinished Cause = "unfinished"  // a task is not complete yet
 	CauseNotStopped Cause = "not-stopped" // a task that must have stopped may still run
+	CauseEvicted    Cause = "evicted"     // likewise, because a manager rejected it; see [Task.Evicted]
+	CauseNotRunning Cause = "not-running" // a replica does not run the current spec; only from package engine
 )
 
 // verdict gathers the reasons against a proof.
@@ -155,7 +157,7 @@ func (v *verdict) err() error {
 	return refusal
 }
 
-// stateOf describes a task's state, with the engine's account if there is one.
+// stateOf describes a task's state, with the engine's explanation if there is one.
 func stateOf(task *Task) string {
 	state := cmp.Or(string(task.Status.State), "in no state")
 	if task.Status.Err != "" {

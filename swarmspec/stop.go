@@ -11,8 +11,9 @@ import (
 )
 
 // CheckStopped returns nil if a replicated service is scaled to 0 and each of its tasks is complete, shut
-// down, failed or rejected. Only the state that a node reported counts, not the desired one, and orphaned
-// is not stopped: the container may run on. Tasks of other services are ignored.
+// down, failed or rejected. The desired state does not count, nor does a state that a manager wrote without
+// asking the node, since the container may still run: an orphaned task has not stopped, and neither has an
+// evicted one (see [Task.Evicted]). Tasks of other services are ignored.
 //
 // Its error is a [*ProofError]: [ErrFailed] if the service is not replicated or not at 0, and otherwise
 // [ErrPending], with each task that may still run.
@@ -27,29 +28,34 @@ func CheckStopped(service Service, tasks []Task) error {
 		v.fail(nil, CauseReplicas, "is scaled to %d, not 0", *mode.Replicas)
 	}
 	for i := range tasks {
-		if task := &tasks[i]; mayStillRun(&service, task) {
-			v.wait(task, CauseNotStopped, "is still %s", stateOf(task))
-		}
+		v.requireStopped(&service, &tasks[i], "")
 	}
 	return v.err()
 }
 
-// mayStillRun reports whether a task has not stopped, and is not known to be another service's.
-func mayStillRun(service *Service, task *Task) bool {
-	switch task.Status.State {
-	case swarm.TaskStateComplete, swarm.TaskStateShutdown, swarm.TaskStateFailed, swarm.TaskStateRejected:
-		return false
+// requireStopped records a reason if the task may still run, unless it is known to be another service's.
+func (v *verdict) requireStopped(service *Service, task *Task, prefix string) {
+	if task.ServiceID != service.ID && task.ServiceID != "" {
+		return
 	}
-	return task.ServiceID == service.ID || task.ServiceID == ""
+	switch task.Status.State {
+	case swarm.TaskStateComplete, swarm.TaskStateShutdown, swarm.TaskStateFailed:
+	case swarm.TaskStateRejected:
+		if task.Evicted() {
+			v.wait(task, CauseEvicted, "%swas %s by a manager, and may still run on its node", prefix, stateOf(task))
+		}
+	default:
+		v.wait(task, CauseNotStopped, "%sis still %s", prefix, stateOf(task))
+	}
 }
 
-// StopOptions says how package engine stops a service. In JSON the spans are timeoutMs and
+// StopOptions says how package engine stops a service. In JSON the durations are timeoutMs and
 // pollIntervalMs, in milliseconds, and every member is optional.
 type StopOptions struct {
 	// Timeout bounds the whole stop. The default is 30 s.
 	Timeout time.Duration
 
-	// PollInterval is the pause between two looks at the tasks. The default is 250 ms.
+	// PollInterval is the pause between two listings of the tasks. The default is 250 ms.
 	PollInterval time.Duration
 
 	// ExpectedVersionIndex, unless nil, must be the service's Version.Index before it is touched.
@@ -68,14 +74,14 @@ type stopOptionsJSON struct {
 
 const nanosPerMilli = float64(time.Millisecond)
 
-// MarshalJSON writes the spans in milliseconds.
+// MarshalJSON writes the durations in milliseconds.
 func (o StopOptions) MarshalJSON() ([]byte, error) {
 	return marshal(stopOptionsJSON{
 		float64(o.Timeout) / nanosPerMilli, float64(o.PollInterval) / nanosPerMilli, o.ExpectedVersionIndex, o.RequiredLabels,
 	})
 }
 
-// UnmarshalJSON reads the spans as milliseconds, and refuses one that is negative or overflows. It
+// UnmarshalJSON reads the durations as milliseconds, and refuses one that is negative or overflows. It
 // refuses an unknown member too, since a misspelled guard would guard nothing.
 func (o *StopOptions) UnmarshalJSON(data []byte) error {
 	var in stopOptionsJSON
@@ -88,8 +94,8 @@ func (o *StopOptions) UnmarshalJSON(data []byte) error {
 	if min(in.Timeout, in.PollInterval) < 0 || max(in.Timeout, in.PollInterval) > float64(longest) {
 		return fmt.Errorf("timeoutMs and pollIntervalMs must be from 0 to %d", longest)
 	}
-	span := func(ms float64) time.Duration { return time.Duration(math.Round(ms * nanosPerMilli)) }
-	*o = StopOptions{span(in.Timeout), span(in.PollInterval), in.ExpectedVersionIndex, in.RequiredLabels}
+	duration := func(ms float64) time.Duration { return time.Duration(math.Round(ms * nanosPerMilli)) }
+	*o = StopOptions{duration(in.Timeout), duration(in.PollInterval), in.ExpectedVersionIndex, in.RequiredLabels}
 	return nil
 }
 

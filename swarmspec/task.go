@@ -61,8 +61,19 @@ type Task struct {
 	// Spec is the service's template as it was when the task was made.
 	Spec TaskSpec `json:"Spec,omitzero"`
 
-	// Status is its node's last report.
+	// Status is its node's last report, unless a manager has overwritten that.
 	Status TaskStatus `json:"Status,omitzero"`
+}
+
+// Evicted reports whether a manager marked the task as rejected without asking its node, because the node no
+// longer met a constraint or a volume was drained. Its container may still run. Swarm discards the node's
+// later reports, so the listing never shows that container's end.
+func (t Task) Evicted() bool {
+	// A node rejects only a task that has not started, so a PID shows that the state was overwritten. A
+	// container that awaits its first health check has no PID listed, so the managers' two errors count too.
+	return t.Status.State == swarm.TaskStateRejected && (t.Status.ContainerStatus != nil && t.Status.ContainerStatus.PID > 0 ||
+		t.Status.Err == "assigned node no longer meets constraints" ||
+		t.Status.Err == "attached to volume which is being drained")
 }
 
 // TaskSpec says what a task runs, and where.
@@ -118,7 +129,7 @@ type TaskStatus struct {
 	// State is how far the task has come.
 	State swarm.TaskState `json:"State,omitempty"`
 
-	// Err is the engine's account of a failure or a delay.
+	// Err is the engine's explanation of a failure or a delay.
 	Err string `json:"Err,omitempty"`
 
 	// ContainerStatus is nil until there is a container.
@@ -135,6 +146,10 @@ type ContainerStatus struct {
 
 	// ImageID proves nothing: no engine sends it.
 	ImageID string `json:"ImageID,omitempty"`
+
+	// PID is the container's process on its node. It is 0 until the node reports that it runs, and again
+	// once the node reports that it has exited.
+	PID int `json:"PID,omitempty"`
 
 	// ExitCode is also 0 while the container runs and when it never started. Old engines leave a 0 out.
 	ExitCode int `json:"ExitCode"`
@@ -171,7 +186,7 @@ func TasksFrom(tasks []swarm.Task) []Task {
 			Status:       TaskStatus{State: task.Status.State, Err: task.Status.Err},
 		}
 		if status := task.Status.ContainerStatus; status != nil {
-			converted[i].Status.ContainerStatus = &ContainerStatus{ContainerID: status.ContainerID, ExitCode: status.ExitCode}
+			converted[i].Status.ContainerStatus = &ContainerStatus{ContainerID: status.ContainerID, PID: status.PID, ExitCode: status.ExitCode}
 		}
 	}
 	return converted

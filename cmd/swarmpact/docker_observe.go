@@ -2,8 +2,10 @@ package main
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -81,7 +83,7 @@ func observeFiles(cmd *cobra.Command, infoFile, nodesFile string) (observation c
 	switch {
 	case err != nil:
 		return observation, err
-	case bytes.Contains(info.members["ServerErrors"], []byte("connect")): // docker info prints this much without a daemon
+	case daemonWasDown(info):
 		return contract.NewObservationV2Unknown(contract.UnknownReasonDockerUnavailable), nil
 	case info.has("LocalNodeState"): // the member Swarm alone
 		info.text = fmt.Appendf(nil, `{"Swarm":%s}`, info.text)
@@ -101,6 +103,21 @@ func observeFiles(cmd *cobra.Command, infoFile, nodesFile string) (observation c
 		fmt.Fprintln(cmd.ErrOrStderr(), "swarmpact: there is no snapshot, because", lack)
 	}
 	return observation, err
+}
+
+// daemonWasDown recognizes what "docker info" prints without a daemon: its own details, and an empty server
+// part. Before 28.1 it says why in ServerErrors; later clients leave that out when they cannot connect.
+func daemonWasDown(info savedObject) bool {
+	var printed struct {
+		ServerErrors  []string
+		ServerVersion string
+		Swarm         struct{ LocalNodeState string }
+	}
+	_ = json.Unmarshal(info.text, &printed) // a member of another type counts as absent
+	if len(printed.ServerErrors) > 0 {
+		return strings.Contains(strings.Join(printed.ServerErrors, " "), "connect")
+	}
+	return info.has("ClientInfo") && printed.ServerVersion == "" && printed.Swarm.LocalNodeState == ""
 }
 
 // readNodes returns the file's nodes as one array, and what to say if they give no snapshot.

@@ -125,20 +125,20 @@ func (c *proveCall) fromFiles(cmd *cobra.Command) error {
 	if err := decodeSaved(object, "an inspected service", object.has("Spec") && !object.has("Status"), &service); err != nil {
 		return file.refuse(err)
 	}
-	// A file that only looks like no tasks must not prove a stop, so an empty one is refused.
+	// A wrong file must not prove a stop, so an empty one is refused, and so is one for another service.
 	var tasks []swarmspec.Task
-	err = saved{c.tasksFile, tasksCommand + ", or [] when there are no tasks"}.each(cmd, func(o savedObject) error {
+	file = saved{c.tasksFile, tasksCommand + ", or [] when there are no tasks"}
+	err = file.each(cmd, func(o savedObject) error {
 		var task swarmspec.Task
 		err := decodeSaved(o, "an inspected task", o.has("ServiceID") && o.has("Status"), &task)
 		tasks = append(tasks, task)
 		return err
 	})
-	if err == nil && len(tasks) > 0 && !slices.ContainsFunc(tasks, func(task swarmspec.Task) bool { return task.ServiceID == service.ID }) {
-		fmt.Fprintf(cmd.ErrOrStderr(), "swarmpact: every task in %s is another service's, and is ignored\n", displayName(c.tasksFile))
-	}
 	switch {
 	case err != nil:
 		return err
+	case len(tasks) > 0 && !slices.ContainsFunc(tasks, func(task swarmspec.Task) bool { return task.ServiceID == service.ID }):
+		return file.refuse(errors.New("has no task of this service: every one is another service's"))
 	case c.stopped:
 		return swarmspec.CheckStopped(service, tasks)
 	}

@@ -97,6 +97,10 @@ func TestObserveSaysWhyItKnowsLess(t *testing.T) {
 
 	const noDaemon = `{"Swarm":{"LocalNodeState":""},"ServerErrors":["Cannot connect to the Docker daemon"]}`
 	assert.Equal(t, contract.UnknownReasonDockerUnavailable, observed(t, tool(t, noDaemon, "observe", "--info", "-")).Reason)
+	const silent = `{"ID":"","ServerVersion":"","Swarm":{"LocalNodeState":""},"ClientInfo":{"Version":"28.5.2"}}`
+	assert.Equal(t, contract.UnknownReasonDockerUnavailable, observed(t, tool(t, silent, "observe", "--info", "-")).Reason)
+	refused := strings.Replace(silent, "{", `{"ServerErrors":["client version 1.24 is too old"],`, 1)
+	assert.Equal(t, contract.UnknownReasonQueryFailed, observed(t, tool(t, refused, "observe", "--info", "-")).Reason)
 	r := tool(t, "", "observe", "--docker", "unix://"+filepath.Join(t.TempDir(), "none"))
 	assert.Equal(t, contract.UnknownReasonDockerUnavailable, observed(t, r).Reason)
 	assert.Contains(t, r.stderr, "failed to connect")
@@ -187,6 +191,30 @@ func TestCompileFromFiles(t *testing.T) {
 	}
 }
 
+func TestCompileRunsTheImageThatWasAskedFor(t *testing.T) {
+	pinned := "app@sha256:" + strings.Repeat("a", 64)
+	resolved := save(t, "names.json", `{"image":{"repoTags":["app:latest"],"repoDigests":["`+pinned+`"]},"networks":{"net":"id"}}`)
+	r := tool(t, strings.Replace(webDescriptor, "app:1", pinned, 1), "compile", "--resolved", resolved)
+	assert.Contains(t, r.stdout, `"Image": "`+pinned+`"`)
+	r = tool(t, webDescriptor, "compile", "--resolved", resolved)
+	assert.Equal(t, result{exitInvalid, "", r.stderr}, r)
+	assert.Contains(t, r.stderr, "$.image")
+}
+
+func TestCompileWarnsOnStandardError(t *testing.T) {
+	resolved := save(t, "names.json", `{"image":{"repoTags":["app:1"]},"networks":{"net":"id"},"secrets":{"key":"S1"}}`)
+	for members, want := range map[string]string{
+		`"secrets":[{"secret":"key","file":{"name":"key","mode":400}}]`:          `\$\.secrets\[0\]\.file\.mode: .*write 256`,
+		`"secrets":[],"healthcheck":{"test":["CMD-SHELL","test","-e","/ready"]}`: `\$\.healthcheck\.test\[2\]: .*only the first string`,
+		`"secrets":[],"placement":{"constraints":["zone==east"]}`:                `\$\.placement\.constraints\[0\]: no node can match`,
+	} {
+		r := tool(t, strings.Replace(webDescriptor, `"secrets":[]`, members, 1), "compile", "--resolved", resolved)
+		assert.Equal(t, exitOK, r.status)
+		assert.True(t, json.Valid([]byte(r.stdout)), r.stdout)
+		assert.Regexp(t, "^standard input: warning: "+want+".*\n$", r.stderr)
+	}
+}
+
 type provenOutput struct {
 	Outcome string
 	Proof   *swarmspec.JobProof
@@ -225,7 +253,11 @@ func TestProveFromFiles(t *testing.T) {
 	assert.Equal(t, provenOutput{Outcome: "proven"}, proven(t, prove("", "scaled-to-zero-with-history/1-after", "--stopped"), exitOK))
 	assert.Contains(t, proven(t, prove("", "scaled-to-zero-node-down/4-node-removed", "--stopped"), exitInvalid).Reasons[0], "orphaned")
 	r = tool(t, "", "prove", "--stopped", "--service", savedCapture(t, "scaled-to-zero/stopped.service"), "--tasks", savedCapture(t, "job-running/0-running.tasks"))
+	assert.Equal(t, result{exitInvalid, "", r.stderr}, r)
 	assert.Contains(t, r.stderr, "another service's")
+	evicted := proven(t, prove("", "evicted/running", "--stopped"), exitInvalid)
+	assert.Equal(t, "pending", evicted.Outcome)
+	assert.Contains(t, evicted.Reasons[0], "may still run")
 }
 
 func TestLiveDockerCommands(t *testing.T) {

@@ -138,7 +138,7 @@ func (j *jobs) options() {
 	j.done("options/tag", "error", "a digest reference is needed", `options.expectedImageReference="app:1"`)
 	j.done("options/no-args", "error", "at least one argument is needed", "options.expectedArgs=[]")
 	j.done("options/no-targets", "error", "at least one target is needed", "options.expectedTargetNodeIds=[]")
-	j.done("options/target-twice", "error", "no target may stand twice", `options.expectedTargetNodeIds=["a","a"]`)
+	j.done("options/target-twice", "error", "no target may appear twice", `options.expectedTargetNodeIds=["a","a"]`)
 	j.done("options/missing-member", "error", "an absent iteration is not 0", "options.expectedJobIterationIndex")
 	j.done("service/other-version", "failed", "the version is not the expected one", "options.expectedServiceVersionIndex=131")
 	j.done("service/other-iteration", "failed", "the iteration is not the expected one", "options.expectedJobIterationIndex=1")
@@ -177,6 +177,13 @@ func (j *jobs) specs() {
 	j.done("constraints/verbatim", "failed", "white space counts", `options.expectedPlacementConstraints.0="node.labels.gen==g1"`)
 }
 
+// evictions lists the signs that a manager wrote the state rejected, each as an edit of a task.
+var evictions = []struct{ name, edit string }{
+	{"pid", "Status.ContainerStatus.PID=109"},
+	{"constraint", `Status.Err="assigned node no longer meets constraints"`},
+	{"volume", `Status.Err="attached to volume which is being drained"`},
+}
+
 func (j *jobs) tasks() {
 	for _, state := range of("failed", "rejected", "shutdown", "orphaned") {
 		j.done("state/"+state, "failed", "a task is "+state, "tasks.1.Status.State="+text(state))
@@ -200,6 +207,11 @@ func (j *jobs) tasks() {
 	j.done("third/other-iteration-failed", "proven", "a stopped task of another iteration does not count", third("JobIteration.Index=1", `Status.State="failed"`, "Spec")...)
 	j.done("third/other-iteration-running", "pending", "a task of another iteration still runs", third("JobIteration.Index=1", `Status.State="running"`)...)
 	j.done("third/other-iteration-orphaned", "pending", "orphaned is not stopped", third("JobIteration.Index=1", `Status.State="orphaned"`)...)
+	for _, eviction := range evictions {
+		j.done("third/other-iteration-evicted/"+eviction.name, "pending", "a manager rejected a task of another iteration, which may still run",
+			third("JobIteration.Index=1", `Status.State="rejected"`, eviction.edit)...)
+	}
+	j.done("third/other-iteration-rejected", "proven", "its node rejected a task of another iteration", third("JobIteration.Index=1", `Status.State="rejected"`)...)
 	j.done("third/no-iteration-running", "pending", "a task of no iteration still runs", third("JobIteration", `Status.State="running"`)...)
 	j.done("no-iteration-is-not-0", "pending", "a task without JobIteration leaves its target without one", "tasks.1.JobIteration")
 }
@@ -225,6 +237,7 @@ func stoppedSuite() []vector.Vector {
 	captured("scaled-to-zero-node-down/2-scaled", false, "the desired state is shutdown, and the container runs on its cut-off node")
 	captured("scaled-to-zero-node-down/4-node-removed", false, "the task is orphaned, and its container runs")
 	captured("job-succeeded/1-at-once", false, "a job is no replicated service")
+	captured("evicted/running", false, "a manager rejected the task without asking its node, and the container runs")
 	const atZero = "scaled-to-zero/stopped"
 	add("captured/grace-period", "the containers ignore SIGTERM", atZero, "scaled-to-zero/poll-1", false)
 	add("captured/just-exited", "the tasks are shut down, and about to go", atZero, "scaled-to-zero/poll-3", true)
@@ -240,5 +253,11 @@ func stoppedSuite() []vector.Vector {
 	for _, state := range of("new", "pending", "assigned", "accepted", "preparing", "ready", "starting", "remove", "sleeping") {
 		add("state/"+state, "it has not stopped", one, one, false, "tasks.0.Status.State="+text(state))
 	}
+	for _, eviction := range evictions {
+		add("evicted/"+eviction.name, "a manager rejected it, and it may still run", one, one, false, `tasks.0.Status.State="rejected"`, "tasks.0."+eviction.edit)
+	}
+	add("evicted/other-service", "other services' tasks are ignored", atZero, "evicted/running", true)
+	add("state/rejected-by-node", "it never started", one, one, true, `tasks.0.Status={"State":"rejected","Err":"No such image: app:1"}`)
+	add("state/shutdown-unscheduled", "a manager shuts down only a task that no node was given", one, one, true, "tasks.0.NodeID", `tasks.0.Status={"State":"shutdown"}`)
 	return suite
 }

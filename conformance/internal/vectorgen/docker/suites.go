@@ -4,7 +4,7 @@
 //
 // To rewrite the files:
 //
-//	go test ./internal/vectorgen/docker -update
+//	go test ./conformance/internal/vectorgen/docker -update
 package docker
 
 import (
