@@ -48,13 +48,6 @@ type ClusterNodeData struct {
 	RequiredDebianPackages []string `json:"requiredDebianPackages" swarmpact:"dive,name"`
 }
 
-// MarshalJSON writes nil slices as [].
-func (d ClusterNodeData) MarshalJSON() ([]byte, error) {
-	type plain ClusterNodeData
-	d.SSHKeys, d.RequiredDebianPackages = orEmpty(d.SSHKeys), orEmpty(d.RequiredDebianPackages)
-	return marshal(plain(d))
-}
-
 // SSHKey is a named SSH key.
 type SSHKey struct {
 	// KeyName labels the key.

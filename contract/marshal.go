@@ -26,6 +26,14 @@ func variant[T comparable](value *T, belongs bool) *T {
 	return nil
 }
 
+// variantList is variant for an array, which is left out when nil.
+func variantList[T any](list []T, belongs bool) []T {
+	if belongs {
+		return orEmpty(list)
+	}
+	return list
+}
+
 // orEmpty makes encoding/json write a nil slice as [].
 func orEmpty[T any](list []T) []T {
 	if list == nil {

@@ -70,11 +70,6 @@ func (o ObservationV1) Stamped(sessionID string, sequence int64, observedAt Mill
 // Timely reports whether o was made at most [MaxPastAge] before now and at most [MaxFutureSkew] after it.
 func (o ObservationV1) Timely(now time.Time) bool { return timely(o.ObservedAt, now) }
 
-// MarshalJSON writes the members of o's variant, and any other that is not zero.
-func (o ObservationV1) MarshalJSON() ([]byte, error) {
-	return marshalObservation((*ObservationV2)(&o), o.State == ObservationStateMember)
-}
-
 // ObservationV1Request carries an observation to [ObservationV1Endpoint].
 type ObservationV1Request struct {
 	// NodeID is the controller's id for the sending node.

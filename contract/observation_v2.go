@@ -68,11 +68,6 @@ func (o ObservationV2) Stamped(sessionID string, sequence int64, observedAt Mill
 // Timely reports whether o was made at most [MaxPastAge] before now and at most [MaxFutureSkew] after it.
 func (o ObservationV2) Timely(now time.Time) bool { return timely(o.ObservedAt, now) }
 
-// MarshalJSON writes the members of o's variant, and any other that is not zero.
-func (o ObservationV2) MarshalJSON() ([]byte, error) {
-	return marshalObservation(&o, o.State == ObservationStateMember && o.ControlAvailable)
-}
-
 // ObservationV2Request carries an observation to [ObservationV2Endpoint].
 type ObservationV2Request struct {
 	// NodeID is the controller's id for the sending node.

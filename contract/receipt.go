@@ -64,31 +64,6 @@ func boundReceipt(request ObservationV2Request, observationDigest Digest) Observ
 	}
 }
 
-// MarshalJSON writes the members of r's variant, and any other that is not zero.
-func (r ObservationV2Response) MarshalJSON() ([]byte, error) {
-	accepted, rejected := r.State == ReceiptStateAccepted, r.State == ReceiptStateRejected
-	return marshal(struct {
-		SchemaVersion                int            `json:"schemaVersion"`
-		State                        ReceiptState   `json:"state"`
-		NodeID                       string         `json:"nodeId"`
-		ReporterSessionID            string         `json:"reporterSessionId"`
-		ObservationSequence          int64          `json:"observationSequence"`
-		ObservationDigest            Digest         `json:"observationDigest"`
-		AcceptedAt                   *Millis        `json:"acceptedAt,omitempty"`
-		TargetGenerationAtAcceptance *int64         `json:"targetGenerationAtAcceptance,omitempty"`
-		RejectedAt                   *Millis        `json:"rejectedAt,omitempty"`
-		Code                         *RejectionCode `json:"code,omitempty"`
-		Retryable                    *bool          `json:"retryable,omitempty"`
-	}{
-		r.SchemaVersion, r.State, r.NodeID, r.ReporterSessionID, r.ObservationSequence, r.ObservationDigest,
-		variant(&r.AcceptedAt, accepted),
-		variant(&r.TargetGenerationAtAcceptance, accepted),
-		variant(&r.RejectedAt, rejected),
-		variant(&r.Code, rejected),
-		variant(&r.Retryable, rejected),
-	})
-}
-
 // ReceiptState says whether an observation was stored.
 type ReceiptState string
 

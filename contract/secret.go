@@ -56,6 +56,23 @@ func (Secret) Format(f fmt.State, _ rune) { _, _ = io.WriteString(f, masked) }
 // LogValue returns "[redacted]".
 func (Secret) LogValue() slog.Value { return slog.StringValue(masked) }
 
+// mask returns a stand-in for s. An absent secret stays absent.
+func (s Secret) mask() Secret {
+	if s.text == nil {
+		return s
+	}
+	return NewSecret(masked)
+}
+
+// maskEach returns a copy of list with every secret in it masked.
+func maskEach[T interface{ mask() T }](list []T) []T {
+	copies := make([]T, len(list))
+	for i, element := range list {
+		copies[i] = element.mask()
+	}
+	return copies
+}
+
 // MarshalJSON writes the wrapped text.
 func (s Secret) MarshalJSON() ([]byte, error) { return marshal(s.Reveal()) }
 

@@ -19,13 +19,6 @@ type ManagerSnapshot struct {
 	Nodes []SnapshotNode `json:"nodes"`
 }
 
-// MarshalJSON writes nil Nodes as [].
-func (s ManagerSnapshot) MarshalJSON() ([]byte, error) {
-	type plain ManagerSnapshot
-	s.Nodes = orEmpty(s.Nodes)
-	return marshal(plain(s))
-}
-
 // SnapshotDocument is a snapshot outside any observation, with the swarm id that its digest covers.
 type SnapshotDocument struct {
 	// SwarmClusterID is Docker's id for the swarm.

@@ -73,37 +73,6 @@ func (s TargetSet) Fresh(now time.Time) bool {
 	return s.State == TargetSetStateReady && s.AcceptedAt <= at.Add(MaxFutureSkew) && at < s.FreshUntil
 }
 
-// MarshalJSON writes the members of s's variant, and any other that is not zero.
-func (s TargetSet) MarshalJSON() ([]byte, error) {
-	ready, unavailable := s.State == TargetSetStateReady, s.State == TargetSetStateUnavailable
-	if ready {
-		s.Targets = orEmpty(s.Targets)
-	}
-	return marshal(struct {
-		SchemaVersion    int                `json:"schemaVersion"`
-		State            TargetSetState     `json:"state"`
-		CloudlyClusterID string             `json:"cloudlyClusterId"`
-		SwarmClusterID   *string            `json:"swarmClusterId,omitempty"`
-		Generation       int64              `json:"generation"`
-		TargetSetDigest  *Digest            `json:"targetSetDigest,omitempty"`
-		AcceptedAt       *Millis            `json:"acceptedAt,omitempty"`
-		FreshUntil       *Millis            `json:"freshUntil,omitempty"`
-		Targets          []Target           `json:"targets,omitzero"`
-		ChangedAt        *Millis            `json:"changedAt,omitempty"`
-		Reason           *UnavailableReason `json:"reason,omitempty"`
-	}{
-		s.SchemaVersion, s.State, s.CloudlyClusterID,
-		variant(&s.SwarmClusterID, ready),
-		s.Generation,
-		variant(&s.TargetSetDigest, ready),
-		variant(&s.AcceptedAt, ready),
-		variant(&s.FreshUntil, ready),
-		s.Targets,
-		variant(&s.ChangedAt, unavailable),
-		variant(&s.Reason, unavailable),
-	})
-}
-
 // Target is a node that can take work, under both the controller's id and Docker's.
 type Target struct {
 	// CloudlyNodeID is the controller's id for the node. No two targets share one.

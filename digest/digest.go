@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/swarmpact/swarmpact/contract"
+	"github.com/swarmpact/swarmpact/internal/codec"
 )
 
 var (
@@ -13,51 +14,54 @@ var (
 	// ErrNotReady reports a target set that is not ready, and so has no digest.
 	ErrNotReady = errors.New("only a ready target set has a digest")
 
-	// ErrRepeatedNode reports a swarm node id that stands twice in a list to be sealed.
+	// ErrRepeatedNode reports a swarm node id that appears twice in a list to be sealed.
 	ErrRepeatedNode = errors.New("swarm node id is repeated")
 )
 
-// ObservationV2 returns the digest that a receipt binds o by.
+// ObservationV2 returns the digest that binds a receipt to o.
 func ObservationV2(o contract.ObservationV2) (contract.Digest, error) {
-	return sum(func(w *writer) { w.observationV2(&o) })
+	return sum((*codec.Writer).ObservationV2Digest, o)
 }
 
 // ObservationV2Input returns the bytes that [ObservationV2] hashes:
 //
 //	{"domain":"serve.zone/spark-swarm-observation-v2","observation":<all of o>}
 func ObservationV2Input(o contract.ObservationV2) ([]byte, error) {
-	return input(func(w *writer) { w.observationV2(&o) })
+	return input((*codec.Writer).AppendObservationV2Input, o)
 }
 
-// ObservationV1 returns the digest by which a controller knows o again. It is never sent.
+// ObservationV1 returns the digest that a controller uses to detect a replay of o. It is never sent.
 func ObservationV1(o contract.ObservationV1) (contract.Digest, error) {
-	return sum(func(w *writer) { w.observationV1(&o) })
+	return sum((*codec.Writer).ObservationV1Digest, o)
 }
 
 // ObservationV1Input returns the bytes that [ObservationV1] hashes:
 //
 //	{"domain":"serve.zone/spark-swarm-observation-v1","observation":<all of o>}
 func ObservationV1Input(o contract.ObservationV1) ([]byte, error) {
-	return input(func(w *writer) { w.observationV1(&o) })
+	return input((*codec.Writer).AppendObservationV1Input, o)
 }
 
-// ManagerSnapshot returns the digest that belongs in snapshot.SnapshotDigest, whatever that holds now.
+// ManagerSnapshot returns the digest that belongs in snapshot.SnapshotDigest, whatever that holds.
 func ManagerSnapshot(swarmClusterID string, snapshot contract.ManagerSnapshot) (contract.Digest, error) {
-	return sum(func(w *writer) { w.snapshotDocument(swarmClusterID, &snapshot) })
+	return sum((*codec.Writer).SnapshotDocumentDigest, contract.SnapshotDocument{SwarmClusterID: swarmClusterID, Snapshot: snapshot})
 }
 
 // ManagerSnapshotInput returns the bytes that [ManagerSnapshot] hashes:
 //
 //	{"domain":"serve.zone/swarm-manager-snapshot-v1","snapshot":<all but snapshotDigest>,"swarmClusterId":…}
 func ManagerSnapshotInput(swarmClusterID string, snapshot contract.ManagerSnapshot) ([]byte, error) {
-	return input(func(w *writer) { w.snapshotDocument(swarmClusterID, &snapshot) })
+	return input((*codec.Writer).AppendSnapshotDocumentInput, contract.SnapshotDocument{SwarmClusterID: swarmClusterID, Snapshot: snapshot})
 }
 
-// TargetSet returns the digest that belongs in set.TargetSetDigest, whatever that holds now. It leaves
+// TargetSet returns the digest that belongs in set.TargetSetDigest, whatever that holds. It leaves
 // out the generation and the times, so it is equal exactly when the clusters and the targets are.
 // A set that is not ready gets [ErrNotReady].
 func TargetSet(set contract.TargetSet) (contract.Digest, error) {
-	return sum(func(w *writer) { w.targetSet(&set) })
+	if set.State != contract.TargetSetStateReady {
+		return "", ErrNotReady
+	}
+	return sum((*codec.Writer).TargetSetDigest, set)
 }
 
 // TargetSetInput returns the bytes that [TargetSet] hashes:
@@ -65,5 +69,8 @@ func TargetSet(set contract.TargetSet) (contract.Digest, error) {
 //	{"domain":"serve.zone/cluster-runtime-target-set-v1",
 //	 "targetSet":{"cloudlyClusterId":…,"schemaVersion":1,"swarmClusterId":…,"targets":[…]}}
 func TargetSetInput(set contract.TargetSet) ([]byte, error) {
-	return input(func(w *writer) { w.targetSet(&set) })
+	if set.State != contract.TargetSetStateReady {
+		return nil, ErrNotReady
+	}
+	return input((*codec.Writer).AppendTargetSetInput, set)
 }

@@ -9,7 +9,7 @@ import (
 )
 
 // SealManagerSnapshot returns the snapshot of nodes: sorted, counted and with its digest. It leaves the
-// caller's slice as it is. A node id that stands twice gets [ErrRepeatedNode]; the other rules are
+// caller's slice as it is. A node id that appears twice gets [ErrRepeatedNode]; the other rules are
 // package validate's to check.
 func SealManagerSnapshot(swarmClusterID string, nodes []contract.SnapshotNode) (contract.ManagerSnapshot, error) {
 	nodes, err := sortedByID(nodes, func(n contract.SnapshotNode) string { return n.SwarmNodeID })
@@ -29,7 +29,7 @@ func SealManagerSnapshot(swarmClusterID string, nodes []contract.SnapshotNode) (
 }
 
 // SealTargetSet returns a ready set with its targets sorted and its digest filled in. It leaves the
-// caller's slice as it is. A swarm node id that stands twice gets [ErrRepeatedNode]; the other rules
+// caller's slice as it is. A swarm node id that appears twice gets [ErrRepeatedNode]; the other rules
 // are package validate's to check.
 func SealTargetSet(set contract.TargetSet) (contract.TargetSet, error) {
 	var err error

@@ -5,19 +5,19 @@ package swarmspec
 // spec with [Compile].
 type Descriptor struct {
 	// Name is the service's name, which is also a DNS label.
-	Name string `json:"name" swarmpact:"name" pattern:"^[A-Za-z0-9]([A-Za-z0-9_-]{0,61}[A-Za-z0-9])?$" must:"be 1 to 63 of A-Z a-z 0-9 - _, with a letter or digit at each end"`
+	Name string `json:"name" swarmpact:"serviceName"`
 
 	// Image names an image that the engine has. The service runs it under this name if that is one of
 	// the image's tags, and otherwise under its first tag, unless one of the next two members is set.
-	Image string `json:"image" swarmpact:"text" pattern:"^[!-~]+$" must:"be an image reference"`
+	Image string `json:"image" swarmpact:"image"`
 
 	// ImmutableImageReference is the repository@sha256:… to run, without a tag. It must be one of the
 	// image's digests. A job can be proven only if it has one.
-	ImmutableImageReference string `json:"immutableImageReference,omitempty" swarmpact:"text" pattern:"^[^@]+@sha256:[0-9a-f]{64}$" must:"be repository@sha256:… without a tag"`
+	ImmutableImageReference string `json:"immutableImageReference,omitempty" swarmpact:"imageDigest"`
 
 	// MutableImageReference is the repository:tag to run. It must be what the image was pulled by, and
-	// cannot stand with ImmutableImageReference.
-	MutableImageReference string `json:"mutableImageReference,omitempty" swarmpact:"text" pattern:"^[^@]+:[A-Za-z0-9_][A-Za-z0-9_.-]{0,127}$" must:"be repository:tag without a digest"`
+	// cannot be combined with ImmutableImageReference.
+	MutableImageReference string `json:"mutableImageReference,omitempty" swarmpact:"imageTag"`
 
 	// Labels are put on the service and on its containers.
 	Labels map[string]string `json:"labels" swarmpact:"dive,text"`
@@ -35,10 +35,10 @@ type Descriptor struct {
 	Configs []ConfigReference `json:"configs,omitzero"`
 
 	// Ports lists the ports to publish, as "8080:80" or "5353:53/udp". A job can have none.
-	Ports []string `json:"ports" swarmpact:"dive,text" pattern:"^([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]):([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5])(/tcp|/udp|/sctp)?$" must:"be published:target, each from 1 to 65535, and optionally /tcp, /udp or /sctp"`
+	Ports []string `json:"ports" swarmpact:"dive,port"`
 
 	// Args goes to the image's entrypoint as it is, through no shell. Nil keeps the image's command.
-	Args []string `json:"args,omitzero" swarmpact:"min=1,dive,text" pattern:"^[^\\x00]*$" must:"have no NUL character"`
+	Args []string `json:"args,omitzero" swarmpact:"min=1,dive,argument"`
 
 	// Mode says how tasks are scheduled. Without it Docker runs one replica.
 	Mode *Mode `json:"mode,omitempty"`
@@ -80,16 +80,16 @@ type ConfigReference struct {
 // FileTarget is the file that holds a secret or a config.
 type FileTarget struct {
 	// Name is its path. A relative one lies under /run/secrets for a secret, and under / for a config.
-	Name string `json:"name" swarmpact:"text" pattern:"^[^\\x00]+$" must:"be a path: not empty, and without a NUL character"`
+	Name string `json:"name" swarmpact:"filePath"`
 
 	// UID is its owner's number. The default is "0".
-	UID string `json:"uid,omitempty" swarmpact:"text" pattern:"^[0-9]{1,10}$" must:"be 1 to 10 digits"`
+	UID string `json:"uid,omitempty" swarmpact:"owner"`
 
 	// GID is its group's number. The default is "0".
-	GID string `json:"gid,omitempty" swarmpact:"text" pattern:"^[0-9]{1,10}$" must:"be 1 to 10 digits"`
+	GID string `json:"gid,omitempty" swarmpact:"owner"`
 
-	// Mode is its permission bits, at most 0777. The default is 0444.
-	Mode *int `json:"mode,omitempty" swarmpact:"min=0,max=511"`
+	// Mode is its permission bits, at most 0777. The default is 0444. JSON has no octal, so there that is 292.
+	Mode *int `json:"mode,omitempty" swarmpact:"fileMode"`
 }
 
 // Mode is a union of a replicated service and a global job.
@@ -124,7 +124,7 @@ func (ModeType) Values() []ModeType { return []ModeType{ModeTypeReplicated, Mode
 // Placement limits the nodes that get a service's tasks.
 type Placement struct {
 	// Constraints must all hold for a node. Each is "key==value" or "key!=value", as the engine reads it.
-	Constraints []string `json:"constraints" swarmpact:"dive,text" pattern:"^[\\t-\\r \u0085\u00a0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]*[A-Za-z\u017f\u212a_][A-Za-z\u017f\u212a0-9_.-]+[\\t-\\r \u0085\u00a0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]*[=!]=[\\t-\\r \u0085\u00a0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]*[A-Z\\[\\\\\\]^_a-z\u017f\u212a0-9:.*()?+$|/-][\\t\\n\\f\\r A-Z\\[\\\\\\]^_a-z\u017f\u212a0-9:.*()?+$|/-]*([\\v\u0085\u00a0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000][\\t-\\r \u0085\u00a0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]*)?$" must:"be key==value or key!=value, the key two or more of A-Z a-z 0-9 _ . - and starting with a letter or _, the value of those, white space and : * ( ) ? + [ ] \\ ^ $ | /"`
+	Constraints []string `json:"constraints" swarmpact:"dive,constraint"`
 }
 
 // RestartPolicy says when Swarm replaces a task that has ended.
@@ -154,10 +154,10 @@ type Resources struct {
 // BindMount shows a path of the node inside a container.
 type BindMount struct {
 	// HostFSPath is the absolute path on the node. A task is rejected where it does not exist.
-	HostFSPath string `json:"hostFsPath" swarmpact:"text" pattern:"^/[^{\\x00]*(\\{([^{\\x00]+|$))*$" must:"be an absolute path without {{ or a NUL character"`
+	HostFSPath string `json:"hostFsPath" swarmpact:"mountPath"`
 
 	// ContainerFSPath is the absolute path in the container, other than /.
-	ContainerFSPath string `json:"containerFsPath" swarmpact:"text" pattern:"^/[^{\\x00]*(\\{([^{\\x00]+|$))*$" must:"be an absolute path without {{ or a NUL character"`
+	ContainerFSPath string `json:"containerFsPath" swarmpact:"mountPath"`
 
 	// ReadOnly keeps the container from writing there.
 	ReadOnly *bool `json:"readOnly,omitempty"`
@@ -167,7 +167,7 @@ type BindMount struct {
 // setting, or else Docker's.
 type Healthcheck struct {
 	// Test is ["NONE"] to turn the image's check off, ["CMD", program, args…] or ["CMD-SHELL", command].
-	Test []string `json:"test" swarmpact:"min=1,dive,text" pattern:"^[^\\x00]*$" must:"have no NUL character"`
+	Test []string `json:"test" swarmpact:"min=1,dive,argument"`
 
 	// IntervalMS is the time between checks, in milliseconds.
 	IntervalMS *int64 `json:"intervalMs,omitempty" swarmpact:"min=0,max=9223372036854"`

@@ -2,8 +2,10 @@ package swarmspec
 
 import (
 	"path"
+	"reflect"
 	"strings"
 
+	"github.com/swarmpact/swarmpact/internal/kind"
 	"github.com/swarmpact/swarmpact/internal/wire"
 	"github.com/swarmpact/swarmpact/swarmspec/internal/imageref"
 )
@@ -20,11 +22,18 @@ func ParseDescriptor(data []byte) (Descriptor, error) {
 	return d, nil
 }
 
-// CheckDescriptor gives a value the verdict that [ParseDescriptor] gives its JSON.
-func CheckDescriptor(d Descriptor) error {
-	found := findings{wire.Check(&d, wire.Options{})}
-	found.descriptor(&d)
-	return found.err()
+// CheckDescriptor validates a Go value by the same rules as [ParseDescriptor].
+func CheckDescriptor(d Descriptor) error { return checkDescriptor(&d).err() }
+
+func checkDescriptor(d *Descriptor) *findings {
+	found := &findings{wire.Check(d, wire.Options{})}
+	found.descriptor(d)
+	return found
+}
+
+// validate.Register covers descriptors, but its package cannot import this one.
+func init() {
+	kind.Extra[reflect.TypeFor[Descriptor]()] = func(pointer any) wire.Report { return checkDescriptor(pointer.(*Descriptor)).Report }
 }
 
 // ValidateDescriptor returns the problems of a descriptor, each as "path: message", and none when it is

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/swarmpact/swarmpact/internal/wire"
 	"github.com/swarmpact/swarmpact/swarmspec"
 	"github.com/swarmpact/swarmpact/swarmspec/internal/sample"
 )
@@ -152,8 +153,9 @@ func TestConstraintPatternIsTheEnginesGrammar(t *testing.T) {
 }
 
 func TestPortPatternTakesEveryPortAndNoOther(t *testing.T) {
-	field, _ := reflect.TypeFor[swarmspec.Descriptor]().FieldByName("Ports")
-	pattern := regexp.MustCompile(field.Tag.Get("pattern"))
+	descriptor := reflect.TypeFor[swarmspec.Descriptor]()
+	field, _ := descriptor.FieldByName("Ports")
+	pattern := wire.ShapeOf(descriptor).Members[field.Index[0]].Shape.Elem.Pattern
 	for n := range 70000 {
 		want := n >= 1 && n <= 65535
 		if pattern.MatchString(strconv.Itoa(n)+":1") != want || pattern.MatchString("1:"+strconv.Itoa(n)) != want {

@@ -76,3 +76,27 @@ func ExampleRegister() {
 	fmt.Println(problems[0].Namespace(), problems[0].Tag(), problems[0].Param())
 	// Output: upload.Sample.memoryUsedMB range must be a finite number, 0 or more
 }
+
+func ExampleMarshal() {
+	body, err := validate.Marshal(contract.ActionResultResponse{Message: "a < b"})
+	fmt.Println(string(body), err)
+
+	_, err = validate.Marshal(contract.NodeMetricsSample{MemoryUsedMB: -1})
+	fmt.Println(err)
+	// Output:
+	// {"accepted":false,"message":"a < b"} <nil>
+	// $.memoryUsedMB: must be a finite number, 0 or more
+}
+
+func ExampleParseRequest() {
+	request, sum, err := validate.ParseRequest([]byte(`{"nodeId": "node-1", "nodeToken": "token", "observation": {
+		"schemaVersion": 2, "reporterSessionId": "7f3c2a9e-5b1d-4c8e-9a60-2d4f8b7e1c35", "observationSequence": 1,
+		"observedAt": 1798189200000, "state": "member", "localSwarmNodeId": "mkkda8qgl18u9muowsqgl6e3l", "controlAvailable": false}}`))
+	if err != nil {
+		fmt.Println(err)
+		return
+	}
+	receipt := contract.NewAcceptedReceipt(request, sum, 1798189200040, 1)
+	fmt.Println(receipt.NodeID, receipt.ObservationDigest)
+	// Output: node-1 sha256:b2b2c8c44bfd7df368928dfdddb70e30971da4f66241845cfeea9b07684dfaa6
+}

@@ -42,6 +42,37 @@ func TestGoValuesHaveTheLimitsToo(t *testing.T) {
 	require.Equal(t, []string{"$ limit"}, found(validate.Check(reply)))
 }
 
+// encoding/json would write each of these characters as six bytes.
+func TestTheSizeLimitIsOnWhatMarshalWrites(t *testing.T) {
+	action := contract.NodeAction{ID: "a", NodeID: "n", ActionName: "reboot", Status: "pending", ResultText: strings.Repeat("<&\u2028", 13000)}
+	reply := contract.MetricsSampleResponse{Message: ">", PendingActions: slices.Repeat([]contract.NodeAction{action}, 257)}
+	sent, err := validate.Marshal(reply)
+	require.NoError(t, err)
+
+	reply.Message += strings.Repeat(">", contract.MaxDocumentBytes-len(sent))
+	sent, err = validate.Marshal(reply)
+	require.NoError(t, err)
+	require.Len(t, sent, contract.MaxDocumentBytes)
+	require.NoError(t, validate.Check(reply))
+
+	reply.Message += ">"
+	_, err = validate.Marshal(reply)
+	require.Equal(t, []string{"$ limit"}, found(err))
+	require.Equal(t, err, validate.Check(reply))
+}
+
+func TestALongNameIsCutInAPath(t *testing.T) {
+	for name, want := range map[string]string{
+		strings.Repeat("a", 1024):      "$." + strings.Repeat("a", 1024),
+		strings.Repeat("a", 1025):      `$["` + strings.Repeat("a", 1024) + `…"]`,
+		strings.Repeat(`\u20ac`, 5000): `$["` + strings.Repeat("€", 341) + `…"]`,
+	} {
+		require.Contains(t, parse[contract.TargetSet](`{"`+name+`":0}`), want+" unknown-member")
+		require.Equal(t, []string{want + " duplicate-member"}, parse[contract.ActionResultResponse](`{"`+name+`":0,"`+name+`":0}`))
+		require.Empty(t, parse[contract.ActionResultResponse](`{"`+name+`1":0,"`+name+`2":0,"accepted":true}`), "names are compared whole")
+	}
+}
+
 func TestTheEarliestRepeatIsReported(t *testing.T) {
 	require.Equal(t, []string{"$.x.m7 duplicate-member"},
 		parse[contract.ActionResultResponse](`{"accepted":true,"x":{`+members(1000)+`,"m7":0,`+members(1000)+`}}`))
@@ -60,16 +91,15 @@ type worst struct {
 	build      func() string
 }
 
-// fill repeats item, with commas, until the document is about 16 MiB.
-func fill(before, item, after string) func() string {
-	return func() string {
-		count := (contract.MaxDocumentBytes - len(before) - len(after) + 1) / (len(item) + 1)
-		return before + strings.Repeat(item+",", count-1) + item + after
+// worstInputs are documents of about 16 MiB that each stress another part of the decoder. Those that only
+// repeat one item have the given size instead.
+func worstInputs(size int) []worst {
+	fill := func(before, item, after string) func() string {
+		return func() string {
+			count := (size - len(before) - len(after) + 1) / (len(item) + 1)
+			return before + strings.Repeat(item+",", count-1) + item + after
+		}
 	}
-}
-
-// worstInputs are documents of about 16 MiB that each lean on another part of the decoder.
-func worstInputs() []worst {
 	const open, closed, ignored = "metrics-sample-response", "observation-v2-request", `{"accepted":true,"x":[`
 	const nodes = `{"observation":{"managerSnapshot":{"nodes":[`
 	long := func(before, part, after string) func() string {
@@ -94,6 +124,19 @@ func worstInputs() []worst {
 		{"tiny-numbers", open, fill(`{"pendingActions":[`, `{"requestedAt":5e-324,"startedAt":5e-324,"finishedAt":5e-324}`, "]}")},
 		{"long-name", closed, long(`{"`, "-", `":0}`)},
 		{"long-name-above-a-repeat", open, long(`{"`, `\n`, `":`+strings.Repeat("[", 10)+`{"a":0,"a":0}`)},
+		{"long-name-above-bad-syntax", closed, long(`{"`, "~", `":x}`)},
+		{"long-names-repeated", open, func() string {
+			name := strings.Repeat(`\u0061aaaaaaaaaaaaaaaaaaaaaaaaaa`, contract.MaxDocumentBytes/64-1)
+			return `{"` + name + `":0,"` + name + `":0}`
+		}},
+		{"long-exponent", closed, long(`{"observation":{"observedAt":1e`, "1", "}}")},
+		{"valid-texts-then-a-fault", open, fill(`{"pendingActions":[`, `{"id":"a","nodeId":"n","actionName":"reboot","status":"failed",`+
+			`"requestedAt":0,"resultText":"\n`+strings.Repeat("x", 1100)+`"}`, "]}")},
+		{"valid-nodes", "manager-snapshot", func() string {
+			node := `{"swarmNodeId":"a","platform":"a/b","role":"worker","availability":"drain","state":"down","nodeName":"\\` + strings.Repeat("🐳", 175) + `"}`
+			return `{"swarmClusterId":"a","snapshot":{"snapshotVersion":1,"nodeCount":1,"managerCount":1,"snapshotDigest":"sha256:` +
+				strings.Repeat("0", 64) + `","nodes":[` + strings.Repeat(node+",", 19999) + node + "]}}"
+		}},
 		{"long-text", open, long(`{"accepted":true,"message":"`, `\"`, `"}`)},
 		{"long-constraints", "service-descriptor", fill(`{"placement":{"constraints":[`, `"aa==`+strings.Repeat("a", 65500)+`"`, "]}}")},
 		{"long-paths", "service-descriptor", fill(`{"resources":{"volumeMounts":[`, `{"hostFsPath":"/`+strings.Repeat("a{", 32000)+`"}`, "]}}")},
@@ -101,8 +144,8 @@ func worstInputs() []worst {
 	}
 }
 
-func TestWorstInputsStayUnder256MB(t *testing.T) {
-	for _, w := range worstInputs() {
+func TestWorstInputsAllocateLittle(t *testing.T) {
+	for _, w := range worstInputs(1 << 20) {
 		k, err := conformance.FindKind(w.kind)
 		require.NoError(t, err)
 		data := []byte(w.build())
@@ -112,13 +155,18 @@ func TestWorstInputsStayUnder256MB(t *testing.T) {
 		runtime.ReadMemStats(&before)
 		_, err = k.Parse(data)
 		runtime.ReadMemStats(&after)
-		require.Equal(t, w.name == "only-lines", slices.Contains(found(err), "$ syntax"), "%s is read to its end", w.name)
-		require.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(256e6), w.name)
+		require.Equal(t, w.name == "only-lines" || strings.HasSuffix(w.name, "syntax"), slices.Contains(found(err), "$ syntax"), "%s is read to its end", w.name)
+		copies := 3
+		if strings.HasPrefix(w.name, "long-") {
+			copies = 1 // of a name with escapes
+		}
+		const fixed = 8 << 20 // an array of 20,000 elements
+		require.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(copies*len(data)+fixed), w.name)
 	}
 }
 
 func BenchmarkWorstInput(b *testing.B) {
-	for _, w := range worstInputs() {
+	for _, w := range worstInputs(contract.MaxDocumentBytes) {
 		b.Run(w.name, func(b *testing.B) {
 			k, err := conformance.FindKind(w.kind)
 			require.NoError(b, err)

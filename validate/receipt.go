@@ -2,7 +2,6 @@ package validate
 
 import (
 	"github.com/swarmpact/swarmpact/contract"
-	"github.com/swarmpact/swarmpact/digest"
 	"github.com/swarmpact/swarmpact/internal/wire"
 )
 
@@ -24,33 +23,17 @@ func ObservationV2Response(response, request any) []string {
 }
 
 func readReceipt(response, request any) (contract.ObservationV2Response, Problems) {
-	var receipt contract.ObservationV2Response
-	report := wire.Read(response, &receipt, optionsFor(&receipt))
-	sent, problems := read[contract.ObservationV2Request](request)
-	if len(problems) > 0 {
-		report.Add(wire.Root, string(RuleBinding), "cannot answer a request that is itself invalid")
-	} else {
-		rows{&report}.binding(&receipt, sent)
+	p, sending := newPass(), newPass()
+	defer p.release()
+	defer sending.release()
+	receipt, sent := read[contract.ObservationV2Response](p, response), read[contract.ObservationV2Request](sending, request)
+	switch {
+	case len(crossField(sending, sent)) > 0:
+		p.checker.Add(wire.Root, wire.RuleBinding, "cannot answer a request that is itself invalid")
+	case p.checker.Clean(wire.Root):
+		for _, unbound := range wire.Binding(receipt, sent, sending.writer.ObservationV2Digest(sent.Observation)) {
+			p.checker.Add(unbound.Path, unbound.Rule, unbound.Message)
+		}
 	}
-	problems = conclude(&report, &receipt)
-	return receipt, problems
-}
-
-func (r rows) receipt(receipt *contract.ObservationV2Response) {
-	if receipt.State != contract.ReceiptStateRejected || !r.Clean(wire.Root) {
-		return
-	}
-	if receipt.Retryable != receipt.Code.Retryable() {
-		r.add("$.retryable", RuleConsistency, `must be true for the code "acceptance-race" and false for every other`)
-	}
-}
-
-func (r rows) binding(receipt *contract.ObservationV2Response, request *contract.ObservationV2Request) {
-	if !r.Clean(wire.Root) {
-		return
-	}
-	sum, _ := digest.ObservationV2(request.Observation) // a valid observation has one
-	for _, p := range wire.Binding(receipt, request, sum) {
-		r.Add(p.Path, p.Rule, p.Message)
-	}
+	return *receipt, crossField(p, receipt)
 }

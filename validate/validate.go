@@ -1,63 +1,66 @@
 package validate
 
 import (
+	"bytes"
 	"encoding/json"
 
 	"github.com/swarmpact/swarmpact/contract"
-	"github.com/swarmpact/swarmpact/digest"
+	"github.com/swarmpact/swarmpact/internal/kind"
 	"github.com/swarmpact/swarmpact/internal/wire"
 )
-
-// Document is any type that stands at the top of a JSON text.
-type Document interface {
-	contract.ObservationV1 | contract.ObservationV1Request | contract.ObservationV1Response |
-		contract.ObservationV2 | contract.ObservationV2Request | contract.ObservationV2Response |
-		contract.SnapshotDocument | contract.TargetSet |
-		contract.NodeMetrics | contract.NodeMetricsSample |
-		contract.MetricsSampleRequest | contract.MetricsSampleResponse |
-		contract.NodeAction | contract.ActionResultRequest | contract.ActionResultResponse |
-		contract.ServeZoneServiceRuntimeInfo | contract.NodeRuntimeInfo | contract.ClusterNode |
-		contract.HeartbeatRequest | contract.HeartbeatResponse
-}
 
 // Parse reads a document from JSON and checks every rule, the digests that it carries included. Its
 // error is always [Problems]. The value shares no memory with data.
 //
-// With an error the value is zero, but for one case: when a SnapshotDocument or a ready TargetSet has no
-// problem except at its own digest member, Parse returns the value as well, so that it can be sealed.
+// With an error the value is zero, except in one case: when a SnapshotDocument or a ready TargetSet has no
+// problem other than its own digest member, Parse returns the value as well, so that it can be sealed.
 func Parse[T Document](data []byte) (T, error) {
 	var value T
-	report := wire.Decode(data, &value, optionsFor(&value))
-	problems := conclude(&report, &value)
-	if len(problems) > 0 && !onlyUnsealed(&value, problems) {
+	p := newPass()
+	defer p.release()
+	decode(p, data, &value)
+	problems := crossField(p, &value)
+	if len(problems) > 0 && !onlyUnsealed(kind.Of[T](), problems) {
 		var zero T
 		return zero, problems
 	}
 	return value, problems.err()
 }
 
-// ParseRequest is [Parse] for a V2 request. It also returns the observation's digest, which the receipt needs.
+// ParseRequest is [Parse] for a V2 request. It also returns the observation's digest, which the receipt
+// needs, in less time than computing that afterwards takes.
 func ParseRequest(data []byte) (contract.ObservationV2Request, contract.Digest, error) {
-	request, err := Parse[contract.ObservationV2Request](data)
-	if err != nil {
-		return request, "", err
+	var request contract.ObservationV2Request
+	p := newPass()
+	defer p.release()
+	decode(p, data, &request)
+	if problems := crossField(p, &request); len(problems) > 0 {
+		return contract.ObservationV2Request{}, "", problems
 	}
-	sum, err := digest.ObservationV2(request.Observation)
-	return request, sum, err
+	return request, p.writer.ObservationV2Digest(request.Observation), nil
 }
 
-// Marshal validates a value as [Check] does, and returns its JSON.
+// Check validates a Go value by the same rules as [Parse]. The size limit applies to the JSON that
+// [Marshal] writes. A string that is not UTF-8 is a [RuleFormat] problem, and NaN or an infinity a
+// [RuleRange] problem. Its error is always [Problems].
+func Check[T Document](value T) error {
+	p := newPass()
+	defer p.release()
+	encode(p, &value)
+	return crossField(p, &value).err()
+}
+
+// Marshal validates a value as [Check] does, and returns its JSON in the canonical form of RFC 8785:
+// members sorted by name, no white space, and no needless escapes. Its error is always [Problems].
 func Marshal[T Document](value T) ([]byte, error) {
-	if err := Check(value); err != nil {
-		return nil, err
+	p := newPass()
+	defer p.release()
+	data := encode(p, &value)
+	if problems := crossField(p, &value); len(problems) > 0 {
+		return nil, problems
 	}
-	return json.Marshal(value)
+	return bytes.Clone(data), nil
 }
-
-// Check gives a value the verdict that [Parse] gives its JSON. Where there is no such JSON, a string that
-// is not UTF-8 is a [RuleFormat] problem, and NaN or an infinity a [RuleRange] problem. Its error is
-// always [Problems].
-func Check[T Document](value T) error { return check(&value).err() }
 
 // ObservationV1 returns the problems of a V1 observation, each as "path: message", and none when it is
 // valid. Like its siblings it takes the contract type, a pointer to it, JSON in a []byte or a
@@ -75,41 +78,35 @@ func ObservationV2Request(request any) []string { return list[contract.Observati
 func TargetSet(set any) []string { return list[contract.TargetSet](set) }
 
 func list[T Document](input any) []string {
-	_, problems := read[T](input)
-	return problems.Strings()
+	p := newPass()
+	defer p.release()
+	return crossField(p, read[T](p, input)).Strings()
 }
 
-func read[T Document](input any) (*T, Problems) {
+// read applies the member rules to an input of any form.
+func read[T Document](p *pass, input any) *T {
 	value := new(T)
-	report := wire.Read(input, value, optionsFor(value))
-	return value, conclude(&report, value)
-}
-
-func check(pointer any) Problems {
-	report := wire.Check(pointer, optionsFor(pointer))
-	return conclude(&report, pointer)
-}
-
-// optionsFor says which types are closed, and which have a direct check.
-func optionsFor(pointer any) wire.Options {
-	switch pointer.(type) {
-	case *contract.ObservationV1, *contract.ObservationV1Request, *contract.ObservationV2,
-		*contract.ObservationV2Request, *contract.ObservationV2Response, *contract.SnapshotDocument, *contract.TargetSet:
-		return wire.Options{Direct: direct}
+	if pointer, ok := input.(*T); ok && pointer != nil {
+		input = *pointer
 	}
-	return wire.Options{Open: true}
+	switch v := input.(type) {
+	case []byte:
+		decode(p, v, value)
+	case json.RawMessage:
+		decode(p, v, value)
+	case T:
+		*value = v
+		encode(p, value)
+	default:
+		p.checker.Report = wire.Read(input, value, wire.Options{Open: kind.Of[T]().Open})
+	}
+	return value
 }
 
-func onlyUnsealed(pointer any, problems Problems) bool {
-	var own string
-	switch pointer.(type) {
-	case *contract.SnapshotDocument:
-		own = "$.snapshot.snapshotDigest"
-	case *contract.TargetSet:
-		own = targetSetDigestPath
-	}
+// onlyUnsealed reports whether the only problem is the value of the document's own digest.
+func onlyUnsealed(k *kind.Kind, problems Problems) bool {
 	for _, p := range problems {
-		if p.Path != own || p.Rule == RuleDuplicateMember || p.Rule == RuleUnknownMember {
+		if k.Digest == nil || p.Path != k.Digest.Own || p.Rule == RuleDuplicateMember || p.Rule == RuleUnknownMember {
 			return false
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/swarmpact/swarmpact/contract"
+	"github.com/swarmpact/swarmpact/digest"
 	"github.com/swarmpact/swarmpact/internal/testutil/wiretest"
 	"github.com/swarmpact/swarmpact/validate"
 )
@@ -81,7 +82,7 @@ func TestZeroValuesAndNil(t *testing.T) {
 	require.Equal(t, []string{}, validate.TargetSet(wiretest.TargetSet()))
 }
 
-func TestDecodedMapsAreNotMended(t *testing.T) {
+func TestDecodedMapsAreNotRepaired(t *testing.T) {
 	cycle := map[string]any{}
 	cycle["a"], cycle["b"] = cycle, cycle
 	for _, c := range []struct {
@@ -137,7 +138,7 @@ func TestParseReturnsAnUnsealedDocument(t *testing.T) {
 	require.Zero(t, observation, "the snapshot's digest is not the observation's own")
 }
 
-func TestANestedDocumentKeepsItsRows(t *testing.T) {
+func TestANestedDocumentKeepsItsCrossFieldRules(t *testing.T) {
 	request := wiretest.Request()
 	request.NodeID = ""
 	request.Observation.ManagerSnapshot.NodeCount = 9
@@ -172,11 +173,16 @@ func TestReceiptsBind(t *testing.T) {
 func TestSyntaxMessagesGiveThePlace(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                            "line 1, column 1, there is no value",
-		"{\r\n \"é\": x}":             "line 2, column 7, this character cannot stand here",
+		"{\r\n \"é\": x}":             "line 2, column 7, this character is not allowed here",
 		"\ufeff{\"a\":\"\xff\"}":      "line 1, column 7, the bytes are not UTF-8",
 		`{"message":"ab\ud800 and"}`:  "line 1, column 15, the escape is wrong",
 		"{\"accepted\":true\n":        "line 2, column 1, the text ends too soon",
 		"{\"accepted\":true}\n\n  {}": "line 3, column 3, more follows the value",
+		`{"accepted":tr`:              "line 1, column 15, the text ends too soon",
+		`{"x":[1, ]}`:                 "line 1, column 8, a trailing comma is not allowed",
+		`{"accepted":true /* yes */}`: "line 1, column 18, a comment is not allowed",
+		"{}\n# end":                   "line 2, column 1, a comment is not allowed",
+		"{\"message\":\"a\t# b\"}":    "line 1, column 14, this character is not allowed here",
 	} {
 		_, err := validate.Parse[contract.ActionResultResponse]([]byte(text))
 		require.ErrorContains(t, err, want)
@@ -206,6 +212,43 @@ func TestParseSharesNoMemoryWithItsInput(t *testing.T) {
 	_, err = validate.Parse[contract.ObservationV2Request](bytes.ReplaceAll(before, []byte("host"), []byte("HOST")))
 	require.Error(t, err)
 	require.Equal(t, before, marshal(t, parsed))
+}
+
+// The digests that reuse the written node list must be those that package digest computes from nothing.
+func TestParseRequestAndMarshalAgreeWithPackageDigest(t *testing.T) {
+	for _, workers := range []int{0, 1, 300, 2} {
+		request := wiretest.Request()
+		nodes := request.Observation.ManagerSnapshot.Nodes
+		worker := nodes[1]
+		for i := range workers {
+			worker.SwarmNodeID, worker.NodeName = fmt.Sprint("x", i), fmt.Sprint("<é\"\u2028\\", i)
+			nodes = append(nodes, worker)
+		}
+		snapshot, err := digest.SealManagerSnapshot("swarm-1", nodes)
+		require.NoError(t, err)
+		request.Observation.ManagerSnapshot = &snapshot
+		want, err := digest.ObservationV2(request.Observation)
+		require.NoError(t, err)
+
+		sent, err := validate.Marshal(request)
+		require.NoError(t, err)
+		unusual := bytes.Replace(sent, []byte(`"schemaVersion":2`), []byte(`"\u0073chemaVersion":2.0`), 1) // read by reflection
+		for _, body := range [][]byte{sent, marshal(t, request), unusual} {
+			parsed, sum, err := validate.ParseRequest(body)
+			require.NoError(t, err)
+			require.Equal(t, request, parsed)
+			require.Equal(t, want, sum)
+		}
+
+		snapshot.Nodes[1].State = contract.SwarmNodeStateDown // in place, so a remembered list would be stale
+		wrongDigest := []string{"$.observation.managerSnapshot.snapshotDigest digest"}
+		_, err = validate.Marshal(request)
+		require.Equal(t, wrongDigest, found(err))
+		parsed, sum, err := validate.ParseRequest(marshal(t, request))
+		require.Equal(t, wrongDigest, found(err))
+		require.Zero(t, parsed)
+		require.Zero(t, sum)
+	}
 }
 
 func marshal(t require.TestingT, value any) []byte {

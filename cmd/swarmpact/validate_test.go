@@ -12,6 +12,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/swarmpact/swarmpact/contract"
 	"github.com/swarmpact/swarmpact/internal/testutil/wiretest"
 )
 
@@ -96,6 +97,32 @@ func TestDigest(t *testing.T) {
 	r := tool(t, `{"schemaVersion":1,"state":"unavailable","cloudlyClusterId":"c","generation":0,"changedAt":0,"reason":"stale"}`, "digest", "target-set")
 	require.Equal(t, 1, r.status)
 	require.Contains(t, r.stderr, "only a ready target set has a digest")
+}
+
+func TestCommonMistakesAreNamed(t *testing.T) {
+	const head = `{"name": "web", "image": "app:1", "labels": {}, "networks": [], "networkAlias": "", "ports": [], "secrets": `
+	mode := func(n string) string {
+		return head + `[{"secret": "key", "file": {"name": "key", "mode": ` + n + `}}]}`
+	}
+	for text, want := range map[string]string{
+		mode("600"): "$.secrets[0].file.mode: must be from 0 to 511; the number is decimal, and octal 600 is 384 (range)",
+		mode("755"): "$.secrets[0].file.mode: must be from 0 to 511; the number is decimal, and octal 755 is 493 (range)",
+		mode("999"): "$.secrets[0].file.mode: must be from 0 to 511; the number is decimal (range)",
+		head + `[], "resources": {"volumeMounts": [{"hostFsPath": "C:\\data", "containerFsPath": "/data"}]}}`: "hostFsPath: must start with /",
+		"// shop front\n" + head + "[]}": "line 1, column 1, a comment is not allowed (syntax)",
+		head + "[]\n,}":                  "line 2, column 1, a trailing comma is not allowed (syntax)",
+	} {
+		r := tool(t, text, "validate", "service-descriptor")
+		require.Equal(t, 1, r.status, text)
+		require.Contains(t, r.stdout, want)
+	}
+}
+
+func TestDigestDoesNotBlameTheDigestThatItIsToCompute(t *testing.T) {
+	document := contract.SnapshotDocument{SwarmClusterID: "c1", Snapshot: *wiretest.Snapshot()}
+	document.Snapshot.SnapshotDigest, document.Snapshot.Nodes[0].Role = "", "boss"
+	require.Equal(t, result{1, "", `standard input: $.snapshot.nodes[0].role: must be one of "manager", "worker" (enum)` + "\n"},
+		tool(t, jsonOf(t, document), "digest", "manager-snapshot"))
 }
 
 func units(order binary.AppendByteOrder, text []uint16) string {

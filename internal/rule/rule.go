@@ -1,4 +1,4 @@
-// Package rule holds the predicates of the wire's member types. The tag validator, the direct checks and
+// Package rule holds the predicates of the wire's member types. The tag validator, the generated code and
 // the Docker conversions all call these, so each rule is written once.
 package rule
 
@@ -18,9 +18,13 @@ const (
 	MaxPlatformPart = 32
 )
 
+// MaxQuoted is the most bytes that any valid string can take in JSON: the longest text, all in surrogate pairs.
+const MaxQuoted = 2 + len(`\ud83d\udc33`)*contract.MaxTextLength
+
 // Sets of ASCII characters, as bits of the table below.
 const (
-	idChar = 1 << iota
+	IDChar    = 1 << iota
+	PlainChar // printable, and written in JSON as it is
 	tokenChar
 	platformChar
 	hexChar
@@ -35,7 +39,8 @@ var sets = func() (table [256]uint8) {
 			}
 		}
 	}
-	mark(idChar, "AZ", "az", "09", ".", "_", ":", "-")
+	mark(IDChar, "AZ", "az", "09", ".", "_", ":", "-")
+	mark(PlainChar, " !", "#[", "]~")
 	mark(tokenChar, "!~")
 	mark(platformChar, "az", "09", ".")
 	mark(hexChar, "09", "af")
@@ -43,10 +48,10 @@ var sets = func() (table [256]uint8) {
 	return table
 }()
 
-// madeOf reports whether s has from 1 to most bytes, all in the set.
-func madeOf(s string, set uint8, most int) bool {
-	if len(s) == 0 || len(s) > most {
-		return false
+// All reports whether every byte of s is in the set.
+func All(s string, set uint8) bool {
+	for ; len(s) >= 4; s = s[4:] {
+		set &= sets[s[0]] & sets[s[1]] & sets[s[2]] & sets[s[3]]
 	}
 	for i := range len(s) {
 		set &= sets[s[i]]
@@ -54,8 +59,25 @@ func madeOf(s string, set uint8, most int) bool {
 	return set != 0
 }
 
+// Leading returns how many bytes at the start of b are in the set.
+func Leading(b []byte, set uint8) int {
+	n := 0
+	for ; n+4 <= len(b); n += 4 {
+		if four := b[n : n+4 : n+4]; set&sets[four[0]]&sets[four[1]]&sets[four[2]]&sets[four[3]] == 0 {
+			break
+		}
+	}
+	for n < len(b) && set&sets[b[n]] != 0 {
+		n++
+	}
+	return n
+}
+
+// madeOf reports whether s has from 1 to most bytes, all in the set.
+func madeOf(s string, set uint8, most int) bool { return len(s) > 0 && len(s) <= most && All(s, set) }
+
 // ID reports whether s is 1 to 128 of A-Z a-z 0-9 . _ : -
-func ID(s string) bool { return madeOf(s, idChar, MaxID) }
+func ID(s string) bool { return madeOf(s, IDChar, MaxID) }
 
 // Token reports whether s is 1 to 4,096 characters from ! to ~.
 func Token(s string) bool { return madeOf(s, tokenChar, MaxToken) }

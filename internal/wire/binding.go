@@ -2,9 +2,6 @@ package wire
 
 import "github.com/swarmpact/swarmpact/contract"
 
-// RuleBinding is the id of the problems that [Binding] reports.
-const RuleBinding = "binding"
-
 // Binding returns a problem for each member of a valid receipt that does not match the request. sum is
 // the digest of the request's observation. It validates and hashes nothing.
 func Binding(receipt *contract.ObservationV2Response, request *contract.ObservationV2Request, sum contract.Digest) []Problem {

@@ -1,7 +1,6 @@
 package wire
 
 import (
-	"encoding/json"
 	"reflect"
 	"slices"
 	"strings"
@@ -10,18 +9,13 @@ import (
 	"github.com/swarmpact/swarmpact/contract"
 )
 
-// Check gives the struct that pointer points to the verdict of its JSON. A string that is not UTF-8,
-// which has no JSON, is a format problem, and NaN or an infinity a range problem.
-func Check(pointer any, options Options) Report {
+// Check validates the struct that pointer points to by the same rules as [Decode]. A string that is not
+// UTF-8, which has no JSON, is a format problem, and NaN or an infinity a range problem.
+func Check(pointer any, _ Options) Report {
 	v := reflect.ValueOf(pointer).Elem()
 	shape := ShapeOf(v.Type())
-	if sizeBound(shape, v) > contract.MaxDocumentBytes {
-		if data, err := json.Marshal(pointer); err == nil && len(data) > contract.MaxDocumentBytes {
-			return only(Root, RuleLimit, tooLarge)
-		}
-	}
-	if options.Direct != nil && options.Direct(pointer) {
-		return Report{}
+	if shape.Size(v) > contract.MaxDocumentBytes {
+		return only(Root, RuleLimit, tooLarge)
 	}
 	var c checker
 	if c.value(shape, v); c.tooWide {
@@ -39,7 +33,7 @@ func (c *checker) value(s *Shape, v reflect.Value) {
 	if c.Full() {
 		return
 	}
-	if s.pointer {
+	if s.Pointer {
 		if v = v.Elem(); !v.IsValid() {
 			c.problem(RuleType, s.wrongType())
 			return
@@ -53,7 +47,7 @@ func (c *checker) value(s *Shape, v reflect.Value) {
 	case Array:
 		c.array(s, v)
 	default:
-		c.judge(s, v)
+		c.checkRule(s, v)
 	}
 }
 
@@ -63,15 +57,15 @@ func (c *checker) object(s *Shape, v reflect.Value) {
 		return
 	}
 	// In the decoder's order: what every variant has, then what depends on it.
-	var sound memberSet
+	var valid memberSet
 	for i := range s.Members {
 		if m := &s.Members[i]; m.When == nil && c.member(m, v.Field(i)) {
-			sound.add(i)
+			valid.add(i)
 		}
 	}
 	for i := range s.Members {
 		if s.Members[i].When != nil && s.Members[i].Shape.Kind == Boolean {
-			sound.add(i) // a Go bool cannot be wrong, so it can be a discriminator before its turn
+			valid.add(i) // a Go bool cannot be wrong, so it can be a discriminator before its turn
 		}
 	}
 	for i := range s.Members {
@@ -79,10 +73,10 @@ func (c *checker) object(s *Shape, v reflect.Value) {
 		if m.When == nil {
 			continue
 		}
-		switch standing, unmet := m.standing(v, sound); {
-		case standing == belongs:
+		switch relation, unmet := m.variantState(v, valid); {
+		case relation == belongs:
 			c.member(m, v.Field(i))
-		case standing == foreign && !v.Field(i).IsZero():
+		case relation == foreign && !v.Field(i).IsZero():
 			c.memberProblem(m.Name, RuleUnknownMember, s.onlyWhen(unmet))
 		}
 	}
@@ -90,7 +84,7 @@ func (c *checker) object(s *Shape, v reflect.Value) {
 
 // member checks a field, and reports whether it is there and has no problem.
 func (c *checker) member(m *Member, field reflect.Value) bool {
-	if m.Optional && field.IsZero() || m.omitEmpty && m.Shape.Kind >= Map && field.Len() == 0 {
+	if m.omitted(field) {
 		return false
 	}
 	before := len(c.list)
@@ -98,6 +92,11 @@ func (c *checker) member(m *Member, field reflect.Value) bool {
 	c.value(m.Shape, field)
 	c.leave()
 	return len(c.list) == before
+}
+
+// omitted reports whether m is optional and its field counts as absent.
+func (m *Member) omitted(field reflect.Value) bool {
+	return m.Optional && field.IsZero() || m.OmitEmpty && m.Shape.Kind >= Map && field.Len() == 0
 }
 
 func onlyFirstIsSet(v reflect.Value) bool {
@@ -119,7 +118,7 @@ func (c *checker) array(s *Shape, v reflect.Value) {
 		c.value(s.Elem, v.Index(i))
 		c.leave()
 	}
-	c.judge(s, v)
+	c.checkRule(s, v)
 }
 
 func (c *checker) mapping(s *Shape, v reflect.Value) {
@@ -141,34 +140,4 @@ func sortedKeys(v reflect.Value) []reflect.Value {
 	keys := v.MapKeys()
 	slices.SortFunc(keys, func(a, b reflect.Value) int { return strings.Compare(a.String(), b.String()) })
 	return keys
-}
-
-// sizeBound returns a number that the length of v's JSON cannot exceed.
-func sizeBound(s *Shape, v reflect.Value) int64 {
-	const longestEscape, longestScalar = 6, 25
-	if s.pointer {
-		if v = v.Elem(); !v.IsValid() {
-			return longestScalar
-		}
-	}
-	size := int64(2)
-	switch s.Kind {
-	case String:
-		size += longestEscape * int64(len(textOf(s, v)))
-	case Object:
-		for i := range s.Members {
-			size += int64(len(s.Members[i].Name)) + 4 + sizeBound(s.Members[i].Shape, v.Field(i))
-		}
-	case Map:
-		for key, elem := range v.Seq2() {
-			size += longestEscape*int64(key.Len()) + 4 + sizeBound(s.Elem, elem)
-		}
-	case Array:
-		for i := range v.Len() {
-			size += 1 + sizeBound(s.Elem, v.Index(i))
-		}
-	default:
-		size += longestScalar
-	}
-	return size
 }

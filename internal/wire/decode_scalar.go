@@ -1,29 +1,46 @@
 package wire
 
 import (
+	"bytes"
 	"math"
 	"reflect"
 	"unicode/utf8"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/swarmpact/swarmpact/contract"
+	"github.com/swarmpact/swarmpact/internal/rule"
 )
 
 func (d *decoder) scalar(s *Shape, v reflect.Value) bool {
-	raw, err := d.tokens.ReadValue()
-	if err != nil {
-		return d.syntax(err)
+	raw, ok := d.token()
+	if !ok || d.Full() { // once the report is full, only a fatal problem can change it
+		return ok
 	}
-	if d.Full() {
-		return true // only a fatal problem can change the report now
+	if broken, message := d.store(s, v, raw); broken != "" {
+		d.problem(broken, message)
+	} else {
+		d.checkRule(s, v)
 	}
+	return true
+}
+
+// store converts a scalar token into v, or returns the rule that keeps it from fitting.
+func (d *decoder) store(s *Shape, v reflect.Value, raw []byte) (broken, message string) {
 	first := raw[0]
 	numeric := first == '-' || '0' <= first && first <= '9'
 	switch {
 	case s.Kind == String && first == '"':
-		if d.rawStrings && !utf8.Valid(raw) {
-			return d.refuse(RuleFormat, notUTF8)
+		switch {
+		case d.rawStrings && !utf8.Valid(raw):
+			return RuleFormat, notUTF8
+		case len(raw) > rule.MaxQuoted:
+			return s.rule, s.must
+		case s.Secret:
+			v.Set(reflect.ValueOf(contract.NewSecret(string(d.scratch.unquote(raw)))))
+		default:
+			v.SetString(string(d.scratch.unquote(raw)))
 		}
-		d.setString(s, v, d.unquote(raw))
 	case s.Kind == Boolean && (first == 't' || first == 'f'):
 		v.SetBool(first == 't')
 	case s.Kind == Number && numeric:
@@ -32,48 +49,26 @@ func (d *decoder) scalar(s *Shape, v reflect.Value) bool {
 		x := number(raw)
 		fraction := x != math.Trunc(x)
 		if fraction && !s.Constant {
-			return d.refuse(RuleType, s.wrongType())
+			return RuleType, s.wrongType()
 		}
 		if fraction || math.Abs(x) > contract.MaxInteger || v.OverflowInt(int64(x)) {
-			return d.refuse(s.rule, s.must)
+			return s.rule, s.must
 		}
 		v.SetInt(int64(x))
 	default:
-		return d.refuse(RuleType, s.wrongType())
+		return RuleType, s.wrongType()
 	}
-	if !d.quick {
-		d.judge(s, v)
-	}
-	return true
+	return "", ""
 }
 
-func (d *decoder) setString(s *Shape, v reflect.Value, text []byte) {
-	if s.secret {
-		// Apart from the arena, so that keeping any other member does not keep the secret.
-		*v.Addr().Interface().(*contract.Secret) = contract.NewSecret(string(text))
-		return
-	}
-	for _, value := range s.Enum {
-		if value == string(text) {
-			v.SetString(value)
-			return
-		}
-	}
-	v.SetString(d.keep(text))
-}
+// unquoter is a buffer for strings that have escapes.
+type unquoter []byte
 
-// keep copies text into a block that it shares with its neighbours, which saves an allocation for each.
-func (d *decoder) keep(text []byte) string {
-	const block = 4096
-	if len(text) > block/4 {
-		return string(text)
+// unquote returns the text of a valid JSON string. The result is good until the next call.
+func (u *unquoter) unquote(quoted []byte) []byte {
+	if bytes.IndexByte(quoted, '\\') < 0 {
+		return quoted[1 : len(quoted)-1]
 	}
-	if d.arena.Cap()-d.arena.Len() < len(text) {
-		d.arena.Reset()
-		unread := len(d.data) - int(d.tokens.InputOffset())
-		d.arena.Grow(min(block, len(text)+unread/2))
-	}
-	start := d.arena.Len()
-	d.arena.Write(text)
-	return d.arena.String()[start:]
+	*u, _ = jsontext.AppendUnquote((*u)[:0], quoted)
+	return *u
 }

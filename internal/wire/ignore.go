@@ -1,61 +1,34 @@
 package wire
 
 import (
+	"bytes"
 	"cmp"
 	"hash/maphash"
 	"slices"
 )
 
-const repeated = "must not stand twice in one object"
+const repeated = "must not appear twice in one object"
 
-// ignore passes over a value that no shape describes. The JSON rules and the limits still hold in it.
+// ignore skips a value that no shape describes. The JSON rules and the limits still hold in it.
 func (d *decoder) ignore() bool {
-	switch d.tokens.PeekKind() {
+	switch d.peek() {
 	case '{':
-		return d.ignoreObject()
+		return d.members(func(name nameRef) bool {
+			d.enterUndeclared(name)
+			ok := d.ignore()
+			d.leave()
+			return ok
+		})
 	case '[':
-		return d.ignoreArray()
+		return d.elements(']', func(i int) bool {
+			d.enterIndex(i)
+			ok := d.ignore()
+			d.leave()
+			return ok
+		})
 	}
-	if _, err := d.tokens.ReadValue(); err != nil {
-		return d.syntax(err)
-	}
-	return true
-}
-
-func (d *decoder) ignoreArray() bool {
-	if !d.delimiter() {
-		return false
-	}
-	for i := 0; d.tokens.PeekKind() != ']'; i++ {
-		d.enterIndex(i)
-		ok := d.ignore()
-		d.leave()
-		if !ok {
-			return false
-		}
-	}
-	return d.delimiter()
-}
-
-func (d *decoder) ignoreObject() bool {
-	if !d.delimiter() {
-		return false
-	}
-	first := len(d.names)
-	for count := 1; ; count++ {
-		quoted, ok := d.name(count)
-		if quoted == nil {
-			return ok && d.distinct(first)
-		}
-		name := d.unquote(quoted)
-		d.remember(name, quoted)
-		d.enter(string(name))
-		ok = d.ignore()
-		d.leave()
-		if !ok {
-			return false
-		}
-	}
+	_, ok := d.token()
+	return ok
 }
 
 // nameRef locates a quoted member name in the document. Sorting these finds a repeat in the same time
@@ -67,13 +40,16 @@ type nameRef struct {
 
 var nameSeed = maphash.MakeSeed()
 
-// remember notes the name that was just read.
-func (d *decoder) remember(name, quoted []byte) {
+func (d *decoder) quoted(name nameRef) []byte { return d.data[name.start:name.end] }
+
+// enterUndeclared moves to a member that no shape names, and records the name for distinct.
+func (d *decoder) enterUndeclared(name nameRef) {
 	if len(d.names) == cap(d.names) {
 		d.names = slices.Grow(d.names, max(16, len(d.names)))
 	}
-	end := int32(d.tokens.InputOffset())
-	d.names = append(d.names, nameRef{maphash.Bytes(nameSeed, name), end - int32(len(quoted)), end})
+	name.hash = maphash.Bytes(nameSeed, d.scratch.unquote(d.quoted(name)))
+	d.names = append(d.names, name)
+	d.enterQuoted(d.quoted(name))
 }
 
 // distinct checks and forgets the names from index first on, which are one object's.
@@ -88,18 +64,21 @@ func (d *decoder) distinct(first int) bool {
 	})
 	// Of several repeats the earliest is reported, since the order of the hashes differs between runs.
 	var earliest *nameRef
+	var other unquoter
 	for i := 1; i < len(names); i++ {
 		if earliest != nil && earliest.start < names[i].start {
 			continue
 		}
 		for j := i - 1; j >= 0 && names[j].hash == names[i].hash; j-- {
-			if d.spell(names[j]) == d.spell(names[i]) {
+			if bytes.Equal(d.scratch.unquote(d.quoted(names[j])), other.unquote(d.quoted(names[i]))) {
 				earliest = &names[i]
 				break
 			}
 		}
 	}
-	return earliest == nil || d.end(Child(d.path(), d.spell(*earliest)), RuleDuplicateMember, repeated)
+	if earliest == nil {
+		return true
+	}
+	d.enterQuoted(d.quoted(*earliest))
+	return d.end(d.path(), RuleDuplicateMember, repeated)
 }
-
-func (d *decoder) spell(name nameRef) string { return string(d.unquote(d.data[name.start:name.end])) }

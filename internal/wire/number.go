@@ -3,6 +3,7 @@ package wire
 import (
 	"bytes"
 	"math/big"
+	"slices"
 	"strconv"
 	"sync"
 )
@@ -51,15 +52,27 @@ func decimalOf(unsigned []byte) decimal {
 	const decisive = 780 // no midpoint between two doubles has more than 768 digits
 	var d decimal
 	if e := max(bytes.IndexByte(unsigned, 'e'), bytes.IndexByte(unsigned, 'E')); e >= 0 {
-		// Out of range gives the nearest 32-bit value, which is beyond any document's digits.
-		d.exponent, _ = strconv.ParseInt(string(unsigned[e+1:]), 10, 32)
+		power := bytes.TrimLeft(unsigned[e+1:], "+-0")
+		d.exponent, _ = smallInteger(power[:min(len(power), 10)]) // ten digits outweigh any document's length
+		if unsigned[e+1] == '-' {
+			d.exponent = -d.exponent
+		}
 		unsigned = unsigned[:e]
 	}
 	whole, fraction, _ := bytes.Cut(unsigned, []byte("."))
-	d.digits = bytes.TrimLeft(bytes.Join([][]byte{whole, fraction}, nil), "0")
-	d.exponent += int64(len(d.digits) - len(fraction))
-	if d.digits = bytes.TrimRight(d.digits, "0"); len(d.digits) > decisive {
-		d.digits = append(d.digits[:decisive], '1') // stands for all that is cut, which is not zero
+	if whole = bytes.TrimLeft(whole, "0"); len(whole) > 0 {
+		d.exponent += int64(len(whole))
+	} else {
+		significant := bytes.TrimLeft(fraction, "0")
+		d.exponent -= int64(len(fraction) - len(significant))
+		fraction = significant
+	}
+	if fraction = bytes.TrimRight(fraction, "0"); len(fraction) == 0 {
+		whole = bytes.TrimRight(whole, "0")
+	}
+	d.digits = slices.Concat(whole[:min(len(whole), decisive)], fraction[:min(len(fraction), decisive)])
+	if len(whole)+len(fraction) > decisive {
+		d.digits = append(d.digits[:decisive], '1') // represents all that is cut, which is not zero
 	}
 	return d
 }

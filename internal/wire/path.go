@@ -1,15 +1,18 @@
 package wire
 
 import (
-	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
 
+// maxNameInPath is how many bytes of a member's name a path holds, so that a sender cannot make it huge.
+const maxNameInPath = 1024
+
 // Child returns the path of a member of the object at path.
-func Child(path, name string) string { return string(step{name, -1}.appendTo([]byte(path))) }
+func Child(path, name string) string { return string(appendName([]byte(path), name)) }
 
 // Index returns the path of an element of the array at path.
 func Index(path string, i int) string { return path + "[" + strconv.Itoa(i) + "]" }
@@ -17,38 +20,54 @@ func Index(path string, i int) string { return path + "[" + strconv.Itoa(i) + "]
 // cursor is a report and the place that is being read. It spells the path only for a problem.
 type cursor struct {
 	Report
-	trail []step
+	trail   []step
+	scratch unquoter
 }
 
-// step is a member's name, or an array index when that is not negative.
+// step is an array index when that is not negative, and otherwise a member's name.
 type step struct {
-	name  string
-	index int
+	index  int
+	name   string
+	quoted []byte // the name as the document spells it, in place of name
 }
 
-func (s step) appendTo(path []byte) []byte {
-	odd := func(r rune) bool {
+func appendName(path []byte, name string) []byte {
+	if len(name) > maxNameInPath {
+		end := maxNameInPath
+		for end > 0 && !utf8.RuneStart(name[end]) {
+			end--
+		}
+		name = name[:end] + "…"
+	}
+	needsQuotes := func(r rune) bool {
 		return r != '_' && (r < '0' || r > '9') && (r < 'A' || r > 'Z') && (r < 'a' || r > 'z')
 	}
-	switch {
-	case s.index >= 0:
-		return append(strconv.AppendInt(append(path, '['), int64(s.index), 10), ']')
-	case s.name != "" && !strings.ContainsFunc(s.name, odd):
-		return append(append(path, '.'), s.name...)
+	if name != "" && !strings.ContainsFunc(name, needsQuotes) {
+		return append(append(path, '.'), name...)
 	}
-	path = slices.Grow(path, 2*len(s.name)+4)
-	path, _ = jsontext.AppendQuote(append(path, '['), s.name) // bad UTF-8 is shown as U+FFFD
+	path, _ = jsontext.AppendQuote(append(path, '['), name) // bad UTF-8 is shown as U+FFFD
 	return append(path, ']')
 }
 
-func (c *cursor) enter(name string) { c.trail = append(c.trail, step{name, -1}) }
-func (c *cursor) enterIndex(i int)  { c.trail = append(c.trail, step{index: i}) }
-func (c *cursor) leave()            { c.trail = c.trail[:len(c.trail)-1] }
+func (c *cursor) enter(name string) { c.trail = append(c.trail, step{index: -1, name: name}) }
+func (c *cursor) enterQuoted(quoted []byte) {
+	c.trail = append(c.trail, step{index: -1, quoted: quoted})
+}
+func (c *cursor) enterIndex(i int) { c.trail = append(c.trail, step{index: i}) }
+func (c *cursor) leave()           { c.trail = c.trail[:len(c.trail)-1] }
 
 func (c *cursor) path() string {
 	path := []byte(Root)
 	for _, s := range c.trail {
-		path = s.appendTo(path)
+		switch {
+		case s.index >= 0:
+			path = append(strconv.AppendInt(append(path, '['), int64(s.index), 10), ']')
+		case s.quoted != nil:
+			name := c.scratch.unquote(s.quoted)
+			path = appendName(path, string(name[:min(len(name), maxNameInPath+1)]))
+		default:
+			path = appendName(path, s.name)
+		}
 	}
 	return string(path)
 }
@@ -68,21 +87,41 @@ func (c *cursor) memberProblem(name, rule, message string) {
 func (c *cursor) finish() Report { return Report{list: c.list, members: len(c.list)} }
 
 // Declared returns a path in a value of shape s as far as s declares it, and "[…]" in place of the rest.
-// Any further name is the sender's own text, which may be huge, or a misplaced secret.
+// Any further name is the sender's own text, which may be a misplaced secret.
 func (s *Shape) Declared(path string) string {
-	rest := strings.TrimPrefix(path, Root)
+	if _, rest := s.follow(path); rest != "" {
+		return strings.TrimSuffix(path, rest) + "[…]"
+	}
+	return path
+}
+
+// GoPath returns a path in a value of shape s with the names of the Go fields, such as
+// "Snapshot.Nodes[2].Role" or "Labels[team]".
+func (s *Shape) GoPath(path string) string {
+	fields, rest := s.follow(path)
+	if key, ok := strings.CutPrefix(rest, "."); ok {
+		rest = "[" + key + "]"
+	} else if key, err := jsontext.AppendUnquote(nil, []byte(strings.Trim(rest, "[]"))); err == nil {
+		rest = "[" + string(key) + "]"
+	}
+	return strings.TrimPrefix(fields+rest, ".")
+}
+
+// follow returns the Go spelling of the part of path that s declares, and the rest of path.
+func (s *Shape) follow(path string) (fields, rest string) {
+	rest = strings.TrimPrefix(path, Root)
 	for rest != "" {
 		end := 1 + strings.IndexAny(rest[1:]+".", ".[")
-		i := s.find([]byte(rest[1:end]), 0)
+		i := s.find([]byte(rest[1:end]))
 		switch {
 		case rest[0] == '.' && i >= 0:
-			s = s.Members[i].Shape
+			fields, s = fields+"."+s.Members[i].Field, s.Members[i].Shape
 		case s.Kind == Array && rest[0] == '[' && !strings.HasPrefix(rest, `["`):
-			s = s.Elem
+			fields, s = fields+rest[:end], s.Elem
 		default:
-			return strings.TrimSuffix(path, rest) + "[…]"
+			return fields, rest
 		}
 		rest = rest[end:]
 	}
-	return path
+	return fields, ""
 }

@@ -37,7 +37,7 @@ func Read(input, into any, options Options) Report {
 	return only(Root, RuleType, fmt.Sprintf("must be an object: a %v, JSON in a []byte, or a map; not a %T", target.Type(), input))
 }
 
-// treeEncoder turns decoded JSON back into text without mending it, as encoding/json would: what has no
+// treeEncoder turns decoded JSON back into text without repairing it, as encoding/json would: what has no
 // JSON form is written so that the decoder refuses it at its own path.
 type treeEncoder struct {
 	out     []byte

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// The ids of the rules that this package reports.
+// The ids of the rules.
 const (
 	RuleSyntax          = "syntax"
 	RuleDuplicateMember = "duplicate-member"
@@ -16,6 +16,11 @@ const (
 	RuleEnum            = "enum"
 	RuleFormat          = "format"
 	RuleRange           = "range"
+	RuleOrder           = "order"
+	RuleCount           = "count"
+	RuleConsistency     = "consistency"
+	RuleDigest          = "digest"
+	RuleBinding         = "binding"
 )
 
 // Root is the path of the document itself.
@@ -44,14 +49,14 @@ func (r *Report) Add(path, rule, message string) {
 // Full reports whether further problems would be dropped.
 func (r *Report) Full() bool { return len(r.list) > maxProblems }
 
-// Clean reports whether the value at path was read whole and kept the member rules, so that rules
-// across its members can be judged. Problems at the excepted paths do not count.
+// Clean reports whether the value at path was read whole and satisfies the member rules, so that its
+// cross-field rules can be checked. Problems at the excepted paths do not count.
 func (r *Report) Clean(path string, except ...string) bool {
 	if r.Full() {
 		return false
 	}
 	for _, p := range r.list[:r.members] {
-		if p.Rule == RuleDuplicateMember { // it ended the reading, wherever it stands
+		if p.Rule == RuleDuplicateMember { // it ended the reading, wherever it is
 			return false
 		}
 		if (within(p.Path, path) || within(path, p.Path)) && !slices.Contains(except, p.Path) {

@@ -31,6 +31,10 @@ type Shape struct {
 	Kind Kind
 	Name string // of an Object's Go type
 
+	Type    reflect.Type // the Go type, without its pointer
+	Pointer bool         // the Go value is a pointer to Type
+	Secret  bool         // the String is a contract.Secret
+
 	Format   *Format        // of a String that is not an enum
 	Pattern  *regexp.Regexp // a further demand on a String
 	Enum     []string       // the values of a String that is an enum
@@ -41,22 +45,20 @@ type Shape struct {
 	Bare    bool     // the Object may be written as its first member alone
 	Elem    *Shape   // of an Array or a Map
 
-	pointer, secret bool
-	required        memberSet // the members that are not optional
-	union           bool      // some member has a condition
-	tag             string    // what the validator runs
-	rule, must      string    // the problem when the tag fails
-	mustMatch       string    // the message when the pattern does
+	tag        string             // what the validator runs
+	rule, must string             // the problem when the tag fails
+	mustMatch  string             // the message when the pattern does
+	hint       func(int64) string // more for the message about an Integer
 }
 
 // Member is one declared member of an object. Its index is that of its struct field.
 type Member struct {
-	Name     string
-	Shape    *Shape
-	Optional bool
-	When     []Condition // all must hold for the member to belong to the object
-
-	omitEmpty bool
+	Name      string
+	Field     string // the Go name
+	Shape     *Shape
+	Optional  bool
+	OmitEmpty bool        // it is optional by omitempty, not omitzero
+	When      []Condition // all must hold for the member to belong to the object
 }
 
 // Condition says that an object's discriminator has a value.
@@ -72,20 +74,20 @@ var shapes sync.Map // reflect.Type → *Shape
 func ShapeOf(t reflect.Type) *Shape {
 	known, ok := shapes.Load(t)
 	if !ok {
-		known, _ = shapes.LoadOrStore(t, plan(t, "", ""))
+		known, _ = shapes.LoadOrStore(t, plan(t, ""))
 	}
 	return known.(*Shape)
 }
 
-func plan(t reflect.Type, rule string, tags reflect.StructTag) *Shape {
-	s := &Shape{pointer: t.Kind() == reflect.Pointer}
-	if s.pointer {
+func plan(t reflect.Type, rule string) *Shape {
+	s := &Shape{Pointer: t.Kind() == reflect.Pointer}
+	if s.Pointer {
 		t = t.Elem()
 	}
-	s.secret = t == reflect.TypeFor[contract.Secret]()
+	s.Type, s.Secret = t, t == reflect.TypeFor[contract.Secret]()
 	switch kind := t.Kind(); {
-	case kind == reflect.String || s.secret:
-		s.planString(t, rule, tags)
+	case kind == reflect.String || s.Secret:
+		s.planString(t, rule)
 	case kind == reflect.Int || kind == reflect.Int64:
 		s.planInteger(rule)
 	case kind == reflect.Float64 && rule == "amount":
@@ -96,7 +98,7 @@ func plan(t reflect.Type, rule string, tags reflect.StructTag) *Shape {
 		s.planObject(t)
 	case kind == reflect.Slice || kind == reflect.Map:
 		own, elem, _ := strings.Cut(rule, "dive,")
-		s.Kind, s.Elem = Array, plan(t.Elem(), elem, tags)
+		s.Kind, s.Elem = Array, plan(t.Elem(), elem)
 		if kind == reflect.Map {
 			s.Kind = Map
 		}
@@ -110,7 +112,7 @@ func plan(t reflect.Type, rule string, tags reflect.StructTag) *Shape {
 	return s
 }
 
-func (s *Shape) planString(t reflect.Type, rule string, tags reflect.StructTag) {
+func (s *Shape) planString(t reflect.Type, rule string) {
 	s.Kind = String
 	if list, ok := strings.CutPrefix(rule, "oneof="); ok {
 		s.Enum = strings.Fields(list)
@@ -126,19 +128,19 @@ func (s *Shape) planString(t reflect.Type, rule string, tags reflect.StructTag) 
 		}
 		return
 	}
+	if named, ok := patterns[rule]; ok {
+		rule, s.Pattern, s.mustMatch = named.format, regexp.MustCompile(named.expression), named.must
+	}
 	if s.Format = formats[rule]; s.Format == nil {
 		panic(fmt.Sprintf("wire: %q is no rule for the string type %v", rule, t))
 	}
 	s.tag, s.rule, s.must = rule, RuleFormat, s.Format.must
-	if pattern := tags.Get("pattern"); pattern != "" {
-		s.Pattern, s.mustMatch = regexp.MustCompile(pattern), "must "+tags.Get("must")
-	}
 }
 
 func (s *Shape) planInteger(rule string) {
 	s.Kind, s.tag = Integer, rule
-	if bounds, ok := integerTypes[rule]; ok {
-		s.tag = bounds
+	if named, ok := integerRules[rule]; ok {
+		s.tag, s.hint = fmt.Sprintf("min=%d,max=%d", named.min, named.max), named.hint
 	}
 	if s.Constant = strings.HasPrefix(rule, "eq="); s.Constant {
 		s.Min = param(rule, "eq")
@@ -158,9 +160,10 @@ func (s *Shape) planObject(t reflect.Type) {
 		name, options, _ := strings.Cut(field.Tag.Get("json"), ",")
 		s.Members = append(s.Members, Member{
 			Name:      name,
-			Shape:     plan(field.Type, field.Tag.Get("swarmpact"), field.Tag),
+			Shape:     plan(field.Type, field.Tag.Get("swarmpact")),
 			Optional:  options != "",
-			omitEmpty: options == "omitempty",
+			Field:     field.Name,
+			OmitEmpty: options == "omitempty",
 		})
 		if _, bare := field.Tag.Lookup("bare"); bare {
 			s.Bare = true
@@ -170,10 +173,7 @@ func (s *Shape) planObject(t reflect.Type) {
 		for condition := range strings.FieldsFuncSeq(t.Field(i).Tag.Get("when"), func(r rune) bool { return r == ',' }) {
 			name, value, _ := strings.Cut(condition, "=")
 			at := slices.IndexFunc(s.Members, func(m Member) bool { return m.Name == name })
-			s.Members[i].When, s.union = append(s.Members[i].When, Condition{at, value}), true
-		}
-		if !s.Members[i].Optional {
-			s.required.add(i)
+			s.Members[i].When = append(s.Members[i].When, Condition{at, value})
 		}
 	}
 }

@@ -1,7 +1,6 @@
 package wire
 
 import (
-	"fmt"
 	"reflect"
 	"sync"
 	"unicode/utf8"
@@ -37,12 +36,6 @@ var formats = map[string]*Format{
 		`must be "sha256:" and 64 lower-case hex digits`},
 }
 
-var integerTypes = map[string]string{
-	"time":     fmt.Sprintf("min=0,max=%d", int64(contract.MaxInteger)),
-	"count":    fmt.Sprintf("min=0,max=%d", int64(contract.MaxInteger)),
-	"sequence": fmt.Sprintf("min=1,max=%d", int64(contract.MaxInteger)),
-}
-
 var tagValidator = sync.OnceValue(func() *validator.Validate {
 	v := validator.New()
 	register := func(tag string, valid validator.Func) {
@@ -65,8 +58,8 @@ const (
 	tooLarge     = "must be at most 16 MiB"
 )
 
-// judge runs the rule of s on v itself, not on what v contains.
-func (c *cursor) judge(s *Shape, v reflect.Value) {
+// checkRule runs the rule of s on v itself, not on what v contains.
+func (c *cursor) checkRule(s *Shape, v reflect.Value) {
 	if s.tag == "" {
 		return
 	}
@@ -79,14 +72,18 @@ func (c *cursor) judge(s *Shape, v reflect.Value) {
 	case !utf8.ValidString(text):
 		c.problem(RuleFormat, notUTF8)
 	case tagValidator().Var(value, s.tag) != nil:
-		c.problem(s.rule, s.must)
+		message := s.must
+		if s.hint != nil {
+			message += s.hint(v.Int())
+		}
+		c.problem(s.rule, message)
 	case s.Pattern != nil && !s.Pattern.MatchString(text):
 		c.problem(RuleFormat, s.mustMatch)
 	}
 }
 
 func textOf(s *Shape, v reflect.Value) string {
-	if s.secret {
+	if s.Secret {
 		return v.Interface().(contract.Secret).Reveal()
 	}
 	return v.String()

@@ -11,20 +11,20 @@ type memberSet uint64
 func (s memberSet) has(i int) bool { return s&(1<<(i&63)) != 0 }
 func (s *memberSet) add(i int)     { *s |= 1 << i }
 
-// standing is a member's relation to the variant of its object.
-type standing uint8
+// variantState is a member's relation to the variant of its object.
+type variantState uint8
 
 const (
-	belongs   standing = iota
-	foreign            // it is another variant's
-	undecided          // a discriminator is missing or wrong
+	belongs   variantState = iota
+	foreign                // it is another variant's
+	undecided              // a discriminator is missing or wrong
 )
 
-// standing judges m in the struct v, whose sound members are those that are there and keep their rule.
+// variantState places m in the struct v, whose valid members are those that are present and satisfy their rule.
 // For a foreign member it also returns the condition that fails.
-func (m *Member) standing(v reflect.Value, sound memberSet) (standing, Condition) {
+func (m *Member) variantState(v reflect.Value, valid memberSet) (variantState, Condition) {
 	for _, c := range m.When {
-		if !sound.has(c.Member) {
+		if !valid.has(c.Member) {
 			return undecided, c
 		}
 		field := v.Field(c.Member)

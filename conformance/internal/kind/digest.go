@@ -13,12 +13,18 @@ import (
 
 // Digested returns the names of the kinds that have a digest.
 func Digested() []string {
-	return []string{"observation-v1", "observation-v2", "manager-snapshot", "target-set"}
+	var names []string
+	for _, k := range All() {
+		if k.digest != nil {
+			names = append(names, k.Name)
+		}
+	}
+	return names
 }
 
 // HasDigest returns an error that lists the kinds with a digest, unless k is one.
 func (k Kind) HasDigest() error {
-	if slices.Contains(Digested(), k.Name) {
+	if k.digest != nil {
 		return nil
 	}
 	return fmt.Errorf("the kind %s has no digest; these have one: %s", k.Name, strings.Join(Digested(), ", "))
@@ -31,8 +37,8 @@ func (k Kind) Digest(data []byte) (input []byte, sum contract.Digest, err error)
 		return nil, "", err
 	}
 	value, err := k.Parse(data)
-	if slices.ContainsFunc(Problems(err), func(p validate.Problem) bool { return !isUnsealed(p) }) {
-		return nil, "", err
+	if problems := slices.DeleteFunc(Problems(err), k.isUnsealed); len(problems) > 0 {
+		return nil, "", problems
 	}
 	var inputErr error
 	switch v := value.(type) {
@@ -48,6 +54,8 @@ func (k Kind) Digest(data []byte) (input []byte, sum contract.Digest, err error)
 	case contract.TargetSet:
 		input, inputErr = digest.TargetSetInput(v)
 		sum, err = digest.TargetSet(v)
+	default:
+		err = fmt.Errorf("package digest has no function for the kind %s", k.Name)
 	}
 	if err = cmp.Or(err, inputErr); err != nil {
 		return nil, "", err
@@ -55,7 +63,7 @@ func (k Kind) Digest(data []byte) (input []byte, sum contract.Digest, err error)
 	return input, sum, nil
 }
 
-func isUnsealed(p validate.Problem) bool {
-	return (p.Path == "$.snapshot.snapshotDigest" || p.Path == "$.targetSetDigest") &&
-		(p.Rule == validate.RuleFormat || p.Rule == validate.RuleDigest)
+// isUnsealed reports whether p only says that the document's own digest member holds another string.
+func (k Kind) isUnsealed(p validate.Problem) bool {
+	return p.Path == k.digest.Own && (p.Rule == validate.RuleFormat || p.Rule == validate.RuleDigest)
 }

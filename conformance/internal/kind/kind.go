@@ -1,4 +1,5 @@
-// Package kind maps the names that the tool, the vectors and the schemas use to the documents' Go types.
+// Package kind lists the documents that the tool, the vectors and the schemas know by name: the table
+// of the wire's kinds, and the service descriptor.
 package kind
 
 import (
@@ -7,7 +8,7 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/swarmpact/swarmpact/contract"
+	table "github.com/swarmpact/swarmpact/internal/kind"
 	"github.com/swarmpact/swarmpact/swarmspec"
 	"github.com/swarmpact/swarmpact/validate"
 )
@@ -29,51 +30,21 @@ type Kind struct {
 	// Parse reads a document strictly. Its error is a validate.Problems.
 	Parse func(data []byte) (any, error)
 
-	// Check judges a value of Type.
-	Check func(value any) error
+	digest *table.Digest // nil if it has none
 }
 
-// All returns every kind: the wire's 18, then the service descriptor.
+// All returns every kind: the wire's, then the service descriptor.
 func All() []Kind {
-	const closed, open = false, true
-	return []Kind{
-		of[contract.ObservationV1]("observation-v1", closed),
-		of[contract.ObservationV2]("observation-v2", closed),
-		of[contract.ObservationV1Request]("observation-v1-request", closed),
-		of[contract.ObservationV2Request]("observation-v2-request", closed),
-		of[contract.ObservationV2Response](Receipt, closed),
-		of[contract.SnapshotDocument]("manager-snapshot", closed),
-		of[contract.TargetSet]("target-set", closed),
-		of[contract.ObservationV1Response]("observation-v1-response", open),
-		of[contract.NodeMetrics]("node-metrics", open),
-		of[contract.NodeMetricsSample]("metrics-sample", open),
-		of[contract.MetricsSampleRequest]("metrics-sample-request", open),
-		of[contract.MetricsSampleResponse]("metrics-sample-response", open),
-		of[contract.NodeAction]("node-action", open),
-		of[contract.ActionResultRequest]("action-result-request", open),
-		of[contract.ActionResultResponse]("action-result-response", open),
-		of[contract.ServeZoneServiceRuntimeInfo]("service-runtime-info", open),
-		of[contract.NodeRuntimeInfo]("node-runtime-info", open),
-		of[contract.ClusterNode]("cluster-node", open),
-		of[contract.HeartbeatRequest]("heartbeat-request", open),
-		of[contract.HeartbeatResponse]("heartbeat-response", open),
-		{
-			Name:  Descriptor,
-			Type:  reflect.TypeFor[swarmspec.Descriptor](),
-			Parse: func(data []byte) (any, error) { return swarmspec.ParseDescriptor(data) },
-			Check: func(value any) error { return swarmspec.CheckDescriptor(value.(swarmspec.Descriptor)) },
-		},
-	}
+	return append(wireKinds(), Kind{
+		Name:  Descriptor,
+		Type:  reflect.TypeFor[swarmspec.Descriptor](),
+		Parse: func(data []byte) (any, error) { return swarmspec.ParseDescriptor(data) },
+	})
 }
 
-func of[T validate.Document](name string, open bool) Kind {
-	return Kind{
-		Name:  name,
-		Type:  reflect.TypeFor[T](),
-		Open:  open,
-		Parse: func(data []byte) (any, error) { return validate.Parse[T](data) },
-		Check: func(value any) error { return validate.Check(value.(T)) },
-	}
+func of[T validate.Document]() Kind {
+	k := table.Of[T]()
+	return Kind{k.Name, k.Type, k.Open, func(data []byte) (any, error) { return validate.Parse[T](data) }, k.Digest}
 }
 
 // Names returns the name of every kind.
@@ -95,7 +66,7 @@ func Find(name string) (Kind, error) {
 	return Kind{}, fmt.Errorf("unknown kind %.64q; the kinds are:\n  %s", name, strings.Join(Names(), "\n  "))
 }
 
-// Problems returns the problems in an error of Parse or Check, as a list that is never nil.
+// Problems returns the problems in an error of Parse, as a list that is never nil.
 func Problems(err error) validate.Problems {
 	found, _ := errors.AsType[validate.Problems](err)
 	return append(validate.Problems{}, found...)

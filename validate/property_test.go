@@ -1,41 +1,46 @@
-package kind_test
+package validate_test
 
 import (
 	"encoding/json"
 	"reflect"
-	"slices"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/swarmpact/swarmpact/conformance/internal/kind"
 	"github.com/swarmpact/swarmpact/contract"
+	"github.com/swarmpact/swarmpact/internal/kind"
 	"github.com/swarmpact/swarmpact/internal/testutil/wiretest"
 	"github.com/swarmpact/swarmpact/internal/wire"
 	"github.com/swarmpact/swarmpact/validate"
 )
 
-func wireKinds() []kind.Kind {
-	return slices.DeleteFunc(kind.All(), func(k kind.Kind) bool { return k.Name == kind.Descriptor })
+// Kind is a row of the table, with the generic functions for its type.
+type Kind struct {
+	*kind.Kind
+	Parse   func(data []byte) (any, error)
+	Check   func(value any) error
+	Marshal func(value any) ([]byte, error)
 }
 
-func eachKind(t *testing.T, property func(*rapid.T, kind.Kind)) {
-	require.Len(t, wireKinds(), 20)
+func of[T validate.Document]() Kind {
+	return Kind{
+		Kind:    kind.Of[T](),
+		Parse:   func(data []byte) (any, error) { return validate.Parse[T](data) },
+		Check:   func(value any) error { return validate.Check(value.(T)) },
+		Marshal: func(value any) ([]byte, error) { return validate.Marshal(value.(T)) },
+	}
+}
+
+func eachKind(t *testing.T, property func(*rapid.T, Kind)) {
 	for _, k := range wireKinds() {
 		t.Run(k.Name, func(t *testing.T) { wiretest.Check(t, func(t *rapid.T) { property(t, k) }) })
 	}
 }
 
-func marshal(t require.TestingT, value any) []byte {
-	data, err := json.Marshal(value)
-	require.NoError(t, err)
-	return data
-}
-
 func TestRoundTrip(t *testing.T) {
-	eachKind(t, func(t *rapid.T, k kind.Kind) {
+	eachKind(t, func(t *rapid.T, k Kind) {
 		value := wiretest.Sound(t, k.Type)
 		data := marshal(t, value)
 
@@ -53,11 +58,14 @@ func TestRoundTrip(t *testing.T) {
 }
 
 func TestAValueGetsTheVerdictOfItsJSON(t *testing.T) {
-	eachKind(t, func(t *rapid.T, k kind.Kind) {
+	eachKind(t, func(t *rapid.T, k Kind) {
 		for range 3 {
 			value := wiretest.Faulty(t, k.Type)
 			_, err := k.Parse(marshal(t, value))
-			require.Equal(t, kind.Problems(err), kind.Problems(k.Check(value)), "%s", marshal(t, value))
+			require.Equal(t, err, k.Check(value), "%s", marshal(t, value))
+			sent, marshalErr := k.Marshal(value)
+			require.Equal(t, err, marshalErr)
+			require.Equal(t, err == nil, sent != nil)
 		}
 	})
 }

@@ -1,0 +1,104 @@
+package codec
+
+import (
+	"bytes"
+
+	"github.com/swarmpact/swarmpact/contract"
+	"github.com/swarmpact/swarmpact/internal/lex"
+)
+
+// A function that reads takes the input from the first byte of its value on, and returns the input after
+// that value, or nil if it does not accept it. Given nil it returns nil, so one test at the end is enough.
+
+// Decode reads data into the zero document that pointer points to, and reports whether it satisfies the
+// JSON rules and the member rules. If not, the document may be partly filled. It shares no memory with data.
+func Decode(data []byte, pointer any) bool {
+	if len(data) > contract.MaxDocumentBytes {
+		return false
+	}
+	var d decoder
+	rest := d.document(lex.SkipSpace(bytes.TrimPrefix(data, []byte("\ufeff"))), pointer)
+	return rest != nil && len(lex.SkipSpace(rest)) == 0
+}
+
+// has reports whether b starts with literal.
+func has(b []byte, literal string) bool {
+	return len(b) >= len(literal) && string(b[:len(literal)]) == literal
+}
+
+// after reads the punctuation c, and the white space on both sides of it.
+func after(b []byte, c byte) []byte {
+	if b = lex.SkipSpace(b); len(b) == 0 || b[0] != c {
+		return nil
+	}
+	return lex.SkipSpace(b[1:])
+}
+
+// comma reads a comma and the white space around it, and reports whether there was one.
+func comma(b []byte) ([]byte, bool) {
+	if b = lex.SkipSpace(b); len(b) == 0 || b[0] != ',' {
+		return b, false
+	}
+	return lex.SkipSpace(b[1:]), true
+}
+
+// objectsAhead estimates the length of the array of objects at b, without letting a short input ask for much memory.
+func objectsAhead(b []byte) int {
+	const shortElement = 64
+	return min(bytes.Count(b, []byte("{")), len(b)/shortElement, contract.MaxArrayLength)
+}
+
+// An ignored value beyond these bounds is left to package wire. They are far inside the wire's limits.
+const (
+	maxIgnoredMembers = 32
+	maxIgnoredDepth   = 8
+)
+
+// ignoreMember reads a member that the document does not declare. names holds the earlier ones of its object.
+func ignoreMember(b []byte, names *[][]byte, depth int) []byte {
+	name := b[:lex.String(b)]
+	// With an escape, it could be another spelling of any other name.
+	if len(name) == 0 || bytes.IndexByte(name, '\\') >= 0 || len(*names) == maxIgnoredMembers {
+		return nil
+	}
+	for _, earlier := range *names {
+		if bytes.Equal(earlier, name) {
+			return nil
+		}
+	}
+	*names = append(*names, name)
+	return ignoreValue(after(b[len(name):], ':'), depth)
+}
+
+func ignoreValue(b []byte, depth int) []byte {
+	switch {
+	case depth > maxIgnoredDepth:
+		return nil
+	case has(b, "{"):
+		var names [][]byte
+		b = after(b, '{')
+		for more := !has(b, "}"); more; b, more = comma(b) {
+			b = ignoreMember(b, &names, depth+1)
+		}
+		return after(b, '}')
+	case has(b, "["):
+		b = after(b, '[')
+		for more := !has(b, "]"); more; b, more = comma(b) {
+			b = ignoreValue(b, depth+1)
+		}
+		return after(b, ']')
+	}
+	if n := lex.Scalar(b); n > 0 {
+		return b[n:]
+	}
+	return nil
+}
+
+// extend adds a zero element to a list whose spare capacity has never been used.
+func extend[T any](list []T) []T {
+	if len(list) < cap(list) {
+		return list[:len(list)+1]
+	}
+	var zero T
+	return append(list, zero)
+}

@@ -1,0 +1,167 @@
+package codec
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"hash"
+	"slices"
+	"strconv"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/swarmpact/swarmpact/contract"
+	"github.com/swarmpact/swarmpact/internal/rule"
+)
+
+// Writer writes canonical JSON (RFC 8785) and hashes it. The zero Writer is ready for use.
+//
+// Until [Writer.Reset] it serves one document, which must not change: a list that it has written once
+// goes into later digests without being written again.
+type Writer struct {
+	// Valid promises that the document satisfies the member rules, so that most strings need no scan for escapes.
+	Valid bool
+
+	// Fault describes the first value that has no exact JSON form. The output is of no use if it is set.
+	Fault string
+
+	buf       []byte // all that was written since the last reset
+	secretEnd int    // buf holds no secret from here on
+	encoding  bool   // Encode is running, so the size limit holds
+
+	hash     hash.Hash
+	hashing  bool // a digest is being computed
+	unhashed int  // where the part of its input starts that the hash has not had yet
+
+	list writtenList
+}
+
+// writtenList identifies a slice, and locates its JSON in the buffer.
+type writtenList struct {
+	first              any // a pointer to its first element
+	length, start, end int
+}
+
+// Reset makes w ready for another document. It keeps no secret and no reference to the last one.
+func (w *Writer) Reset() {
+	const largestKept = 4 << 20
+	clear(w.buf[:w.secretEnd])
+	if cap(w.buf) > largestKept {
+		w.buf = nil
+	}
+	*w = Writer{buf: w.buf[:0], hash: w.hash}
+}
+
+// Encode checks the member rules and the size of the document that pointer points to, and returns its
+// JSON, which is good until Reset. It returns nil if it does not accept the document. Call it on a
+// Writer that has written nothing.
+func (w *Writer) Encode(pointer any) []byte {
+	if w.Valid = valid(pointer); !w.Valid {
+		return nil
+	}
+	w.encoding = true
+	w.buf = w.document(w.buf, pointer)
+	if w.encoding = false; len(w.buf) > contract.MaxDocumentBytes {
+		return nil
+	}
+	return w.buf
+}
+
+// beginDigest returns the buffer to append a digest input to.
+func (w *Writer) beginDigest() []byte {
+	if w.hash == nil {
+		w.hash = sha256.New()
+	}
+	w.hash.Reset()
+	w.hashing, w.unhashed = true, len(w.buf)
+	return w.buf
+}
+
+// endDigest takes the buffer back, and returns the digest of what was appended.
+func (w *Writer) endDigest(b []byte) contract.Digest {
+	w.hash.Write(b[w.unhashed:])
+	w.buf, w.hashing = w.hash.Sum(b), false
+	var text [len("sha256:") + 2*sha256.Size]byte
+	return contract.Digest(hex.AppendEncode(append(text[:0], "sha256:"...), w.buf[len(b):]))
+}
+
+// writeList appends an array, or hands the hash its earlier JSON.
+func writeList[T any](w *Writer, b []byte, list []T, write func(*Writer, []byte, *T) []byte) []byte {
+	if len(list) == 0 {
+		return append(b, "[]"...)
+	}
+	if w.hashing && w.list.first == any(&list[0]) && w.list.length == len(list) {
+		w.hash.Write(b[w.unhashed:])
+		w.hash.Write(b[w.list.start:w.list.end])
+		w.unhashed = len(b)
+		return b
+	}
+	start := len(b)
+	b = append(b, '[')
+	for i := range list {
+		if w.encoding && len(b) > contract.MaxDocumentBytes {
+			return b
+		}
+		if cap(b)-len(b) < 512 {
+			b = slices.Grow(b, len(b)+512) // append would grow a large buffer by only a quarter
+		}
+		b = append(write(w, b, &list[i]), ',')
+	}
+	b[len(b)-1] = ']'
+	w.list = writtenList{&list[0], len(list), start, len(b)}
+	return b
+}
+
+// closeObject ends an object in which each member was followed by a comma.
+func closeObject(b []byte) []byte {
+	if b[len(b)-1] == ',' {
+		b = b[:len(b)-1]
+	}
+	return append(b, '}')
+}
+
+// word is text for a string whose rule allows no character that needs an escape.
+func (w *Writer) word(b []byte, s, member string) []byte {
+	if w.Valid {
+		return append(b, s...)
+	}
+	return w.text(b, s, member)
+}
+
+// text appends s as it is written between its quotes. The last byte of b must be the opening quote.
+func (w *Writer) text(b []byte, s, member string) []byte {
+	if rule.All(s, rule.PlainChar) {
+		return append(b, s...)
+	}
+	b, err := jsontext.AppendQuote(b[:len(b)-1], s)
+	if err != nil {
+		w.fail(member, "is not valid UTF-8")
+	}
+	return b[:len(b)-1]
+}
+
+func (w *Writer) secret(b []byte, s contract.Secret, member string) []byte {
+	b = w.text(b, s.Reveal(), member)
+	w.secretEnd = len(b)
+	return b
+}
+
+func (w *Writer) integer(b []byte, n int64, member string) []byte {
+	if n > contract.MaxInteger || n < -contract.MaxInteger {
+		w.fail(member, "is beyond 2^53 - 1")
+	}
+	return strconv.AppendInt(b, n, 10)
+}
+
+// appendAmount appends a finite number.
+func appendAmount(b []byte, x float64) []byte {
+	if x == 0 {
+		return append(b, '0') // for −0 too
+	}
+	return jsontext.AppendFloat(b, x, 64)
+}
+
+func (w *Writer) fail(member, why string) {
+	if w.Fault == "" {
+		w.Fault = member + " " + why
+	}
+}
