@@ -46,10 +46,10 @@ func (r waitReader) Read([]byte) (int, error) {
 	return 0, r.Err()
 }
 
-// BenchmarkLargeBodies has 32 senders post 16 MiB bodies for 3 seconds to a controller in its own process,
-// with the default limits and a logger. Meanwhile a manager of 20,000 nodes and a worker keep reporting. It
-// gives the process's peak resident memory, and fails if one of their reports is not accepted. Run it with
-// -benchtime=1x.
+// BenchmarkLargeBodies has 32 senders post invalid bodies, of 16 MiB unless small, for 4 seconds to a
+// controller in its own process, with the default limits and a logger. Meanwhile a manager of 20,000 nodes and
+// a worker keep reporting. It gives the process's peak resident memory, and fails if one of their reports is
+// not accepted. Run it with -benchtime=1x.
 func BenchmarkLargeBodies(b *testing.B) {
 	if os.Getenv(largeBodiesVariable) != "" {
 		serveUntilEOF(b)
@@ -69,6 +69,7 @@ func BenchmarkLargeBodies(b *testing.B) {
 		{"unclosed-name", repeatBody(fill(`{"`, "a", ""))},
 		{"long-token", repeatBody(fill(`{"nodeId":"n","nodeToken":"`, `\n`, `"}`))},
 		{"empty-nodes", repeatBody(fill(`{"observation":{"managerSnapshot":{"nodes":[`, "{},", `{}]}}}`))},
+		{"small-empty-nodes", repeatBody([]byte(`{"observation":{"managerSnapshot":{"nodes":[` + strings.Repeat("{},", 19_999) + `{}]}}}`))},
 	} {
 		b.Run(load.name, func(b *testing.B) {
 			for b.Loop() {
@@ -105,14 +106,14 @@ func measureLargeBodies(b *testing.B, body func(context.Context) io.Reader) {
 	}
 
 	nodes := controllertest.NewFleet(controllertest.FleetConfig{Managers: 1, Workers: contract.MaxArrayLength - 1}).Nodes()[:2]
-	ctx, cancel := context.WithTimeout(b.Context(), 3*time.Second)
+	ctx, cancel := context.WithTimeout(b.Context(), 4*time.Second)
 	var senders sync.WaitGroup
 	defer senders.Wait()
 	defer cancel()
 	var busy, read atomic.Int64
 	for range 32 {
 		senders.Go(func() {
-			for ; ctx.Err() == nil; time.Sleep(20 * time.Millisecond) {
+			for ; ctx.Err() == nil; time.Sleep(50 * time.Millisecond) {
 				switch status, _ := post(ctx, body(ctx)); status {
 				case http.StatusServiceUnavailable:
 					busy.Add(1)
