@@ -1,13 +1,14 @@
 package controller
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
 	"github.com/swarmpact/swarmpact/contract"
 )
 
-// Decision is the verdict on one report: rejected, replayed, or else newly accepted.
+// Decision is the result of checking one report: rejected, replayed, or else newly accepted.
 type Decision struct {
 	// Code says why the report was rejected. It is empty if it was not.
 	Code contract.RejectionCode
@@ -22,8 +23,8 @@ type Decision struct {
 // Changed reports whether the report was newly accepted, so that State must be stored.
 func (d Decision) Changed() bool { return d.Code == "" && !d.Replay }
 
-// Accept judges a report against its node's state. It never decides on acceptance-race, which is for the
-// caller to answer when it cannot commit.
+// Accept checks a report against its node's state, by the acceptance rules in docs/protocol.md. It never
+// returns acceptance-race; the caller answers that when it cannot commit.
 //
 // After a new acceptance, call [Derive] with the decision's State in place, set State.Generation to the
 // resulting generation, and store both together before sending the receipt.
@@ -34,23 +35,23 @@ func Accept(state NodeState, report Report, now time.Time) Decision {
 
 	var code contract.RejectionCode
 	switch {
-	case current && report.Sequence == last.Sequence && report.Digest == last.Digest: // row 1
+	case current && report.Sequence == last.Sequence && report.Digest == last.Digest:
 		return Decision{Replay: true, State: state}
-	case current && report.Sequence == last.Sequence: // row 2
+	case current && report.Sequence == last.Sequence:
 		code = contract.RejectionCodeSequenceConflict
-	case current && report.Sequence < last.Sequence: // row 3
+	case current && report.Sequence < last.Sequence:
 		code = contract.RejectionCodeSequenceStale
-	case current && report.Sequence > last.Sequence+1: // row 4
+	case current && report.Sequence > last.Sequence+1:
 		code = contract.RejectionCodeSequenceGap
-	case slices.Contains(state.RetiredSessionIDs, report.SessionID): // row 5
+	case slices.Contains(state.RetiredSessionIDs, report.SessionID):
 		code = contract.RejectionCodeSessionRetired
-	case !current && report.Sequence != 1: // row 6
+	case !current && report.Sequence != 1:
 		code = contract.RejectionCodeSessionSequenceInvalid
-	case report.ObservedAt < at.Add(-contract.MaxPastAge): // row 7
+	case report.ObservedAt < at.Add(-contract.MaxPastAge):
 		code = contract.RejectionCodeObservationTooOld
-	case report.ObservedAt > at.Add(contract.MaxFutureSkew): // row 8
+	case report.ObservedAt > at.Add(contract.MaxFutureSkew):
 		code = contract.RejectionCodeObservationFromFuture
-	case known && report.ObservedAt <= last.ObservedAt && last.ObservedAt <= at.Add(contract.MaxPastAge): // row 9
+	case known && report.ObservedAt <= last.ObservedAt && last.ObservedAt <= at.Add(contract.MaxPastAge):
 		code = contract.RejectionCodeObservationTimeNotAdvancing
 	}
 	if code != "" {
@@ -62,5 +63,9 @@ func Accept(state NodeState, report Report, now time.Time) Decision {
 		kept := retired[max(0, len(retired)+1-contract.RetainedRetiredSessionIDs):]
 		retired = append(slices.Clip(kept), last.SessionID)
 	}
-	return Decision{State: NodeState{Report: report, AcceptedAt: at, RetiredSessionIDs: retired}}
+	next := NodeState{Report: report, AcceptedAt: at, RetiredSessionIDs: retired}
+	if report.SwarmNodeID == "" {
+		next.FormerSwarmNodeID = cmp.Or(last.SwarmNodeID, state.FormerSwarmNodeID)
+	}
+	return Decision{State: next}
 }

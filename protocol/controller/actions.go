@@ -22,8 +22,8 @@ const (
 // EnqueueOptions holds the optional parts of an action.
 type EnqueueOptions struct {
 	// ID names the action. The default is a random id. With your own, [Controller.Enqueue] is safe to
-	// repeat after an error: while the node has an action of that id and name, it is returned as it stands.
-	// Never use an id for a second action: an agent does not run one that it remembers.
+	// repeat after an error: while the node has an action of that id and name, that action is returned.
+	// Never use an id for a second action: an agent answers an id that it remembers with the earlier result.
 	ID string
 
 	// DrainFirst asks the node to let its work end first. It is only for a reboot.
@@ -34,7 +34,7 @@ type EnqueueOptions struct {
 }
 
 // Enqueue gives a node an action, which reaches it in the reply to its next metrics sample. The node need
-// not have reported yet. One that has 100 unfinished actions gets [ErrQueueFull].
+// not have reported yet. If it has 100 unfinished actions, Enqueue returns [ErrQueueFull].
 func (c *Controller) Enqueue(ctx context.Context, id Identity, name contract.NodeActionName, options EnqueueOptions) (contract.NodeAction, error) {
 	action := contract.NodeAction{
 		ID:          cmp.Or(options.ID, rand.Text()),
@@ -52,12 +52,12 @@ func (c *Controller) Enqueue(ctx context.Context, id Identity, name contract.Nod
 	if utf8.RuneCountInString(options.RequestedBy) > rule.MaxName {
 		return contract.NodeAction{}, invalid("RequestedBy must be at most %d code points", rule.MaxName)
 	}
-	return c.editAction(ctx, id, action.ID, func(q *queue, found *contract.NodeAction) (contract.NodeAction, error) {
+	return c.editAction(ctx, id, action.ID, []string{action.ID}, func(q *queue, found *contract.NodeAction) (contract.NodeAction, error) {
 		switch {
 		case found != nil && found.ActionName != name:
 			return contract.NodeAction{}, invalid("the id %s is taken by a %s action", found.ID, found.ActionName)
 		case found != nil:
-			return *found, nil
+			return q.withText(*found), nil
 		case len(q.open) >= maxOpenActions:
 			return contract.NodeAction{}, ErrQueueFull
 		}
@@ -65,10 +65,10 @@ func (c *Controller) Enqueue(ctx context.Context, id Identity, name contract.Nod
 	})
 }
 
-// Cancel fails a pending action with the result text "cancelled", so that it never starts. Any other gets
-// [ErrActionNotPending] or [ErrUnknownAction].
+// Cancel fails a pending action with the result text "cancelled", so that it never starts. For any other
+// action it returns [ErrActionNotPending] or [ErrUnknownAction].
 func (c *Controller) Cancel(ctx context.Context, id Identity, actionID string) (contract.NodeAction, error) {
-	return c.editAction(ctx, id, actionID, func(q *queue, found *contract.NodeAction) (contract.NodeAction, error) {
+	return c.editAction(ctx, id, actionID, nil, func(q *queue, found *contract.NodeAction) (contract.NodeAction, error) {
 		switch {
 		case found == nil:
 			return contract.NodeAction{}, ErrUnknownAction
@@ -79,67 +79,56 @@ func (c *Controller) Cancel(ctx context.Context, id Identity, actionID string) (
 	})
 }
 
-// Actions returns a node's last 100 finished actions in the order in which that was recorded, and then its
+// Actions returns a node's last 100 finished actions in the order in which they finished, and then its
 // unfinished ones, oldest first.
 //
 // An action that is overdue is failed by the first call that looks at its node's actions, this one
 // included: with "never started" if it was pending, with "outcome unknown" if it was running.
 func (c *Controller) Actions(ctx context.Context, id Identity) ([]contract.NodeAction, error) {
-	if _, err := c.openActions(ctx, id); err != nil {
+	if err := id.check(); err != nil {
 		return nil, err
 	}
-	partition := actionPartition(id)
-	records, err := c.cfg.Store.List(ctx, partition)
-	if err != nil {
-		return nil, inPartition(partition, err)
-	}
-	actions, err := decodeAllActions(records)
-	return actions, inPartition(partition, err)
-}
-
-// SubmitSample passes a node's metrics sample to [Config.OnSample], and answers with its pending actions.
-func (c *Controller) SubmitSample(ctx context.Context, id Identity, sample contract.NodeMetricsSample) (contract.MetricsSampleResponse, error) {
-	if err := validate.Check(sample); err != nil {
-		return contract.MetricsSampleResponse{}, invalid("sample: %w", err)
-	}
-	return c.sample(ctx, id, sample)
-}
-
-func (c *Controller) sample(ctx context.Context, id Identity, sample contract.NodeMetricsSample) (contract.MetricsSampleResponse, error) {
-	open, err := c.openActions(ctx, id)
-	if err != nil {
-		return contract.MetricsSampleResponse{}, err
-	}
-	if c.cfg.OnSample != nil {
-		c.cfg.OnSample(id, sample)
-	}
-	response := contract.MetricsSampleResponse{Accepted: true}
-	for _, action := range open {
-		if action.Status == contract.NodeActionStatusPending {
-			response.PendingActions = append(response.PendingActions, action)
+	// The first read says which texts there are. The next has them all, unless an action changed in between.
+	var textsOf []string
+	for range maxAttempts {
+		q, err := c.editQueue(ctx, id, textsOf, func(*queue) {})
+		if err != nil {
+			return nil, err
+		}
+		actions, complete := q.all()
+		if complete {
+			return actions, nil
+		}
+		textsOf = nil
+		for _, action := range actions {
+			textsOf = append(textsOf, action.ID)
 		}
 	}
-	return response, nil
+	return nil, ErrConflict
 }
 
 // SubmitActionResult records that a node's action is running, has succeeded or has failed. Repeating its
 // status is accepted and changes nothing. A step back, or an action that is not this node's, is answered
 // with Accepted false, not with an error.
 func (c *Controller) SubmitActionResult(ctx context.Context, id Identity, actionID string, status contract.NodeActionStatus, resultText string) (contract.ActionResultResponse, error) {
-	ends := status == contract.NodeActionStatusSucceeded || status == contract.NodeActionStatusFailed
-	if !ends && status != contract.NodeActionStatusRunning {
+	if status != contract.NodeActionStatusRunning && status != contract.NodeActionStatusSucceeded && status != contract.NodeActionStatusFailed {
 		return contract.ActionResultResponse{}, invalid("the status must be running, succeeded or failed")
 	}
 	if !rule.Text(resultText) || !utf8.ValidString(resultText) {
 		return contract.ActionResultResponse{}, invalid("the result text must be UTF-8 of at most %d code points", contract.MaxTextLength)
 	}
-	action, err := c.editAction(ctx, id, actionID, func(q *queue, found *contract.NodeAction) (contract.NodeAction, error) {
+	return c.actionResult(ctx, id, actionID, status, resultText)
+}
+
+// actionResult is SubmitActionResult for a status and a text that are known to be valid.
+func (c *Controller) actionResult(ctx context.Context, id Identity, actionID string, status contract.NodeActionStatus, resultText string) (contract.ActionResultResponse, error) {
+	action, err := c.editAction(ctx, id, actionID, nil, func(q *queue, found *contract.NodeAction) (contract.NodeAction, error) {
 		switch {
 		case found == nil:
 			return contract.NodeAction{}, nil
 		case found.Status == status || found.FinishedAt != nil:
 			return *found, nil
-		case ends:
+		case status != contract.NodeActionStatusRunning:
 			return q.finish(*found, status, resultText, q.now), nil
 		}
 		return q.start(*found, resultText), nil

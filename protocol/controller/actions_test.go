@@ -31,8 +31,8 @@ func idsOf(list []contract.NodeAction) (ids []string) {
 	return ids
 }
 
-// desk works the actions of the node n1.
-type desk struct {
+// fixture works the actions of the node n1.
+type fixture struct {
 	*controller.Controller
 	clock
 	t     *testing.T
@@ -40,8 +40,8 @@ type desk struct {
 	heard []string
 }
 
-func newDesk(t *testing.T, cfg controller.Config) *desk {
-	d := &desk{t: t, store: newSpy()}
+func newFixture(t *testing.T, cfg controller.Config) *fixture {
+	d := &fixture{t: t, store: newSpy()}
 	cfg.Store, cfg.Now = d.store, d.now
 	cfg.OnAction = func(id controller.Identity, a contract.NodeAction) {
 		d.heard = append(d.heard, fmt.Sprint(id.NodeID, " ", a.ID, " ", a.Status))
@@ -50,14 +50,14 @@ func newDesk(t *testing.T, cfg controller.Config) *desk {
 	return d
 }
 
-func (d *desk) enqueue(id string) contract.NodeAction {
+func (d *fixture) enqueue(id string) contract.NodeAction {
 	d.t.Helper()
 	action, err := d.Enqueue(d.t.Context(), node("n1"), "reboot", controller.EnqueueOptions{ID: id})
 	require.NoError(d.t, err)
 	return action
 }
 
-func (d *desk) post(id string, status contract.NodeActionStatus, text string) bool {
+func (d *fixture) post(id string, status contract.NodeActionStatus, text string) bool {
 	d.t.Helper()
 	response, err := d.SubmitActionResult(d.t.Context(), node("n1"), id, status, text)
 	require.NoError(d.t, err)
@@ -65,7 +65,7 @@ func (d *desk) post(id string, status contract.NodeActionStatus, text string) bo
 	return response.Accepted
 }
 
-func (d *desk) offered() []string {
+func (d *fixture) offered() []string {
 	d.t.Helper()
 	response, err := d.SubmitSample(d.t.Context(), node("n1"), contract.NodeMetricsSample{})
 	require.NoError(d.t, err)
@@ -73,10 +73,10 @@ func (d *desk) offered() []string {
 	return idsOf(response.PendingActions)
 }
 
-func (d *desk) list() []contract.NodeAction { return actions(d.t, d.Controller, node("n1")) }
+func (d *fixture) list() []contract.NodeAction { return actions(d.t, d.Controller, node("n1")) }
 
 func TestActionLife(t *testing.T) {
-	d := newDesk(t, controller.Config{})
+	d := newFixture(t, controller.Config{})
 	queued, err := d.Enqueue(t.Context(), node("n1"), "reboot", controller.EnqueueOptions{DrainFirst: true, RequestedBy: "ops"})
 	require.NoError(t, err)
 	want := contract.NodeAction{
@@ -103,7 +103,7 @@ func TestActionTransitions(t *testing.T) {
 	for _, from := range status("").Values() {
 		for _, to := range []status{"running", "succeeded", "failed"} {
 			t.Run(string(from+"/"+to), func(t *testing.T) {
-				d := newDesk(t, controller.Config{})
+				d := newFixture(t, controller.Config{})
 				if d.enqueue("a"); from != "pending" {
 					require.True(t, d.post("a", from, "first"))
 				}
@@ -122,7 +122,7 @@ func TestActionTransitions(t *testing.T) {
 }
 
 func TestAnotherNodesActionIsUnknown(t *testing.T) {
-	d := newDesk(t, controller.Config{})
+	d := newFixture(t, controller.Config{})
 	theirs, err := d.Enqueue(t.Context(), node("n2"), "reboot", controller.EnqueueOptions{})
 	require.NoError(t, err)
 	require.Empty(t, d.offered())
@@ -132,7 +132,7 @@ func TestAnotherNodesActionIsUnknown(t *testing.T) {
 }
 
 func TestCancel(t *testing.T) {
-	d := newDesk(t, controller.Config{})
+	d := newFixture(t, controller.Config{})
 	d.enqueue("a")
 	cancelled, err := d.Cancel(t.Context(), node("n1"), "a")
 	require.NoError(t, err)
@@ -142,7 +142,7 @@ func TestCancel(t *testing.T) {
 }
 
 func TestCancelLosesToAStartInBetween(t *testing.T) {
-	d := newDesk(t, controller.Config{})
+	d := newFixture(t, controller.Config{})
 	d.enqueue("a")
 	d.store.before = func(_ context.Context, call string) error {
 		if call == "commit" {
@@ -167,16 +167,16 @@ func TestExpiry(t *testing.T) {
 		"pending, set": {controller.Config{PendingTimeout: time.Minute}, false, time.Minute, "never started"},
 		"running, set": {controller.Config{RunningTimeout: time.Minute}, true, time.Minute, "outcome unknown"},
 	} {
-		for way, look := range map[string]func(*desk){
-			"sample": func(d *desk) { require.Empty(d.t, d.offered()) },
-			"post":   func(d *desk) { require.False(d.t, d.post("a", "running", "")) },
-			"list":   func(d *desk) { d.list() },
-			"cancel": func(d *desk) {
+		for way, look := range map[string]func(*fixture){
+			"sample": func(d *fixture) { require.Empty(d.t, d.offered()) },
+			"post":   func(d *fixture) { require.False(d.t, d.post("a", "running", "")) },
+			"list":   func(d *fixture) { d.list() },
+			"cancel": func(d *fixture) {
 				require.ErrorIs(d.t, errorOf(d.Cancel(d.t.Context(), node("n1"), "a")), controller.ErrActionNotPending)
 			},
 		} {
 			t.Run(name+"/"+way, func(t *testing.T) {
-				d := newDesk(t, tc.cfg)
+				d := newFixture(t, tc.cfg)
 				if d.enqueue("a"); tc.started {
 					d.advance(time.Second)
 					d.post("a", "running", "")
@@ -196,16 +196,19 @@ func TestExpiry(t *testing.T) {
 }
 
 func TestEnqueueWithAnIDIsRepeatable(t *testing.T) {
-	d := newDesk(t, controller.Config{})
+	d := newFixture(t, controller.Config{})
 	require.Equal(t, d.enqueue("a"), d.enqueue("a"))
-	d.post("a", "succeeded", "")
+	d.post("a", "running", "half")
+	require.Equal(t, "half", d.enqueue("a").ResultText)
+	d.post("a", "succeeded", "whole")
 	require.EqualValues(t, "succeeded", d.enqueue("a").Status)
+	require.Equal(t, "whole", d.enqueue("a").ResultText)
 	require.Empty(t, d.offered())
 	require.ErrorIs(t, errorOf(d.Enqueue(t.Context(), node("n1"), "systemUpgrade", controller.EnqueueOptions{ID: "a"})), controller.ErrInvalid)
 }
 
 func TestQueueBounds(t *testing.T) {
-	d := newDesk(t, controller.Config{})
+	d := newFixture(t, controller.Config{})
 	var ids []string
 	for i := range 100 {
 		ids = append(ids, d.enqueue(fmt.Sprint(i)).ID)
@@ -219,18 +222,25 @@ func TestQueueBounds(t *testing.T) {
 	d.post("last", "failed", "")
 	require.Equal(t, append(ids[1:], "last"), idsOf(d.list()))
 	require.False(t, d.post("0", "failed", ""))
-	require.Len(t, storedKeys(t, d.store, "actions/prod/n1"), 102)
+	require.Len(t, storedKeys(t, d.store, "actions/prod"), 102)
 
 	require.NoError(t, errorOf(d.Forget(t.Context(), node("n1"))))
-	require.Empty(t, storedKeys(t, d.store, "actions/prod/n1"))
+	require.Empty(t, storedKeys(t, d.store, "actions/prod"))
 }
 
-func TestSampleIsPassedOnAndNotStored(t *testing.T) {
-	var heard []any
-	d := newDesk(t, controller.Config{OnSample: func(id controller.Identity, s contract.NodeMetricsSample) { heard = append(heard, id, s) }})
-	sample := contract.NodeMetricsSample{Timestamp: epoch, CPUUsagePercent: 250}
-	require.NoError(t, errorOf(d.SubmitSample(t.Context(), node("n1"), sample)))
-	require.Equal(t, []any{node("n1"), sample}, heard)
-	require.EqualValues(t, 1, d.store.calls())
-	require.Zero(t, d.store.commits.Load())
+func TestActionsSeesOneStateOfTheQueue(t *testing.T) {
+	d := newFixture(t, controller.Config{})
+	d.enqueue("a")
+	d.post("a", "failed", "first")
+	other := newController(t, controller.Config{Store: d.store.Store, Now: d.now})
+	gets := d.store.gets.Load()
+	d.store.before = func(ctx context.Context, _ string) error {
+		if d.store.gets.Load() == gets+2 { // between the read of the lists and the read of the texts
+			require.NoError(t, errorOf(other.Enqueue(ctx, node("n1"), "reboot", controller.EnqueueOptions{ID: "b"})))
+			require.NoError(t, errorOf(other.SubmitActionResult(ctx, node("n1"), "b", "running", "second")))
+		}
+		return nil
+	}
+	list := d.list()
+	require.Equal(t, []string{"first", "second"}, []string{list[0].ResultText, list[1].ResultText})
 }

@@ -2,182 +2,175 @@ package controller
 
 import (
 	"context"
-	"fmt"
-	"strings"
+	"errors"
+	"slices"
 	"time"
 
 	"github.com/swarmpact/swarmpact/contract"
 )
 
-// batch is one reading of a cluster's partition, and the changes that jobs make to it.
+// maxAttempts is how often a batch, or an edit of a node's actions, may lose to another writer before it gives up.
+const maxAttempts = 32
+
+type jobKind int
+
+const (
+	readJob jobKind = iota
+	submitJob
+	forgetJob
+)
+
+// job is a call that reads or changes a cluster's partition.
+type job struct {
+	kind   jobKind
+	nodeID string
+
+	// A submitted report's snapshot is kept encoded, since the job can outlive the caller who owns it.
+	report   Report // without its snapshot
+	vote     contract.Digest
+	snapshot Record
+}
+
+type jobResult struct {
+	outcome    ObservationOutcome // of a submit, without the report
+	derivation *derivation        // of a read or a forget; shared, so read-only
+}
+
+type jobCall = call[job, jobResult]
+
+// batch is the jobs of one cluster that are handled together. A controller runs one batch at a time for
+// each cluster, so it never races with itself, and a thousand reports that arrive together share their
+// round trips. The rules that its commits follow are stated at [head].
 type batch struct {
-	head        head
-	headVersion int64
-	nodes       map[string]NodeState
-	versions    map[string]int64 // by node id, as read
-	snapshots   map[contract.Digest]Record
+	*Controller
+	clusterID, partition string
+	calls                []*jobCall // those that still need an answer
 
-	changed      map[string]bool // by node id
-	newSnapshots map[contract.Digest]Record
-	unsettled    []*job // those whose receipts will hold the generation that the batch ends on
+	losses      int
+	longest     time.Duration // the longest attempt so far
+	turnVersion int64         // the version of the turn record, while this batch holds the turn
+	mustDerive  bool          // a change needs a derivation, so a refresh is not worth trying
 }
 
-// runBatch makes one attempt at the jobs. It finishes those that need no derivation. The results of the
-// others hold if it returns no error.
-func (c *Controller) runBatch(ctx context.Context, clusterID string, jobs []*job) (committed bool, err error) {
-	partition := clusterPartition(clusterID)
-	records, err := c.cfg.Store.List(ctx, partition)
-	if err != nil {
-		return false, err
-	}
-	b, err := newBatch(records, c.cfg.FirstGeneration)
-	if err != nil {
-		return false, err
-	}
-	now, err := c.now()
-	if err != nil {
-		return false, err
-	}
-	needsSet := false
-	for _, j := range jobs {
-		b.apply(j, now)
-		needsSet = needsSet || !j.finished
-	}
-	if !needsSet {
-		return false, nil
-	}
-	inUse, err := b.loadSnapshots()
-	if err != nil {
-		return false, err
-	}
-	d, err := derive(ClusterState{clusterID, b.nodes, b.head.generation, c.cfg.FreshFor}, now)
-	if err != nil {
-		return false, err
-	}
-	for _, j := range b.unsettled {
-		j.result.outcome.Generation = d.generation.Number
-	}
-	for _, j := range jobs {
-		if j.kind != submitJob {
-			j.result.derivation = d
+// runJobs answers a batch's calls, starting again whenever another controller commits first.
+func (c *Controller) runJobs(ctx context.Context, clusterID string, calls []*jobCall) error {
+	b := &batch{Controller: c, clusterID: clusterID, partition: clusterPartition(clusterID), calls: slices.Clone(calls)}
+	b.mustDerive = b.has(forgetJob)
+	defer b.releaseTurn(ctx)
+	err := b.attempt(ctx)
+	for b.losses = 1; errors.Is(err, ErrConflict) && b.losses < maxAttempts; b.losses++ {
+		if err = b.awaitTurn(ctx); err == nil {
+			err = b.attempt(ctx)
 		}
 	}
-	// A first generation other than 0 is stored once seen, since the next controller may have a lower one.
-	isStored := d.generation == b.head.generation && (b.headVersion != 0 || d.generation.Number == 0)
-	if isStored && len(b.changed) == 0 {
-		return false, nil
-	}
-	err = c.cfg.Store.Commit(ctx, partition, b.transaction(d.head(&b.head), inUse))
-	return err == nil, err
+	return inPartition(b.partition, err)
 }
 
-func newBatch(records []Record, firstGeneration int64) (*batch, error) {
-	b := &batch{
-		head:         head{generation: Generation{Number: firstGeneration}},
-		nodes:        make(map[string]NodeState, len(records)),
-		versions:     make(map[string]int64, len(records)),
-		snapshots:    map[contract.Digest]Record{},
-		changed:      map[string]bool{},
-		newSnapshots: map[contract.Digest]Record{},
-	}
-	for _, r := range records {
-		var err error
-		if nodeID, ok := strings.CutPrefix(r.Key, nodePrefix); ok {
-			b.versions[nodeID] = r.Version
-			b.nodes[nodeID], err = decodeNode(r)
-		} else if sum, ok := strings.CutPrefix(r.Key, snapshotPrefix); ok {
-			b.snapshots[contract.Digest(sum)] = r
-		} else if r.Key == headKey {
-			b.headVersion = r.Version
-			b.head, err = decodeHead(r)
-		} else {
-			err = fmt.Errorf("%w: %q is of no kind that this release knows", ErrStoredFormat, r.Key)
-		}
-		if err != nil {
-			return nil, err
+func (b *batch) attempt(ctx context.Context) error {
+	began := time.Now()
+	defer func() { b.longest = max(b.longest, time.Since(began)) }()
+	if b.prune(); b.has(submitJob) && !b.mustDerive {
+		if err := b.refresh(ctx); err != nil {
+			return err
 		}
 	}
-	return b, nil
+	if b.prune(); len(b.calls) == 0 {
+		return nil
+	}
+	return b.derive(ctx)
 }
 
-func (b *batch) apply(j *job, now time.Time) {
-	state, known := b.nodes[j.nodeID]
-	if j.kind == forgetJob && known {
-		delete(b.nodes, j.nodeID)
-		b.changed[j.nodeID] = true
-	}
-	if j.kind != submitJob {
-		return
-	}
-	decision := Accept(state, j.report, now)
-	j.result.outcome = decision.outcome(now)
-	if decision.Changed() {
-		b.nodes[j.nodeID], b.changed[j.nodeID] = decision.State, true
-		if vote := j.report.vote(); vote != "" {
-			b.newSnapshots[vote] = j.snapshot
+// prune drops the calls that have an answer, or whose callers have given up.
+func (b *batch) prune() {
+	b.calls = slices.DeleteFunc(b.calls, func(c *jobCall) bool {
+		if err := c.ctx.Err(); err != nil && !c.answered {
+			c.answer(jobResult{}, err)
 		}
-	}
-	switch {
-	case !b.changed[j.nodeID]: // the verdict rests on what is stored
-		j.finish(nil)
-	case decision.Code == "":
-		b.unsettled = append(b.unsettled, j)
-	}
+		return c.answered
+	})
 }
 
-// loadSnapshots gives each report its whole snapshot, and returns those.
-func (b *batch) loadSnapshots() (map[contract.Digest]*contract.ManagerSnapshot, error) {
-	loaded := map[contract.Digest]*contract.ManagerSnapshot{}
-	for nodeID, state := range b.nodes {
-		vote := state.Report.vote()
-		if vote == "" {
+func (b *batch) has(kind jobKind) bool {
+	return slices.ContainsFunc(b.calls, func(c *jobCall) bool { return c.in.kind == kind })
+}
+
+// changes is what a batch's jobs do to the records that it read.
+type changes struct {
+	before    map[string]*storedNode // each changed node as it was read, or nil
+	snapshots []*job                 // the accepted reports that carry a snapshot
+	verdicts  []verdict              // the answers that hold only if the changes are committed
+}
+
+type verdict struct {
+	call    *jobCall
+	outcome ObservationOutcome
+}
+
+// apply runs the jobs in order against s, and changes s as it goes. A rejection or a replay that depends
+// only on what is stored is answered at once.
+func (b *batch) apply(s *clusterRecords, now time.Time) *changes {
+	ch := &changes{before: map[string]*storedNode{}}
+	for _, c := range b.calls {
+		j := &c.in
+		old, damage := s.nodes[j.nodeID], s.damaged[j.nodeID]
+		_, changed := ch.before[j.nodeID]
+		switch {
+		case j.kind == forgetJob && (old != nil || damage != nil):
+			delete(s.nodes, j.nodeID)
+			delete(s.damaged, j.nodeID)
+		case j.kind != submitJob:
 			continue
+		case damage != nil: // without its sessions, a replay cannot be told from a new report
+			c.answer(jobResult{}, inPartition(b.partition, damage))
+			continue
+		default:
+			decision := Accept(old.state(), j.report, now)
+			if !decision.Changed() && !changed {
+				c.answer(jobResult{outcome: decision.outcome(now)}, nil)
+				continue
+			}
+			if ch.verdicts = append(ch.verdicts, verdict{c, decision.outcome(now)}); !decision.Changed() {
+				continue
+			}
+			s.nodes[j.nodeID] = &storedNode{NodeState: decision.State, vote: j.vote}
+			if j.vote != "" {
+				ch.snapshots = append(ch.snapshots, j)
+			}
 		}
-		if loaded[vote] == nil {
-			record, found := b.snapshots[vote]
-			if !found {
-				record, found = b.newSnapshots[vote]
-			}
-			if !found {
-				return nil, fmt.Errorf("%w: the snapshot of %q is missing", ErrStoredFormat, nodePrefix+nodeID)
-			}
-			var err error
-			if loaded[vote], err = decodeSnapshot(record, vote); err != nil {
-				return nil, err
-			}
+		if !changed {
+			ch.before[j.nodeID] = old
 		}
-		state.Report.Snapshot = loaded[vote]
-		b.nodes[nodeID] = state
 	}
-	return loaded, nil
+	return ch
 }
 
-func (b *batch) transaction(next head, inUse map[contract.Digest]*contract.ManagerSnapshot) Transaction {
-	tx := Transaction{Conditions: []Condition{{headKey, b.headVersion}}, Puts: []Record{next.record()}}
-	for nodeID := range b.changed {
-		key := nodePrefix + nodeID
-		tx.Conditions = append(tx.Conditions, Condition{key, b.versions[nodeID]})
-		if state, kept := b.nodes[nodeID]; kept {
-			state.Generation = next.generation.Number
-			tx.Puts = append(tx.Puts, nodeRecord(key, &state))
+// commit writes the changed nodes along with tx, and then answers the reports with the generation. It
+// fails if the head is not as it was read, or another controller has the turn. It gives the turn back.
+func (b *batch) commit(ctx context.Context, s *clusterRecords, ch *changes, generation int64, tx Transaction) error {
+	if b.mustWait(s) {
+		return ErrConflict
+	}
+	tx.Conditions = append(tx.Conditions, Condition{headKey, s.headVersion}, Condition{turnKey, s.turn.Version})
+	if s.turn.Version != 0 {
+		tx.Deletes = append(tx.Deletes, turnKey)
+	}
+	for nodeID := range ch.before {
+		if n := s.nodes[nodeID]; n != nil {
+			n.Generation = generation
+			tx.Puts = append(tx.Puts, nodeRecord(nodePrefix+nodeID, n))
 		} else {
-			tx.Deletes = append(tx.Deletes, key)
+			tx.Deletes = append(tx.Deletes, nodePrefix+nodeID)
 		}
 	}
-	for nodeID, state := range b.nodes {
-		if next.outdatedBy(&b.head, &state) && !b.changed[nodeID] {
-			tx.Conditions = append(tx.Conditions, Condition{nodePrefix + nodeID, b.versions[nodeID]})
-		}
+	if err := b.store.commit(ctx, b.partition, tx); err != nil {
+		return err
 	}
-	for sum, record := range b.snapshots {
-		if inUse[sum] == nil {
-			tx.Deletes = append(tx.Deletes, record.Key)
+	b.turnVersion = 0
+	for _, v := range ch.verdicts {
+		if v.outcome.Code == "" {
+			v.outcome.Generation = generation
 		}
+		v.call.answer(jobResult{outcome: v.outcome}, nil)
 	}
-	for sum, record := range b.newSnapshots {
-		if _, stored := b.snapshots[sum]; !stored && inUse[sum] != nil {
-			tx.Puts = append(tx.Puts, record)
-		}
-	}
-	return tx
+	return nil
 }

@@ -2,14 +2,42 @@ package controller
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
+	"hash/crc32"
 	"math"
 	"math/rand/v2"
 )
 
-// storedFormat is the first byte of every record. A release that changes a layout writes a new number,
-// and goes on reading the old ones.
-const storedFormat = 1
+// storedFormat is the first byte of every record that this release writes. A release that changes a layout
+// writes a new number, and goes on reading the old ones. From format 2, a record ends in a checksum.
+const storedFormat = 2
+
+// errDamaged marks the cases of ErrStoredFormat that no later release can have caused.
+var errDamaged = errors.New("is damaged")
+
+// missingError is errDamaged for a record that must exist.
+type missingError struct{}
+
+func (missingError) Error() string { return "is missing" }
+func (missingError) Unwrap() error { return errDamaged }
+
+func damaged(r Record) error {
+	cause := errDamaged
+	if r.Version == 0 {
+		cause = missingError{}
+	}
+	return fmt.Errorf("%w: %q %w", ErrStoredFormat, r.Key, cause)
+}
+
+// checksum covers the key too, so that a value under the wrong key counts as damaged.
+func checksum(key string, value []byte) uint32 {
+	return crc32.Update(crc32.ChecksumIEEE([]byte(key)), crc32.IEEETable, value)
+}
+
+// newVersion returns a random version. A counter would repeat after a delete or a restore from backup, and
+// let a commit through that was computed from other content.
+func newVersion() int64 { return 1 + rand.Int64N(math.MaxInt64) }
 
 // encoder builds a record's value from signed varints, and strings that follow their length.
 type encoder []byte
@@ -30,29 +58,41 @@ func (e *encoder) strings(list []string) {
 	}
 }
 
-// record gives the value a random version. A counter would repeat after a delete or a restore from
-// backup, and let a commit through that was computed from other content.
 func (e encoder) record(key string) Record {
-	return Record{Key: key, Version: 1 + rand.Int64N(math.MaxInt64), Value: e}
+	return Record{Key: key, Version: newVersion(), Value: binary.BigEndian.AppendUint32(e, checksum(key, e))}
 }
 
-// decoder reads what encoder wrote. After a fault it yields zeros, and end reports it.
+// decoder reads what encoder wrote, in any format up to storedFormat. After an error it returns zeros, and
+// end reports the error.
 type decoder struct {
 	record Record
-	text   string // one copy of the value, which the strings are cut from
+	format byte
+	text   string // a copy of the value without its checksum; decoded strings are slices of it
 	offset int
 	failed bool
 }
 
 func newDecoder(r Record) decoder {
-	return decoder{record: r, text: string(r.Value), offset: 1, failed: len(r.Value) == 0 || r.Value[0] != storedFormat}
+	d := decoder{record: r, offset: 1, failed: true}
+	if len(r.Value) == 0 {
+		return d
+	}
+	d.format = r.Value[0]
+	end := len(r.Value) - crc32.Size
+	switch {
+	case d.format == 1:
+		d.text, d.failed = string(r.Value), false
+	case d.format == storedFormat && end > 0 && binary.BigEndian.Uint32(r.Value[end:]) == checksum(r.Key, r.Value[:end]):
+		d.text, d.failed = string(r.Value[:end]), false
+	}
+	return d
 }
 
 func (d *decoder) int() int64 {
 	if d.failed {
 		return 0
 	}
-	n, size := binary.Varint(d.record.Value[d.offset:])
+	n, size := binary.Varint(d.record.Value[d.offset:len(d.text)])
 	if size <= 0 {
 		d.failed = true
 		return 0
@@ -94,10 +134,10 @@ func (d *decoder) strings() []string {
 
 func (d *decoder) end() error {
 	switch {
-	case len(d.text) > 0 && d.text[0] != storedFormat:
-		return fmt.Errorf("%w: %q has format %d, and this release reads format %d", ErrStoredFormat, d.record.Key, d.text[0], storedFormat)
+	case d.format > storedFormat:
+		return fmt.Errorf("%w: %q has format %d, and this release reads formats 1 to %d", ErrStoredFormat, d.record.Key, d.format, storedFormat)
 	case d.failed || d.offset != len(d.text):
-		return fmt.Errorf("%w: %q is damaged", ErrStoredFormat, d.record.Key)
+		return damaged(d.record)
 	}
 	return nil
 }

@@ -3,7 +3,6 @@ package controller
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"log/slog"
 	"sync"
 	"time"
@@ -17,13 +16,10 @@ const (
 
 	// maxFirstGeneration leaves half of the wire's range for counting.
 	maxFirstGeneration = 1 << 52
-
-	// maxAttempts is how often one call may lose a commit before it gives up.
-	maxAttempts = 32
 )
 
 // Config sets up a [Controller]. Every field is optional. Controllers that share a store should have the
-// same spans, and clocks within 30 seconds of each other.
+// same durations, and clocks within 30 seconds of each other.
 //
 // A hook runs on the goroutine of the call that caused it, after any commit and before the answer, so it
 // should be quick. Hooks may run at the same time, and may call the controller. One can be missed when a
@@ -35,10 +31,16 @@ type Config struct {
 	// FreshFor is how long a report counts. The default is 5 minutes.
 	FreshFor time.Duration
 
-	// FirstGeneration is the generation of a cluster that the store does not know, which is never-observed;
-	// its first report begins the next one. When the store may
-	// have been lost, as a MemoryStore is on every restart, a value above any that was handed out keeps
-	// generations rising; the time in Unix milliseconds serves. It is at most 2^52.
+	// GenerationFromClock starts a cluster that the store does not know at the current Unix time in
+	// milliseconds. Generations then keep rising when the store is lost, as a [MemoryStore] is on every
+	// restart, whichever controller notices first. Reading a cluster that nobody has reported to stores nothing.
+	//
+	// With or without it, a running controller never goes back to a lower generation, or reuses one.
+	GenerationFromClock bool
+
+	// FirstGeneration is a fixed generation for a cluster that the store does not know; its first report
+	// begins the next one. It is at most 2^52. A value other than 0 is stored when the cluster is first
+	// read, unless GenerationFromClock is set. With both, the higher number is used.
 	FirstGeneration int64
 
 	// PendingTimeout is how long an action may wait to start. The default is 1 hour.
@@ -50,13 +52,14 @@ type Config struct {
 	// Now is the clock. The default is time.Now.
 	Now func() time.Time
 
-	// Logger hears of HTTP requests that were refused or failed. With none, nothing is logged.
+	// Logger gets refused and failed HTTP requests, damaged records and panics of the store. The default
+	// discards them.
 	Logger *slog.Logger
 
 	// OnObservation is called for each observation that is accepted, replayed or rejected.
 	OnObservation func(Identity, ObservationOutcome)
 
-	// OnSample is called for each metrics sample. The controller keeps none.
+	// OnSample is called for each metrics sample, before the store is read. The controller keeps none.
 	OnSample func(Identity, contract.NodeMetricsSample)
 
 	// OnAction is called when an action is queued, and each time that its status changes.
@@ -70,11 +73,17 @@ type Config struct {
 // A method returns [ErrInvalid] for a bad argument. After an error of the store or the context, its change
 // may or may not have been made.
 type Controller struct {
-	cfg Config // with the defaults filled in
+	cfg   Config // with the defaults filled in
+	store guardedStore
 
-	mu sync.Mutex
-	// waiting has an entry for each cluster that has a worker, with the jobs that it has not yet taken.
-	waiting map[string][]*job
+	jobs        batcher[job, jobResult] // reports, reads and forgets, by cluster id
+	openRecords batcher[string, Record] // the reads of samples, by partition
+	queueSlots  chan struct{}           // a semaphore; see maxQueueCalls
+
+	mu        sync.Mutex
+	highest   map[string]Generation // by cluster id; see remember
+	feeds     map[string]*feed      // by cluster id, while it is watched
+	noFormat1 map[Identity]bool     // the nodes that are known to have no actions in format 1
 }
 
 // New returns a controller. It does not contact the store.
@@ -98,21 +107,31 @@ func New(cfg Config) (*Controller, error) {
 	if cfg.Logger == nil {
 		cfg.Logger = slog.New(slog.DiscardHandler)
 	}
-	return &Controller{cfg: cfg, waiting: map[string][]*job{}}, nil
+	c := &Controller{
+		cfg:        cfg,
+		store:      guardedStore{cfg.Store, cfg.Logger},
+		queueSlots: make(chan struct{}, maxQueueCalls),
+		highest:    map[string]Generation{},
+		feeds:      map[string]*feed{},
+		noFormat1:  map[Identity]bool{},
+	}
+	c.jobs.run, c.jobs.logger = c.runJobs, cfg.Logger
+	c.openRecords.run, c.openRecords.logger = c.getRecords, cfg.Logger
+	return c, nil
 }
 
 // TargetSet derives a cluster's target set. If that begins a new generation, it is stored before the set
 // is returned. A cluster that nobody has reported to is never-observed. The call reads every node's state,
-// and calls that overlap share the work.
+// and calls that overlap share the work. To follow a set, use [Controller.Watch].
 func (c *Controller) TargetSet(ctx context.Context, clusterID string) (contract.TargetSet, error) {
 	d, err := c.read(ctx, clusterID)
 	if err != nil {
 		return contract.TargetSet{}, err
 	}
-	return d.targetSet(), nil
+	return cloneSet(d.set), nil
 }
 
-// Explain is [Controller.TargetSet] with the working shown.
+// Explain is like [Controller.TargetSet], but also reports why each node was included or excluded.
 func (c *Controller) Explain(ctx context.Context, clusterID string) (Explanation, error) {
 	d, err := c.read(ctx, clusterID)
 	if err != nil {
@@ -125,44 +144,11 @@ func (c *Controller) read(ctx context.Context, clusterID string) (*derivation, e
 	if err := checkID("cluster", clusterID); err != nil {
 		return nil, err
 	}
-	result, err := c.await(ctx, clusterID, &job{kind: readJob})
+	result, err := c.jobs.do(ctx, clusterID, job{kind: readJob})
 	return result.derivation, err
-}
-
-// Forget drops all that is kept of a node, its sessions and its actions included, and returns the target
-// set without it. Forgetting an unknown node is not an error. Revoke the node's token first, or it will
-// simply report again.
-func (c *Controller) Forget(ctx context.Context, id Identity) (contract.TargetSet, error) {
-	if err := id.check(); err != nil {
-		return contract.TargetSet{}, err
-	}
-	if err := c.dropActions(ctx, id); err != nil {
-		return contract.TargetSet{}, err
-	}
-	result, err := c.await(ctx, id.ClusterID, &job{kind: forgetJob, nodeID: id.NodeID})
-	if err != nil {
-		return contract.TargetSet{}, err
-	}
-	return result.derivation.targetSet(), nil
 }
 
 func (c *Controller) now() (time.Time, error) {
 	now := c.cfg.Now()
 	return now, checkClock(now)
-}
-
-func (c *Controller) get(ctx context.Context, partition string, keys ...string) ([]Record, error) {
-	records, err := c.cfg.Store.Get(ctx, partition, keys)
-	if err == nil && len(records) != len(keys) {
-		err = fmt.Errorf("the store returned %d records for %d keys", len(records), len(keys))
-	}
-	return records, err
-}
-
-// inPartition says where an error of the store or of a record arose.
-func inPartition(partition string, err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("partition %s: %w", partition, err)
 }

@@ -172,7 +172,7 @@ func TestNoAnswerWithoutItsCommit(t *testing.T) {
 	}})
 	accept(t, c, node("n1"), worker("w1").Stamped("s", 1, epoch))
 	store.before = func(_ context.Context, call string) error { return map[string]error{"commit": down}[call] }
-	require.ErrorIs(t, errorOf(c.SubmitObservationV2(t.Context(), node("n1"), worker("w1").Stamped("s", 2, epoch+1))), down, "the short cut")
+	require.ErrorIs(t, errorOf(c.SubmitObservationV2(t.Context(), node("n1"), worker("w1").Stamped("s", 2, epoch+1))), down, "a refresh")
 	require.ErrorIs(t, errorOf(c.SubmitObservationV2(t.Context(), node("n1"), worker("w2").Stamped("s", 2, epoch+1))), down, "a full derivation")
 	at.advance(time.Hour)
 	require.ErrorIs(t, errorOf(c.TargetSet(t.Context(), "prod")), down, "a new generation")

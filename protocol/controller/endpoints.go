@@ -58,7 +58,7 @@ func (q *request) actionResult() ([]byte, error) {
 	if err := q.admit(doc.NodeID, doc.NodeToken, err); err != nil {
 		return nil, err
 	}
-	response, err := q.controller.SubmitActionResult(q.r.Context(), q.id, doc.ActionID, doc.Status, doc.ResultText)
+	response, err := q.controller.actionResult(q.r.Context(), q.id, doc.ActionID, doc.Status, doc.ResultText)
 	if err != nil {
 		return nil, err
 	}

@@ -99,6 +99,38 @@ func ExampleController_Enqueue() {
 	// cancelled
 }
 
+func ExampleController_Watch() {
+	ctx, node := context.Background(), controller.Identity{ClusterID: "prod", NodeID: "node-1"}
+	c, _ := controller.New(controller.Config{})
+	for set, err := range c.Watch(ctx, "prod") {
+		if err != nil {
+			log.Print(err) // the watch goes on; keep the last set while it is fresh
+			continue
+		}
+		fmt.Println("generation", set.Generation, "is", set.State, "with", len(set.Targets), "targets")
+		if set.Fresh(time.Now()) {
+			break
+		}
+		go c.SubmitObservationV2(ctx, node, leaderSees(time.Now())) //nolint:errcheck // stands in for an agent
+	}
+	// Output:
+	// generation 0 is unavailable with 0 targets
+	// generation 1 is ready with 1 targets
+}
+
+// With GenerationFromClock, generations keep rising across a restart that loses the in-memory store.
+func ExampleConfig_generationFromClock() {
+	ctx, node := context.Background(), controller.Identity{ClusterID: "prod", NodeID: "node-1"}
+	for _, start := range []time.Time{time.UnixMilli(1_800_000_000_000), time.UnixMilli(1_800_000_060_000)} {
+		c, _ := controller.New(controller.Config{GenerationFromClock: true, Now: func() time.Time { return start }})
+		receipt, _ := c.SubmitObservationV2(ctx, node, leaderSees(start))
+		fmt.Println(receipt.TargetGenerationAtAcceptance)
+	}
+	// Output:
+	// 1800000000001
+	// 1800000060001
+}
+
 // The pure functions, for a server that keeps the state itself.
 func ExampleAccept() {
 	now := time.Now()

@@ -31,9 +31,16 @@ type Explanation struct {
 	// Votes lists the snapshots in fresh reports, most votes first.
 	Votes []Vote `json:"votes,omitempty"`
 
-	// Excluded lists the nodes of the agreed snapshot that are not targets, by SwarmNodeID. It is empty
-	// unless the set is ready or has no schedulable targets.
+	// Snapshot is the node list that the managers agree on. It is nil unless the set is ready or has no
+	// schedulable targets.
+	Snapshot *contract.ManagerSnapshot `json:"snapshot,omitempty"`
+
+	// Excluded lists the nodes of Snapshot that are not targets, by SwarmNodeID.
 	Excluded []Exclusion `json:"excluded,omitempty"`
+
+	// DamagedNodeIDs lists the nodes whose stored records cannot be read, in order. They are left out of the
+	// set, and their reports fail, until [Controller.Forget] removes them.
+	DamagedNodeIDs []string `json:"damagedNodeIds,omitempty"`
 }
 
 // NodeSummary sums up one node's last accepted report.
@@ -55,6 +62,16 @@ type NodeSummary struct {
 
 	// Fresh is true when the report counts. One from far in the future does not, though it has not expired.
 	Fresh bool `json:"fresh"`
+
+	// Reason says why the state is unknown, if it is.
+	Reason contract.UnknownReason `json:"reason,omitempty"`
+
+	// SchemaVersion is the observation's, 1 or 2. It is 0 for a report that was stored in format 1.
+	SchemaVersion int `json:"schemaVersion,omitempty"`
+
+	// ClockOffsetMillis is the report's [ObservationOutcome.ClockOffset] in milliseconds. It is negative
+	// when the node's clock is slow, and the report expires that much sooner.
+	ClockOffsetMillis int64 `json:"clockOffsetMillis"`
 }
 
 // Vote is one snapshot and who reported it.
@@ -79,6 +96,10 @@ type Exclusion struct {
 
 	// Reason is the first that applies.
 	Reason ExclusionReason `json:"reason"`
+
+	// NodeID is the controller's id for the node that last reported this swarm node id, if any has. Its
+	// entry in [Explanation.Nodes] has the details.
+	NodeID string `json:"nodeId,omitempty"`
 }
 
 // ExclusionReason says why a listed node is not a target.
@@ -89,10 +110,12 @@ const (
 	ExclusionReasonNotActive       ExclusionReason = "not-active"       // it is paused or drained
 	ExclusionReasonNotReady        ExclusionReason = "not-ready"        // the managers do not hear from it
 	ExclusionReasonUnknownPlatform ExclusionReason = "unknown-platform" // Docker does not report its platform
+	ExclusionReasonStateUnknown    ExclusionReason = "state-unknown"    // its fresh report has the state unknown
+	ExclusionReasonNotMember       ExclusionReason = "not-member"       // its fresh report has the state not-member
 	ExclusionReasonNoFreshReport   ExclusionReason = "no-fresh-report"  // no fresh report claims its id
 )
 
-// Explain is [Derive] with the working shown.
+// Explain is like [Derive], but also reports why each node was included or excluded.
 func Explain(cluster ClusterState, now time.Time) (Explanation, error) {
 	d, err := derive(cluster, now)
 	if err != nil {
@@ -101,21 +124,34 @@ func Explain(cluster ClusterState, now time.Time) (Explanation, error) {
 	return d.explain(), nil
 }
 
-// targetSet returns a copy of the set that the caller may change.
-func (d *derivation) targetSet() contract.TargetSet {
-	set := d.set
+// cloneSet returns a copy of a set that the caller may change.
+func cloneSet(set contract.TargetSet) contract.TargetSet {
 	set.Targets = slices.Clone(set.Targets)
 	return set
 }
 
 func (d *derivation) explain() Explanation {
-	e := Explanation{TargetSet: d.targetSet(), At: d.t, Votes: d.votes(), Excluded: d.excluded()}
+	e := Explanation{TargetSet: cloneSet(d.set), At: d.t, Votes: d.votes(), DamagedNodeIDs: slices.Clone(d.damagedNodeIDs)}
+	if d.obstacle() == "" {
+		e.Snapshot = cloneSnapshot(d.agreed().snapshot)
+		e.Excluded = d.excluded(e.Snapshot)
+	}
 	claims, swarms := map[string][]string{}, map[string][]string{}
-	for _, nodeID := range slices.Sorted(maps.Keys(d.cluster.Nodes)) {
-		state := d.cluster.Nodes[nodeID]
-		r, fresh := &state.Report, state.freshness(d.freshFor)
-		e.Nodes = append(e.Nodes, NodeSummary{nodeID, r.State, r.SwarmNodeID, state.AcceptedAt, fresh.until, fresh.holds(d.t)})
-		if !fresh.holds(d.t) || r.State != contract.ObservationStateMember {
+	for _, nodeID := range slices.Sorted(maps.Keys(d.nodes)) {
+		n := d.nodes[nodeID]
+		r, fresh := &n.Report, n.freshness(d.freshFor)
+		e.Nodes = append(e.Nodes, NodeSummary{
+			NodeID:            nodeID,
+			State:             r.State,
+			SwarmNodeID:       r.SwarmNodeID,
+			AcceptedAt:        n.AcceptedAt,
+			ExpiresAt:         fresh.until,
+			Fresh:             fresh.contains(d.t),
+			Reason:            r.Reason,
+			SchemaVersion:     r.SchemaVersion,
+			ClockOffsetMillis: int64(r.ObservedAt - n.AcceptedAt),
+		})
+		if !fresh.contains(d.t) || r.State != contract.ObservationStateMember {
 			continue
 		}
 		claims[r.SwarmNodeID] = append(claims[r.SwarmNodeID], nodeID)
@@ -135,7 +171,7 @@ func (d *derivation) explain() Explanation {
 
 func (d *derivation) votes() []Vote {
 	var votes []Vote
-	for sum, b := range d.tally.ballots {
+	for sum, b := range d.ballots {
 		v := Vote{SnapshotDigest: sum, ManagerCount: b.snapshot.ManagerCount, Agreed: b.hasMajority()}
 		for _, voter := range b.voters {
 			v.NodeIDs = append(v.NodeIDs, voter.nodeID)
@@ -149,19 +185,46 @@ func (d *derivation) votes() []Vote {
 	return votes
 }
 
-func (d *derivation) excluded() []Exclusion {
-	if d.obstacle() != "" {
-		return nil
-	}
-	var excluded []Exclusion
-	for _, node := range d.tally.agreed().snapshot.Nodes {
-		_, reports := d.tally.members[node.SwarmNodeID]
-		if reason := exclusion(&node, reports); reason != "" {
-			if node.ManagerStatus != nil {
-				node.ManagerStatus = new(*node.ManagerStatus)
-			}
-			excluded = append(excluded, Exclusion{node, reason})
+func cloneSnapshot(s *contract.ManagerSnapshot) *contract.ManagerSnapshot {
+	clone := *s
+	clone.Nodes = slices.Clone(s.Nodes)
+	for i := range clone.Nodes {
+		if status := clone.Nodes[i].ManagerStatus; status != nil {
+			clone.Nodes[i].ManagerStatus = new(*status)
 		}
 	}
+	return &clone
+}
+
+func (d *derivation) excluded(agreed *contract.ManagerSnapshot) []Exclusion {
+	var excluded []Exclusion
+	reporters := d.lastReporters()
+	for _, node := range agreed.Nodes {
+		m, reports := d.members[node.SwarmNodeID]
+		e := Exclusion{Node: node, Reason: exclusion(&node, reports), NodeID: cmp.Or(m.nodeID, reporters[node.SwarmNodeID])}
+		if e.Reason == "" {
+			continue
+		}
+		if n := d.nodes[e.NodeID]; e.Reason == ExclusionReasonNoFreshReport && n != nil && n.freshness(d.freshFor).contains(d.t) {
+			e.Reason = ExclusionReasonStateUnknown
+			if n.Report.State == contract.ObservationStateNotMember {
+				e.Reason = ExclusionReasonNotMember
+			}
+		}
+		excluded = append(excluded, e)
+	}
 	return excluded
+}
+
+// lastReporters returns, for each swarm node id, the node that has or had it and reported most recently.
+func (d *derivation) lastReporters() map[string]string {
+	reporters := make(map[string]string, len(d.nodes))
+	for nodeID, n := range d.nodes {
+		swarmNodeID := cmp.Or(n.Report.SwarmNodeID, n.FormerSwarmNodeID)
+		other, taken := reporters[swarmNodeID]
+		if !taken || cmp.Or(cmp.Compare(n.AcceptedAt, d.nodes[other].AcceptedAt), cmp.Compare(other, nodeID)) > 0 {
+			reporters[swarmNodeID] = nodeID
+		}
+	}
+	return reporters
 }

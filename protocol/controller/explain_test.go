@@ -38,23 +38,67 @@ func TestExplainVotesAndExclusions(t *testing.T) {
 		TargetSet: read(t, c),
 		At:        now,
 		Nodes: []controller.NodeSummary{
-			{NodeID: "expired", State: "member", SwarmNodeID: "w3", AcceptedAt: epoch, ExpiresAt: epoch + 300_000},
-			{NodeID: "n1", State: "member", SwarmNodeID: "m1", AcceptedAt: now, ExpiresAt: now + 300_000, Fresh: true},
-			{NodeID: "n2", State: "member", SwarmNodeID: "m2", AcceptedAt: now, ExpiresAt: now + 300_000, Fresh: true},
-			{NodeID: "n3", State: "member", SwarmNodeID: "m3", AcceptedAt: now, ExpiresAt: now + 299_995, Fresh: true},
+			{NodeID: "expired", State: "member", SwarmNodeID: "w3", AcceptedAt: epoch, ExpiresAt: epoch + 300_000, SchemaVersion: 2},
+			{NodeID: "n1", State: "member", SwarmNodeID: "m1", AcceptedAt: now, ExpiresAt: now + 300_000, Fresh: true, SchemaVersion: 2},
+			{NodeID: "n2", State: "member", SwarmNodeID: "m2", AcceptedAt: now, ExpiresAt: now + 300_000, Fresh: true, SchemaVersion: 2},
+			{NodeID: "n3", State: "member", SwarmNodeID: "m3", AcceptedAt: now, ExpiresAt: now + 299_995, Fresh: true, SchemaVersion: 2, ClockOffsetMillis: -5},
 		},
 		Swarms: map[string][]string{"swarm": {"n1", "n2", "n3"}},
 		Votes: []controller.Vote{
 			{SnapshotDigest: agreed.ManagerSnapshot.SnapshotDigest, ManagerCount: 3, NodeIDs: []string{"n1", "n2"}, Agreed: true},
 			{SnapshotDigest: dissent.ManagerSnapshot.SnapshotDigest, ManagerCount: 3, NodeIDs: []string{"n3"}},
 		},
+		Snapshot: agreed.ManagerSnapshot,
 		Excluded: []controller.Exclusion{
-			{Node: drained, Reason: "not-active"},
+			{Node: drained, Reason: "not-active", NodeID: "n3"},
 			{Node: down, Reason: "not-ready"},
 			{Node: odd, Reason: "unknown-platform"},
-			{Node: listed("w3"), Reason: "no-fresh-report"},
+			{Node: listed("w3"), Reason: "no-fresh-report", NodeID: "expired"},
 		},
 	}, explain(t, c))
+}
+
+func TestExplainNodesThatReportButDoNotCount(t *testing.T) {
+	var at clock
+	outcomes := map[string]controller.ObservationOutcome{}
+	c := newController(t, controller.Config{Now: at.now, FreshFor: time.Minute, OnObservation: func(id controller.Identity, o controller.ObservationOutcome) {
+		outcomes[id.NodeID] = o
+	}})
+	nodes := []contract.SnapshotNode{listed("m1"), listed("m2"), listed("m3"), listed("w1"), listed("w2")}
+	for _, id := range []string{"m1", "m2", "m3"} {
+		accept(t, c, node(id), manager(t, id, nodes...).Stamped("s", 1, epoch))
+	}
+	accept(t, c, node("left"), worker("w1").Stamped("s", 1, epoch))
+	at.advance(time.Second)
+	accept(t, c, node("left"), contract.NewObservationV2NotMember().Stamped("s", 2, at.millis()))
+	accept(t, c, node("slow"), worker("w2").Stamped("s", 1, at.millis()-90_000))
+	accept(t, c, node("m3"), contract.NewObservationV2Unknown("docker-unavailable").Stamped("s", 2, at.millis()-1))
+	response, err := c.SubmitObservationV1(t.Context(), node("m3"), contract.NewObservationV1Unknown("query-failed").Stamped("s", 3, at.millis()))
+	require.NoError(t, err)
+	require.True(t, response.Accepted)
+
+	e := explain(t, c)
+	require.Equal(t, []controller.Exclusion{
+		{Node: listed("m3"), Reason: "state-unknown", NodeID: "m3"},
+		{Node: listed("w1"), Reason: "not-member", NodeID: "left"},
+		{Node: listed("w2"), Reason: "no-fresh-report", NodeID: "slow"},
+	}, e.Excluded)
+	require.Equal(t, []controller.NodeSummary{
+		{NodeID: "m3", State: "unknown", Reason: "query-failed", SchemaVersion: 1, AcceptedAt: epoch + 1000, ExpiresAt: epoch + 61_000, Fresh: true},
+		{NodeID: "slow", State: "member", SwarmNodeID: "w2", SchemaVersion: 2, AcceptedAt: epoch + 1000, ExpiresAt: epoch - 29_000, ClockOffsetMillis: -90_000},
+	}, e.Nodes[3:])
+	require.Equal(t, -90*time.Second, outcomes["slow"].ClockOffset)
+	require.EqualValues(t, "query-failed", outcomes["m3"].Report.Reason)
+	require.Equal(t, 1, outcomes["m3"].Report.SchemaVersion)
+}
+
+func TestExplanationSharesNothingWithTheClusterState(t *testing.T) {
+	report, err := controller.NewReport(manager(t, "m1", listed("m1")).Stamped("s", 1, epoch))
+	require.NoError(t, err)
+	e, err := controller.Explain(controller.ClusterState{ClusterID: "prod", Nodes: map[string]controller.NodeState{"n1": {Report: report, AcceptedAt: epoch}}}, epoch.Time())
+	require.NoError(t, err)
+	e.Snapshot.Nodes[0].NodeName, e.Snapshot.Nodes[0].ManagerStatus.Leader = "changed", false
+	require.Equal(t, listed("m1"), report.Snapshot.Nodes[0])
 }
 
 func TestExplainConflicts(t *testing.T) {

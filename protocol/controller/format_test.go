@@ -1,11 +1,11 @@
 package controller_test
 
 import (
+	"context"
 	"encoding/hex"
 	"encoding/json"
+	"errors"
 	"os"
-	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -15,9 +15,12 @@ import (
 	"github.com/swarmpact/swarmpact/protocol/controller"
 )
 
-// frozenFile holds format 1 as released: each record in hex, by partition and key. It must never change.
-// A later format gets a file of its own, and this one must still open.
-const frozenFile = "testdata/format-1.json"
+// Each file holds a format as released: each record in hex, by partition and key. It must never change.
+// A later format gets a file of its own, and these must still open.
+const (
+	format1 = "testdata/format-1.json"
+	format2 = "testdata/format-2.json"
+)
 
 type dump map[string]map[string]string
 
@@ -25,9 +28,9 @@ func frozenLeader(t *testing.T) contract.ObservationV2 {
 	return manager(t, "m1", listed("m1"), listed("m2"), listed("w1")).Stamped("b", 1, epoch+900)
 }
 
-// playFrozenHistory returns the records after the history that the frozen file was made from.
-func playFrozenHistory(t *testing.T) dump {
-	d := newDesk(t, controller.Config{})
+// playFrozenHistory plays the history that both files were made from.
+func playFrozenHistory(t *testing.T) *fixture {
+	d := newFixture(t, controller.Config{})
 	accept(t, d.Controller, node("n1"), contract.NewObservationV2NotMember().Stamped("a", 1, epoch))
 	require.NoError(t, errorOf(d.Enqueue(t.Context(), node("n1"), "reboot", controller.EnqueueOptions{ID: "done", DrainFirst: true, RequestedBy: "ops"})))
 	d.advance(time.Second)
@@ -37,27 +40,45 @@ func playFrozenHistory(t *testing.T) dump {
 	d.advance(time.Second)
 	d.post("done", "succeeded", "up ✓")
 	d.enqueue("waiting")
-
-	played := dump{"cluster/prod": {}, "actions/prod/n1": {}}
-	for partition, values := range played {
-		records, err := d.store.List(t.Context(), partition)
-		require.NoError(t, err)
-		for _, r := range records {
-			values[r.Key] = hex.EncodeToString(r.Value)
-		}
-	}
-	return played
+	return d
 }
 
-func readFrozen(t *testing.T) (frozen dump) {
-	text, err := os.ReadFile(frozenFile)
+// playFormat2History adds what only format 2 can hold.
+func playFormat2History(t *testing.T) *fixture {
+	d := playFrozenHistory(t)
+	accept(t, d.Controller, node("n3"), worker("w9").Stamped("a", 1, epoch+1998))
+	for sequence := range int64(2) { // the second is a refresh
+		accept(t, d.Controller, node("n3"), contract.NewObservationV2Unknown("query-failed").Stamped("a", 2+sequence, epoch+1999+contract.Millis(sequence)))
+	}
+	require.NoError(t, errorOf(d.Enqueue(t.Context(), node("n2"), "systemUpgrade", controller.EnqueueOptions{ID: "busy"})))
+	require.NoError(t, errorOf(d.SubmitActionResult(t.Context(), node("n2"), "busy", "running", "42%")))
+	return d
+}
+
+func dumpOf(t *testing.T, store controller.Store) dump {
+	dumped := dump{}
+	for _, partition := range []string{"cluster/prod", "actions/prod", "actions/prod/n1"} {
+		records, err := store.List(t.Context(), partition)
+		require.NoError(t, err)
+		for _, r := range records {
+			if dumped[partition] == nil {
+				dumped[partition] = map[string]string{}
+			}
+			dumped[partition][r.Key] = hex.EncodeToString(r.Value)
+		}
+	}
+	return dumped
+}
+
+func readFrozen(t *testing.T, file string) (frozen dump) {
+	text, err := os.ReadFile(file)
 	require.NoError(t, err)
 	require.NoError(t, json.Unmarshal(text, &frozen))
 	return frozen
 }
 
-func (d dump) open(t *testing.T) *desk {
-	opened := newDesk(t, controller.Config{})
+func (d dump) open(t *testing.T) *fixture {
+	opened := newFixture(t, controller.Config{})
 	opened.advance(3 * time.Second)
 	for partition, values := range d {
 		for key, text := range values {
@@ -69,10 +90,21 @@ func (d dump) open(t *testing.T) *desk {
 	return opened
 }
 
-func TestFormat1IsWritten(t *testing.T) { require.Equal(t, readFrozen(t), playFrozenHistory(t)) }
+func TestFormat2IsWritten(t *testing.T) {
+	require.Equal(t, readFrozen(t, format2), dumpOf(t, playFormat2History(t).store))
+}
 
-func TestFormat1Opens(t *testing.T) {
-	d := readFrozen(t).open(t)
+func TestFrozenFormatsOpen(t *testing.T) {
+	for _, file := range []string{format1, format2} {
+		t.Run(file, func(t *testing.T) {
+			d := readFrozen(t, file).open(t)
+			requireFrozenState(t, d)
+			require.Zero(t, d.store.commits.Load())
+		})
+	}
+}
+
+func requireFrozenState(t *testing.T, d *fixture) {
 	set := read(t, d.Controller)
 	want := contract.NewReadyTargetSet("prod", "swarm", 2, epoch+1000, epoch+300_900, []contract.Target{
 		{CloudlyNodeID: "n1", SwarmClusterID: "swarm", SwarmNodeID: "m1", NodeName: "host-m1", Platform: "linux/amd64"},
@@ -94,40 +126,99 @@ func TestFormat1Opens(t *testing.T) {
 	}, {
 		ID: "waiting", NodeID: "n1", ActionName: "reboot", Status: "pending", RequestedAt: epoch + 2000,
 	}}, d.list())
-	require.Zero(t, d.store.commits.Load())
 }
 
-func TestUnreadableRecordsAreNamedAndKept(t *testing.T) {
-	refused := func(damaged dump, partition, mention string) {
-		t.Helper()
-		d := damaged.open(t)
-		err := errorOf(d.Actions(t.Context(), node("n1")))
-		if partition == "cluster/prod" {
-			err = errorOf(d.SubmitObservationV2(t.Context(), node("n3"), worker("w1").Stamped("a", 1, epoch)))
+func TestFormat2HoldsReasonsAndRunningTexts(t *testing.T) {
+	d := readFrozen(t, format2).open(t)
+	require.Equal(t, controller.NodeSummary{
+		NodeID: "n3", State: "unknown", Reason: "query-failed", SchemaVersion: 2, AcceptedAt: epoch + 2000, ExpiresAt: epoch + 302_000, Fresh: true,
+	}, explain(t, d.Controller).Nodes[2])
+	require.Equal(t, []contract.NodeAction{{
+		ID: "busy", NodeID: "n2", ActionName: "systemUpgrade", Status: "running", RequestedAt: epoch + 2000, StartedAt: new(epoch + 2000), ResultText: "42%",
+	}}, actions(t, d.Controller, node("n2")))
+}
+
+func TestFormat1ActionsMove(t *testing.T) {
+	for name, touch := range map[string]func(*fixture){
+		"by a sample": func(d *fixture) { require.Equal(d.t, []string{"waiting"}, d.offered()) },
+		"by two samples at once": func(d *fixture) {
+			other := newController(t, controller.Config{Store: d.store.Store, Now: d.now})
+			d.store.before = func(ctx context.Context, call string) error {
+				if call != "commit" {
+					return nil
+				}
+				return errorOf(other.SubmitSample(ctx, node("n1"), contract.NodeMetricsSample{}))
+			}
+			require.Equal(d.t, []string{"waiting"}, d.offered())
+		},
+		"between the two reads of another call": func(d *fixture) {
+			other := newController(t, controller.Config{Store: d.store.Store, Now: d.now})
+			d.store.before = func(ctx context.Context, call string) error {
+				if call != "list" {
+					return nil
+				}
+				return errorOf(other.SubmitSample(ctx, node("n1"), contract.NodeMetricsSample{}))
+			}
+			require.True(d.t, d.post("done", "succeeded", ""))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			d := readFrozen(t, format1).open(t)
+			touch(d)
+			d.store.before = nil
+			require.Empty(t, storedKeys(t, d.store, "actions/prod/n1"))
+			requireFrozenState(t, d)
+		})
+	}
+}
+
+func TestFormat1GoesOn(t *testing.T) {
+	d := readFrozen(t, format1).open(t)
+	require.True(t, d.post("waiting", "running", "soon"))
+	list := d.list()
+	require.Equal(t, []string{"up ✓", "soon"}, []string{list[0].ResultText, list[1].ResultText})
+
+	nodes := []contract.SnapshotNode{listed("m1"), listed("m2"), listed("w1")}
+	require.EqualValues(t, 2, accept(t, d.Controller, node("n1"), manager(t, "m1", nodes...).Stamped("b", 2, d.millis())).TargetGenerationAtAcceptance)
+	require.EqualValues(t, 2, accept(t, d.Controller, node("n2"), manager(t, "m2", nodes...).Stamped("a", 2, d.millis())).TargetGenerationAtAcceptance)
+	for _, values := range dumpOf(t, d.store) {
+		for key, value := range values {
+			require.Equal(t, "02", value[:2], "%s is in the current format", key)
 		}
-		require.ErrorIs(t, err, controller.ErrStoredFormat)
-		require.ErrorContains(t, err, partition)
-		require.ErrorContains(t, err, mention)
+	}
+}
+
+func TestForgetDeletesFormat1Actions(t *testing.T) {
+	d := readFrozen(t, format1).open(t)
+	require.NoError(t, errorOf(d.Forget(t.Context(), node("n1"))))
+	require.Empty(t, storedKeys(t, d.store, "actions/prod/n1"))
+	require.Empty(t, d.list())
+}
+
+func TestLaterFormatsAreNamedAndKept(t *testing.T) {
+	refused := func(later dump, partition, key, mention string) {
+		t.Helper()
+		d := later.open(t)
+		err := errorOf(d.SubmitObservationV2(t.Context(), node("n4"), worker("w1").Stamped("a", 1, epoch)))
+		if partition != "cluster/prod" {
+			d = later.open(t)
+			err = errors.Join(errorOf(d.Actions(t.Context(), node("n1"))), errorOf(d.Actions(t.Context(), node("n2"))))
+		}
+		require.ErrorIs(t, err, controller.ErrStoredFormat, key)
+		for _, want := range []string{partition, key, mention} {
+			require.ErrorContains(t, err, want)
+		}
 		require.Zero(t, d.store.commits.Load())
 	}
-	frozen := readFrozen(t)
-	for partition, values := range readFrozen(t) {
+	frozen := readFrozen(t, format2)
+	for partition, values := range readFrozen(t, format2) {
+		delete(values, "refreshed") // only its version is read
 		for key, good := range values {
-			frozen[partition][key] = "02" + good[2:]
-			refused(frozen, partition, "has format 2")
-			frozen[partition][key] = good + "00"
-			refused(frozen, partition, key)
-			for length := 0; length < len(good); length += 2 {
-				frozen[partition][key] = good[:length]
-				refused(frozen, partition, key)
-			}
-			if kind, _, _ := strings.Cut(key, "/"); slices.Contains([]string{"snapshot", "finished"}, kind) {
-				delete(frozen[partition], key)
-				refused(frozen, partition, "is missing")
-			}
+			frozen[partition][key] = "03" + good[2:]
+			refused(frozen, partition, key, "has format 3")
 			frozen[partition][key] = good
 		}
 	}
-	frozen["cluster/prod"]["novelty"] = "01"
-	refused(frozen, "cluster/prod", "novelty")
+	frozen["cluster/prod"]["novelty"] = "02"
+	refused(frozen, "cluster/prod", "novelty", "knows no record")
 }

@@ -31,6 +31,49 @@ type spy struct {
 
 func newSpy() *spy { return &spy{Store: controller.NewMemoryStore()} }
 
+// distant returns a view of the store in which each call takes a round trip, and acts halfway through it.
+// At most 20 calls are in flight, as with the default pool of go-redis on two cores.
+func distant(store controller.Store, roundTrip time.Duration) *spy {
+	return &spy{Store: distantStore{store, roundTrip, make(chan struct{}, 20)}}
+}
+
+type distantStore struct {
+	store     controller.Store
+	roundTrip time.Duration
+	pool      chan struct{}
+}
+
+// travel waits for the way there, and returns the wait for the way back.
+func (s distantStore) travel(ctx context.Context) (back func()) {
+	wait := func() {
+		select {
+		case <-time.After(s.roundTrip / 2):
+		case <-ctx.Done():
+		}
+	}
+	s.pool <- struct{}{}
+	wait()
+	return func() {
+		wait()
+		<-s.pool
+	}
+}
+
+func (s distantStore) Get(ctx context.Context, partition string, keys []string) ([]controller.Record, error) {
+	defer s.travel(ctx)()
+	return s.store.Get(ctx, partition, keys)
+}
+
+func (s distantStore) List(ctx context.Context, partition string) ([]controller.Record, error) {
+	defer s.travel(ctx)()
+	return s.store.List(ctx, partition)
+}
+
+func (s distantStore) Commit(ctx context.Context, partition string, tx controller.Transaction) error {
+	defer s.travel(ctx)()
+	return s.store.Commit(ctx, partition, tx)
+}
+
 func (s *spy) calls() int64 { return s.gets.Load() + s.lists.Load() + s.commits.Load() }
 
 func (s *spy) enter(ctx context.Context, call string, count *atomic.Int64) error {

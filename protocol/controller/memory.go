@@ -6,7 +6,7 @@ import (
 )
 
 // MemoryStore is a [Store] that lasts as long as the process. Controllers in one process can share it.
-// See [Config.FirstGeneration] for keeping generations rising across restarts.
+// See [Config.GenerationFromClock] for keeping generations rising across restarts.
 type MemoryStore struct {
 	mu         sync.RWMutex
 	partitions map[string]map[string]Record

@@ -11,45 +11,76 @@ const (
 	maxFinishedActions = 100
 )
 
-// queue is one node's actions at one instant, and the changes made to them.
+// queue is one node's actions at one instant, and the changes made to them. Result texts can be large, so
+// the lists leave them out; see [queue.withText].
 type queue struct {
-	now     contract.Millis
-	open    []contract.NodeAction // pending and running, oldest first
-	history []string              // the ids of finished ones, in the order in which they ended
-	changes []contract.NodeAction // each action as it was after each change
+	nodeID   string
+	now      contract.Millis
+	open     []contract.NodeAction // pending and running, oldest first
+	finished []contract.NodeAction // in the order in which they ended
+	texts    map[string]string     // the result texts that were read or set, by action id
+	changes  []contract.NodeAction // each action as it was after each change, with its text
+
+	version     int64 // of the open record
+	fromFormat1 bool  // it was read from the node's own partition, so the next commit must move all of it
 }
 
-func (q *queue) index(actionID string) int {
-	return slices.IndexFunc(q.open, func(a contract.NodeAction) bool { return a.ID == actionID })
+func indexOf(actions []contract.NodeAction, actionID string) int {
+	return slices.IndexFunc(actions, func(a contract.NodeAction) bool { return a.ID == actionID })
 }
 
-// find returns an action that is open or has just finished, or nil.
+// find returns a copy of an action, or nil.
 func (q *queue) find(actionID string) *contract.NodeAction {
-	for _, action := range slices.Concat(q.open, q.changes) {
-		if action.ID == actionID {
-			return &action
+	for _, actions := range [...][]contract.NodeAction{q.open, q.finished} {
+		if i := indexOf(actions, actionID); i >= 0 {
+			return new(actions[i])
 		}
 	}
 	return nil
 }
 
+// withText returns the action with its result text, if that was read.
+func (q *queue) withText(action contract.NodeAction) contract.NodeAction {
+	action.ResultText = q.texts[action.ID]
+	return action
+}
+
+// all returns the finished actions and then the open ones, and reports whether all their texts were read.
+func (q *queue) all() (actions []contract.NodeAction, complete bool) {
+	complete = true
+	for _, action := range slices.Concat(q.finished[q.excess():], q.open) {
+		_, read := q.texts[action.ID]
+		actions, complete = append(actions, q.withText(action)), complete && (read || !hasText(&action))
+	}
+	return actions, complete
+}
+
+// excess returns how many of the oldest finished actions the next commit drops.
+func (q *queue) excess() int { return max(0, len(q.finished)-maxFinishedActions) }
+
 func (q *queue) add(action contract.NodeAction) contract.NodeAction {
 	action.RequestedAt = q.now
-	q.open, q.changes = append(q.open, action), append(q.changes, action)
-	return action
+	q.open = append(q.open, action)
+	return q.changed(action, "")
 }
 
 func (q *queue) start(action contract.NodeAction, text string) contract.NodeAction {
-	action.Status, action.StartedAt, action.ResultText = contract.NodeActionStatusRunning, new(q.now), text
-	q.open[q.index(action.ID)], q.changes = action, append(q.changes, action)
-	return action
+	action.Status, action.StartedAt = contract.NodeActionStatusRunning, new(q.now)
+	q.open[indexOf(q.open, action.ID)] = action
+	return q.changed(action, text)
 }
 
 func (q *queue) finish(action contract.NodeAction, status contract.NodeActionStatus, text string, at contract.Millis) contract.NodeAction {
-	action.Status, action.FinishedAt, action.ResultText = status, &at, text
-	i := q.index(action.ID)
-	q.open = slices.Delete(q.open, i, i+1)
-	q.history, q.changes = append(q.history, action.ID), append(q.changes, action)
+	action.Status, action.FinishedAt = status, &at
+	i := indexOf(q.open, action.ID)
+	q.open, q.finished = slices.Delete(q.open, i, i+1), append(q.finished, action)
+	return q.changed(action, text)
+}
+
+func (q *queue) changed(action contract.NodeAction, text string) contract.NodeAction {
+	put(&q.texts, action.ID, text)
+	action.ResultText = text
+	q.changes = append(q.changes, action)
 	return action
 }
 

@@ -1,31 +1,22 @@
 package controller
 
-import "github.com/swarmpact/swarmpact/contract"
+import (
+	"time"
 
-// A cluster's partition holds its head, a record for each node, and one for each snapshot that some
-// node's report carries. Snapshots stand apart so that managers who agree share one, and so that an
-// unchanged report neither reads nor writes it.
+	"github.com/swarmpact/swarmpact/contract"
+	"github.com/swarmpact/swarmpact/digest"
+)
+
+// The keys of a cluster's partition. Snapshots have records of their own, so that managers who agree share one.
 const (
 	headKey        = "head"
+	markerKey      = "refreshed" // empty; each refresh gives it a new version
+	turnKey        = "turn"
 	nodePrefix     = "node/"
 	snapshotPrefix = "snapshot/"
 )
 
 func clusterPartition(clusterID string) string { return "cluster/" + clusterID }
-
-// head is the outcome of a cluster's last committed derivation. Every commit but a short cut rewrites it,
-// so its version stands for the content of all reports.
-type head struct {
-	generation Generation
-
-	// steady is a span in which no report becomes or ceases to be fresh, judged by freshFor.
-	steady   span
-	freshFor contract.Millis
-
-	// ceiling is the latest report time that a short cut may write. A report of that time is fresh from
-	// the start of steady.
-	ceiling contract.Millis
-}
 
 func (h *head) record() Record {
 	e := newEncoder(128)
@@ -36,11 +27,10 @@ func (h *head) record() Record {
 	e.int(int64(h.steady.from))
 	e.int(int64(h.steady.until))
 	e.int(int64(h.freshFor))
-	e.int(int64(h.ceiling))
 	return e.record(headKey)
 }
 
-func decodeHead(r Record) (head, error) {
+func decodeHead(r Record) (*head, error) {
 	var h head
 	d := newDecoder(r)
 	h.generation.Number = d.int()
@@ -50,15 +40,35 @@ func decodeHead(r Record) (head, error) {
 	h.steady.from = contract.Millis(d.int())
 	h.steady.until = contract.Millis(d.int())
 	h.freshFor = contract.Millis(d.int())
-	h.ceiling = contract.Millis(d.int())
-	return h, d.end()
+	if d.format == 1 {
+		d.int()        // a bound that only format 1 needs
+		h.freshFor = 0 // so that the next report derives, and writes the head in the current format
+	}
+	if err := d.end(); err != nil {
+		return nil, err
+	}
+	return &h, nil
 }
 
-func nodeRecord(key string, s *NodeState) Record {
-	r := &s.Report
-	const fixed = 128 // the digest, the state, the numbers and the lengths
-	size := fixed + len(r.SessionID) + len(r.SwarmClusterID) + len(r.SwarmNodeID) + len(r.vote())
-	for _, id := range s.RetiredSessionIDs {
+func markerRecord() Record { return newEncoder(8).record(markerKey) }
+
+func turnRecord(length time.Duration) Record {
+	e := newEncoder(16)
+	e.int(length.Milliseconds())
+	return e.record(turnKey)
+}
+
+// decodeTurn returns how long the holder asked for. A record that cannot be read gives 0, so it is replaced at once.
+func decodeTurn(r Record) time.Duration {
+	d := newDecoder(r)
+	return time.Duration(d.int()) * time.Millisecond
+}
+
+func nodeRecord(key string, n *storedNode) Record {
+	r := &n.Report
+	const fixed = 160 // the digest, the state, the reason, the numbers, the lengths and the checksum
+	size := fixed + len(r.SessionID) + len(r.SwarmClusterID) + len(r.SwarmNodeID) + len(n.vote) + len(n.FormerSwarmNodeID)
+	for _, id := range n.RetiredSessionIDs {
 		size += 2 + len(id)
 	}
 	e := newEncoder(size)
@@ -69,20 +79,19 @@ func nodeRecord(key string, s *NodeState) Record {
 	e.string(string(r.State))
 	e.string(r.SwarmClusterID)
 	e.string(r.SwarmNodeID)
-	e.string(string(r.vote()))
-	e.int(int64(s.AcceptedAt))
-	e.int(s.Generation)
-	e.strings(s.RetiredSessionIDs)
+	e.string(string(n.vote))
+	e.int(int64(n.AcceptedAt))
+	e.int(n.Generation)
+	e.strings(n.RetiredSessionIDs)
+	e.int(int64(r.SchemaVersion))
+	e.string(string(r.Reason))
+	e.string(n.FormerSwarmNodeID)
 	return e.record(key)
 }
 
-// decodeNode returns a state whose snapshot, if it has one, holds only its digest.
-func decodeNode(record Record) (NodeState, error) {
-	var s NodeState
-	if record.Version == 0 {
-		return s, nil
-	}
-	d, r := newDecoder(record), &s.Report
+func decodeNode(record Record) (*storedNode, error) {
+	n := &storedNode{version: record.Version}
+	d, r := newDecoder(record), &n.Report
 	r.SessionID = d.string()
 	r.Sequence = d.int()
 	r.ObservedAt = contract.Millis(d.int())
@@ -90,16 +99,19 @@ func decodeNode(record Record) (NodeState, error) {
 	r.State = contract.ObservationState(d.string())
 	r.SwarmClusterID = d.string()
 	r.SwarmNodeID = d.string()
-	if vote := d.string(); vote != "" {
-		r.Snapshot = &contract.ManagerSnapshot{SnapshotDigest: contract.Digest(vote)}
+	n.vote = contract.Digest(d.string())
+	n.AcceptedAt = contract.Millis(d.int())
+	n.Generation = d.int()
+	n.RetiredSessionIDs = d.strings()
+	if d.format > 1 {
+		r.SchemaVersion = int(d.int())
+		r.Reason = contract.UnknownReason(d.string())
+		n.FormerSwarmNodeID = d.string()
 	}
-	s.AcceptedAt = contract.Millis(d.int())
-	s.Generation = d.int()
-	s.RetiredSessionIDs = d.strings()
-	return s, d.end()
+	return n, d.end()
 }
 
-// What a stored snapshot node has for a manager status.
+// How a snapshot node's manager status is stored.
 const (
 	storedWorker = iota
 	storedFollower
@@ -132,7 +144,8 @@ func snapshotRecord(s *contract.ManagerSnapshot) Record {
 	return e.record(snapshotPrefix + string(s.SnapshotDigest))
 }
 
-func decodeSnapshot(r Record, sum contract.Digest) (*contract.ManagerSnapshot, error) {
+func decodeSnapshot(r Record, swarmClusterID string, sum contract.Digest) (*contract.ManagerSnapshot, error) {
+	r.Key = snapshotPrefix + string(sum) // r is zero if the record is missing
 	d := newDecoder(r)
 	s := &contract.ManagerSnapshot{SnapshotVersion: 1, SnapshotDigest: sum, ManagerCount: d.int()}
 	s.Nodes = make([]contract.SnapshotNode, min(d.length(), contract.MaxArrayLength))
@@ -149,5 +162,13 @@ func decodeSnapshot(r Record, sum contract.Digest) (*contract.ManagerSnapshot, e
 			n.ManagerStatus = &contract.ManagerStatus{Leader: status == storedLeader, Reachability: contract.Reachability(d.string())}
 		}
 	}
-	return s, d.end()
+	if err := d.end(); err != nil {
+		return nil, err
+	}
+	if d.format == 1 { // it has no checksum
+		if actual, err := digest.ManagerSnapshot(swarmClusterID, *s); err != nil || actual != sum {
+			return nil, damaged(r)
+		}
+	}
+	return s, nil
 }

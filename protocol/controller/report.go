@@ -8,6 +8,9 @@ import (
 
 // Report is what acceptance and derivation need of a valid observation, V1 or V2.
 type Report struct {
+	// SchemaVersion is 1 or 2. It is 0 in a report that was stored in format 1.
+	SchemaVersion int `json:"schemaVersion,omitempty"`
+
 	// SessionID is the observation's ReporterSessionID.
 	SessionID string `json:"sessionId"`
 
@@ -23,6 +26,9 @@ type Report struct {
 	// State says whether the node is in a swarm.
 	State contract.ObservationState `json:"state"`
 
+	// Reason says why the state is unknown, if it is.
+	Reason contract.UnknownReason `json:"reason,omitempty"`
+
 	// SwarmClusterID is Docker's id for the swarm, if the observation names it.
 	SwarmClusterID string `json:"swarmClusterId,omitempty"`
 
@@ -34,7 +40,7 @@ type Report struct {
 }
 
 // NewReport validates an observation and returns its report, which shares the observation's snapshot.
-// An invalid observation gets [ErrInvalid].
+// It returns [ErrInvalid] for an invalid observation.
 func NewReport[O contract.ObservationV1 | contract.ObservationV2](observation O) (Report, error) {
 	if err := validate.Check(observation); err != nil {
 		return Report{}, invalid("observation: %w", err)
@@ -56,11 +62,13 @@ func reportOf[O contract.ObservationV1 | contract.ObservationV2](observation O) 
 // reportWithDigest is NewReport for a valid observation whose digest is known. It checks neither.
 func reportWithDigest(o *contract.ObservationV2, sum contract.Digest) Report {
 	return Report{
+		SchemaVersion:  o.SchemaVersion,
 		SessionID:      o.ReporterSessionID,
 		Sequence:       o.ObservationSequence,
 		ObservedAt:     o.ObservedAt,
 		Digest:         sum,
 		State:          o.State,
+		Reason:         o.Reason,
 		SwarmClusterID: o.SwarmClusterID,
 		SwarmNodeID:    o.LocalSwarmNodeID,
 		Snapshot:       o.ManagerSnapshot,
@@ -73,12 +81,6 @@ func (r *Report) vote() contract.Digest {
 		return ""
 	}
 	return r.Snapshot.SnapshotDigest
-}
-
-// saysSame reports whether a derivation can tell the two apart only by their times.
-func (r *Report) saysSame(other *Report) bool {
-	return r.State == other.State && r.SwarmClusterID == other.SwarmClusterID &&
-		r.SwarmNodeID == other.SwarmNodeID && r.vote() == other.vote()
 }
 
 // NodeState is what a controller keeps of one node. The zero value is a node that has never reported.
@@ -94,19 +96,35 @@ type NodeState struct {
 
 	// RetiredSessionIDs holds the 32 most recently retired sessions, oldest first.
 	RetiredSessionIDs []string `json:"retiredSessionIds,omitempty"`
+
+	// FormerSwarmNodeID is the swarm node id that the node last reported, if Report has none. It lets
+	// [Explain] find the node in the managers' list, and has no effect on the target set.
+	FormerSwarmNodeID string `json:"formerSwarmNodeId,omitempty"`
 }
 
-// time returns the instant that the report's freshness counts from.
-func (s *NodeState) time() contract.Millis { return min(s.Report.ObservedAt, s.AcceptedAt) }
-
-// freshness returns the span in which the report is fresh.
-func (s *NodeState) freshness(freshFor contract.Millis) span {
-	return span{s.time() - freshFor, min(s.time()+freshFor, contract.MaxInteger)}
+// storedNode is a node's record. It refers to its snapshot by digest, so its Report.Snapshot is always nil.
+type storedNode struct {
+	NodeState
+	vote    contract.Digest // empty if the report had no snapshot
+	version int64           // of the record that it was read from
 }
 
-// span is the instants from one up to, but not including, another.
-type span struct{ from, until contract.Millis }
+// state returns the zero state for a nil node.
+func (n *storedNode) state() NodeState {
+	if n == nil {
+		return NodeState{}
+	}
+	return n.NodeState
+}
 
-func (s span) holds(t contract.Millis) bool { return s.from <= t && t < s.until }
+// saysSame reports whether a derivation can tell the two apart only by their times.
+func (n *storedNode) saysSame(other *storedNode) bool {
+	return n.Report.State == other.Report.State && n.Report.SwarmClusterID == other.Report.SwarmClusterID &&
+		n.Report.SwarmNodeID == other.Report.SwarmNodeID && n.vote == other.vote
+}
 
-func (s span) covers(inner span) bool { return s.from <= inner.from && inner.until <= s.until }
+// freshness returns the interval in which the node's report is fresh.
+func (n *storedNode) freshness(freshFor contract.Millis) interval {
+	t := min(n.Report.ObservedAt, n.AcceptedAt)
+	return interval{t - freshFor, min(t+freshFor, contract.MaxInteger)}
+}

@@ -8,11 +8,6 @@ import (
 	"github.com/swarmpact/swarmpact/contract"
 )
 
-// shortcutAttempts is how often the short cut is tried before a report waits for a full derivation. It is
-// more than one because every full derivation defeats the short cuts in flight, and sending those to the
-// next full derivation would keep them coming.
-const shortcutAttempts = 3
-
 // ObservationOutcome is how an observation was answered.
 type ObservationOutcome struct {
 	// Report is the observation.
@@ -29,11 +24,15 @@ type ObservationOutcome struct {
 
 	// Generation is the target set's at that acceptance. It is 0 for a rejection.
 	Generation int64
+
+	// ClockOffset is Report.ObservedAt minus At: how far the node's clock is ahead of the controller's,
+	// less the time that the report took to arrive. It is negative for a slow clock. A report that is
+	// [Config.FreshFor] or more behind can be accepted, but never counts.
+	ClockOffset time.Duration
 }
 
-// SubmitObservationV2 judges a node's observation and returns the receipt. An accepted one is in the
-// store by then.
-// A rejection is a receipt too, not an error.
+// SubmitObservationV2 accepts or rejects a node's observation, and returns the receipt. An accepted one is
+// in the store by then. A rejection is a receipt too, not an error.
 func (c *Controller) SubmitObservationV2(ctx context.Context, id Identity, observation contract.ObservationV2) (contract.ObservationV2Response, error) {
 	report, err := NewReport(observation)
 	if err != nil {
@@ -82,36 +81,28 @@ func (d *Decision) outcome(now time.Time) ObservationOutcome {
 	return ObservationOutcome{Replay: d.Replay, At: d.State.AcceptedAt, Generation: d.State.Generation}
 }
 
+// submit answers a report that is known to be valid.
 func (c *Controller) submit(ctx context.Context, id Identity, report Report) (ObservationOutcome, error) {
 	if err := id.check(); err != nil {
 		return ObservationOutcome{}, err
 	}
-	outcome, err := c.settle(ctx, id, report)
+	j := job{kind: submitJob, nodeID: id.NodeID, report: report, vote: report.vote()}
+	if report.Snapshot != nil {
+		j.snapshot, j.report.Snapshot = snapshotRecord(report.Snapshot), nil
+	}
+	result, err := c.jobs.do(ctx, id.ClusterID, j)
+	outcome := result.outcome
+	if errors.Is(err, ErrConflict) {
+		var now time.Time
+		now, err = c.now()
+		outcome = ObservationOutcome{Code: contract.RejectionCodeAcceptanceRace, At: contract.MillisOf(now)}
+	}
 	if err != nil {
 		return ObservationOutcome{}, err
 	}
-	outcome.Report = report
+	outcome.Report, outcome.ClockOffset = report, report.ObservedAt.Time().Sub(outcome.At.Time())
 	if c.cfg.OnObservation != nil {
 		c.cfg.OnObservation(id, outcome)
 	}
 	return outcome, nil
-}
-
-func (c *Controller) settle(ctx context.Context, id Identity, report Report) (ObservationOutcome, error) {
-	partition := clusterPartition(id.ClusterID)
-	for range shortcutAttempts {
-		outcome, err := c.shortcut(ctx, partition, id.NodeID, report)
-		if errors.Is(err, errNoShortcut) {
-			break
-		}
-		if !errors.Is(err, ErrConflict) {
-			return outcome, inPartition(partition, err)
-		}
-	}
-	result, err := c.await(ctx, id.ClusterID, newSubmitJob(id.NodeID, report))
-	if errors.Is(err, ErrConflict) { // row 10
-		now, err := c.now()
-		return ObservationOutcome{Code: contract.RejectionCodeAcceptanceRace, At: contract.MillisOf(now)}, err
-	}
-	return result.outcome, err
 }

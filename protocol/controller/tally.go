@@ -13,6 +13,10 @@ type tally struct {
 
 	swarms  map[string]bool
 	ballots map[contract.Digest]*ballot
+
+	// unreadable is set when a report votes for a damaged snapshot. That might be the agreed one, or the
+	// other half of a split swarm, so nothing is agreed.
+	unreadable error
 }
 
 type member struct {
@@ -27,39 +31,43 @@ type ballot struct {
 	voters         []member
 }
 
-func newTally(nodes map[string]NodeState, freshFor, t contract.Millis) tally {
+func newTally(v *clusterView, t contract.Millis) tally {
 	y := tally{
-		members: make(map[string]member, len(nodes)),
+		members: make(map[string]member, len(v.nodes)),
 		swarms:  map[string]bool{},
 		ballots: map[contract.Digest]*ballot{},
 	}
-	for nodeID, state := range nodes {
-		fresh := state.freshness(freshFor)
-		if !fresh.holds(t) {
+	for nodeID, n := range v.nodes {
+		fresh := n.freshness(v.freshFor)
+		if !fresh.contains(t) {
 			continue
 		}
 		y.anyFresh = true
-		if state.Report.State == contract.ObservationStateMember {
-			y.add(member{nodeID, state.AcceptedAt, fresh.until}, &state.Report)
+		if n.Report.State == contract.ObservationStateMember {
+			y.add(v, member{nodeID, n.AcceptedAt, fresh.until}, n)
 		}
 	}
 	return y
 }
 
-func (y *tally) add(m member, r *Report) {
-	before := len(y.members)
+func (y *tally) add(v *clusterView, m member, n *storedNode) {
+	r, before := &n.Report, len(y.members)
 	y.members[r.SwarmNodeID] = m
 	y.sharedID = y.sharedID || len(y.members) == before
 	if r.SwarmClusterID != "" {
 		y.swarms[r.SwarmClusterID] = true
 	}
-	if r.Snapshot == nil {
+	if n.vote == "" {
 		return
 	}
-	b := y.ballots[r.vote()]
+	if err := v.damagedSnapshots[n.vote]; err != nil {
+		y.unreadable = err
+		return
+	}
+	b := y.ballots[n.vote]
 	if b == nil {
-		b = &ballot{swarmClusterID: r.SwarmClusterID, snapshot: r.Snapshot}
-		y.ballots[r.vote()] = b
+		b = &ballot{swarmClusterID: r.SwarmClusterID, snapshot: v.snapshots[n.vote]}
+		y.ballots[n.vote] = b
 	}
 	b.voters = append(b.voters, m)
 }
@@ -68,6 +76,9 @@ func (y *tally) conflicted() bool { return y.sharedID || len(y.swarms) > 1 }
 
 // agreed returns the one ballot with a majority. It is nil if there is none, or several.
 func (y *tally) agreed() *ballot {
+	if y.unreadable != nil {
+		return nil
+	}
 	var found *ballot
 	for _, b := range y.ballots {
 		if !b.hasMajority() {

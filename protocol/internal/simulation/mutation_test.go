@@ -1,12 +1,16 @@
 package simulation
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
+	"go/ast"
+	"go/format"
+	"go/parser"
+	"go/token"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -36,18 +40,44 @@ func TestCatchesACommitWithoutItsVersionCheck(t *testing.T) {
 	t.Fatal("no default seed showed a lost update")
 }
 
-// This builds the simulation again, with an overlay in place of the controller's source file.
-func TestCatchesAcceptanceWithoutRow9(t *testing.T) {
-	path, err := filepath.Abs("../../controller/accept.go")
-	require.NoError(t, err)
-	source, err := os.ReadFile(path)
-	require.NoError(t, err)
-	row9 := regexp.MustCompile(`(?m)^\tcase .*: // row 9$`)
-	require.Len(t, row9.FindAll(source, -1), 1, "%s must mark the case with the comment \"// row 9\"", path)
+// withoutRejection returns the controller's source file that decides on a rejection code, with that case
+// switched off. It finds the case by the code's exported name, so comments and layout do not matter.
+func withoutRejection(t *testing.T, code string) (path string, mutated []byte) {
+	files := token.NewFileSet()
+	for _, candidate := range must(filepath.Glob(must(filepath.Abs("../../controller/*.go")))) {
+		if strings.HasSuffix(candidate, "_test.go") {
+			continue
+		}
+		file := must(parser.ParseFile(files, candidate, nil, parser.SkipObjectResolution))
+		for node := range ast.Preorder(file) {
+			if clause, ok := node.(*ast.CaseClause); ok && len(clause.List) == 1 && mentions(clause.Body, code) {
+				require.Empty(t, path, "two cases decide on %s", code)
+				clause.List[0] = &ast.BinaryExpr{X: ast.NewIdent("false"), Op: token.LAND, Y: &ast.ParenExpr{X: clause.List[0]}}
+				var source bytes.Buffer
+				require.NoError(t, format.Node(&source, files, file))
+				path, mutated = candidate, source.Bytes()
+			}
+		}
+	}
+	require.NotEmpty(t, path, "no case decides on %s", code)
+	return path, mutated
+}
 
+func mentions(body []ast.Stmt, name string) bool {
+	for node := range ast.Preorder(&ast.BlockStmt{List: body}) {
+		if ident, ok := node.(*ast.Ident); ok && ident.Name == name {
+			return true
+		}
+	}
+	return false
+}
+
+// This builds the simulation again, with an overlay in place of the controller's source file.
+func TestCatchesAcceptanceOfTimeThatDoesNotAdvance(t *testing.T) {
+	path, source := withoutRejection(t, "RejectionCodeObservationTimeNotAdvancing")
 	dir := t.TempDir()
-	mutant, overlay := filepath.Join(dir, "accept.go"), filepath.Join(dir, "overlay.json")
-	require.NoError(t, os.WriteFile(mutant, row9.ReplaceAll(source, []byte("\tcase false:")), 0o600))
+	mutant, overlay := filepath.Join(dir, "mutant.go"), filepath.Join(dir, "overlay.json")
+	require.NoError(t, os.WriteFile(mutant, source, 0o600))
 	require.NoError(t, os.WriteFile(overlay, must(json.Marshal(map[string]any{"Replace": map[string]string{path: mutant}})), 0o600))
 
 	output, err := exec.CommandContext(t.Context(), "go", "test", "-overlay", overlay, "-vet=off", "-count=1", "-run", "^TestSimulation$", ".").CombinedOutput()

@@ -12,10 +12,11 @@ import (
 
 	"github.com/swarmpact/swarmpact/contract"
 	"github.com/swarmpact/swarmpact/protocol/controller"
+	"github.com/swarmpact/swarmpact/protocol/controller/controllertest"
 	"github.com/swarmpact/swarmpact/validate"
 )
 
-var seeds = flag.Uint64("seeds", 150, "how many random histories TestShortcutEqualsFullDerivation runs")
+var seeds = flag.Uint64("seeds", 150, "how many random histories TestRefreshEqualsFullDerivation runs")
 
 func pick[T any](r *rand.Rand, from ...T) T { return from[r.IntN(len(from))] }
 
@@ -84,10 +85,10 @@ func (k call) inFull(t *testing.T, cluster *controller.ClusterState) answer {
 
 // history makes up calls. Its times are on a grid, give or take 1 ms, so that they hit the bounds.
 type history struct {
-	r       *rand.Rand
-	cluster controller.ClusterState
-	sights  map[string][]contract.ObservationV2 // the usual one first
-	now     contract.Millis
+	r            *rand.Rand
+	cluster      controller.ClusterState
+	observations map[string][]contract.ObservationV2 // the usual one first
+	now          contract.Millis
 }
 
 func (h *history) next() call {
@@ -104,25 +105,25 @@ func (h *history) next() call {
 	case kind < 7:
 		return call{now: k.now}
 	}
-	sight := h.sights[k.nodeID][pick(h.r, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1)]
+	seen := h.observations[k.nodeID][pick(h.r, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1)]
 	observedAt := now + step*pick[contract.Millis](h.r, 0, 0, 0, 0, 3, -10, -29)
-	k.observation = new(sight.Stamped("s", h.cluster.Nodes[k.nodeID].Report.Sequence+1, observedAt))
+	k.observation = new(seen.Stamped("s", h.cluster.Nodes[k.nodeID].Report.Sequence+1, observedAt))
 	return k
 }
 
-// Two controllers with unruly clocks share a store, and the second often makes a whole call just before
+// Two controllers with erratic clocks share a store, and the second often makes a whole call just before
 // the first commits. Every answer must be the one that deriving in full gives for the order of the commits.
-func TestShortcutEqualsFullDerivation(t *testing.T) {
-	sights := map[string][]contract.ObservationV2{
+func TestRefreshEqualsFullDerivation(t *testing.T) {
+	observations := map[string][]contract.ObservationV2{
 		"m1": {manager(t, "m1", listed("m1"), listed("w1"), listed("w2")), manager(t, "m1", listed("m1"), listed("w1"))},
 		"w1": {worker("w1"), contract.NewObservationV2NotMember()},
 		"w2": {worker("w2"), worker("w1")},
 	}
-	var shortcuts, overtaken int
+	var refreshes, overtaken int
 	for seed := range *seeds {
 		r := rand.New(rand.NewPCG(seed, 0))
 		freshFor := pick(r, 5*time.Minute, 5*time.Minute, 100*time.Second)
-		h := &history{r: r, sights: sights, now: epoch}
+		h := &history{r: r, observations: observations, now: epoch}
 		h.cluster = controller.ClusterState{ClusterID: "prod", Nodes: map[string]controller.NodeState{}, FreshFor: freshFor}
 		var outer, inner call
 		store := newSpy()
@@ -150,40 +151,40 @@ func TestShortcutEqualsFullDerivation(t *testing.T) {
 			}
 			require.Equal(t, outer.inFull(t, &h.cluster), outerAnswer, "seed %d, call %d", seed, i)
 			if store.lists.Load() == lists && store.commits.Load() > commits {
-				shortcuts++
+				refreshes++
 			}
 		}
 	}
-	require.Greater(t, shortcuts, 10*int(*seeds), "too few calls took the short cut")
+	require.Greater(t, refreshes, 10*int(*seeds), "too few reports were refreshes")
 	require.Greater(t, overtaken, 10*int(*seeds), "too few commits were overtaken")
 }
 
 // A full derivation judged a report by a time that was replaced before its commit.
-func TestShortcutDefeatsTheDerivationThatMissedIt(t *testing.T) {
+func TestRefreshDefeatsTheDerivationThatMissedIt(t *testing.T) {
 	for name, tc := range map[string]struct {
 		refreshAt, deriveAt time.Duration
 		want                contract.TargetSetState
 	}{
 		"judged expired, then refreshed":                  {260 * time.Second, 310 * time.Second, contract.TargetSetStateReady},
 		"judged fresh, then moved out of a clock's reach": {260 * time.Second, -100 * time.Second, contract.TargetSetStateUnavailable},
-		"judged fresh, then moved above the ceiling":      {280 * time.Second, -25 * time.Second, contract.TargetSetStateUnavailable},
+		"judged fresh, then replaced by a derivation":     {280 * time.Second, -25 * time.Second, contract.TargetSetStateUnavailable},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var steady, odd clock
-			store, sight := newSpy(), manager(t, "m1", listed("m1"))
+			store, seen := newSpy(), manager(t, "m1", listed("m1"))
 			refresher := newController(t, controller.Config{Store: store.Store, Now: steady.now})
 			deriver := newController(t, controller.Config{Store: store, Now: odd.now})
 			// The generation begins a minute before the epoch, and the last full derivation is at the epoch.
 			steady.advance(-time.Minute)
-			accept(t, refresher, node("n1"), sight.Stamped("earlier", 1, steady.millis()))
+			accept(t, refresher, node("n1"), seen.Stamped("earlier", 1, steady.millis()))
 			steady.advance(time.Minute)
-			accept(t, refresher, node("n1"), sight.Stamped("s", 1, epoch))
+			accept(t, refresher, node("n1"), seen.Stamped("s", 1, epoch))
 			accept(t, refresher, node("n3"), worker("w3").Stamped("s", 1, epoch))
 			steady.advance(tc.refreshAt)
 			odd.advance(tc.deriveAt)
 			store.before = func(ctx context.Context, call string) (err error) {
 				if call == "commit" {
-					_, err = refresher.SubmitObservationV2(ctx, node("n1"), sight.Stamped("s", 2, steady.millis()))
+					_, err = refresher.SubmitObservationV2(ctx, node("n1"), seen.Stamped("s", 2, steady.millis()))
 				}
 				return err
 			}
@@ -191,29 +192,38 @@ func TestShortcutDefeatsTheDerivationThatMissedIt(t *testing.T) {
 			set := read(t, deriver)
 			require.Equal(t, tc.want, set.State)
 			require.Equal(t, set.Generation, receipt.TargetGenerationAtAcceptance)
-			require.EqualValues(t, 2, store.commits.Load())
+			require.EqualValues(t, 3, store.commits.Load(), "one that lost, one for the turn, and one that won")
 		})
 	}
 }
 
-// A controller whose clock is a little behind must not have to outrun the other's short cuts.
-func TestShortcutLeavesOtherDerivationsAlone(t *testing.T) {
-	var ahead, behind clock
-	store := newSpy()
-	refresher := newController(t, controller.Config{Store: store.Store, Now: ahead.now})
-	deriver := newController(t, controller.Config{Store: store, Now: behind.now})
-	accept(t, refresher, node("n1"), worker("w1").Stamped("s", 1, epoch))
-	ahead.advance(time.Minute)
-	behind.advance(57 * time.Second)
-	accept(t, refresher, node("n2"), worker("w2").Stamped("s", 1, ahead.millis()))
-	store.before = func(ctx context.Context, call string) (err error) {
-		if call == "commit" {
-			_, err = refresher.SubmitObservationV2(ctx, node("n1"), worker("w1").Stamped("s", 2, ahead.millis()))
+// Each node's reports go to the two controllers in turn, so their times go back and forth.
+func TestPermittedSkewRarelyCausesADerivation(t *testing.T) {
+	const size, rounds = 50, 80
+	for _, skew := range []time.Duration{0, 16 * time.Second, 30 * time.Second} {
+		for _, agentsAhead := range []time.Duration{0, skew} {
+			var at controllertest.Clock
+			store := newSpy()
+			ahead := func(by time.Duration) func() time.Time { return func() time.Time { return at.Now().Add(by) } }
+			pair := [2]*controller.Controller{
+				newController(t, controller.Config{Store: store, Now: at.Now}),
+				newController(t, controller.Config{Store: store, Now: ahead(skew)}),
+			}
+			fleet := controllertest.NewFleet(controllertest.FleetConfig{Managers: 3, Workers: size - 3, Now: ahead(agentsAhead)})
+			nodes := fleet.Nodes()
+			retired := fleet.Add(contract.SwarmRoleWorker) // its report expires midway, which changes no set
+			retired.Drain()
+			require.NoError(t, fleet.Report(t.Context(), pair[1]))
+			before := store.lists.Load()
+			for round := range rounds {
+				for i, n := range nodes {
+					at.Advance(reportEvery / size)
+					require.NoError(t, n.Report(t.Context(), pair[(round+i)%2]))
+				}
+			}
+			require.LessOrEqual(t, store.lists.Load()-before, int64(10), "of 4,000 reports, with a skew of %v", skew)
 		}
-		return err
 	}
-	accept(t, deriver, node("n3"), worker("w3").Stamped("s", 1, behind.millis()))
-	require.EqualValues(t, 1, store.commits.Load())
 }
 
 func TestSteadyStateRarelyReadsTheCluster(t *testing.T) {

@@ -1,0 +1,125 @@
+package controller
+
+import (
+	"context"
+
+	"github.com/swarmpact/swarmpact/contract"
+)
+
+// derive answers all of the batch's jobs with one read of the whole cluster, one derivation and at most one commit.
+func (b *batch) derive(ctx context.Context) error {
+	records, err := b.store.list(ctx, b.partition)
+	if err != nil {
+		return err
+	}
+	s, err := parseCluster(records)
+	if err != nil {
+		return err
+	}
+	now, err := b.now()
+	if err != nil {
+		return err
+	}
+	b.remember(b.clusterID, s.generation())
+	ch := b.apply(s, now)
+	if b.prune(); len(b.calls) == 0 {
+		return nil
+	}
+	tx := s.updateSnapshots(ch)
+	d, err := b.deriveFrom(s, contract.MillisOf(now))
+	if err != nil {
+		return err
+	}
+	b.logDamage(ctx, s, d)
+
+	stored := s.generation()
+	if len(ch.before) > 0 || b.mustStore(s, d) {
+		b.mustDerive = true
+		tx.Conditions = append(tx.Conditions, Condition{markerKey, s.markerVersion})
+		tx.Puts = append(tx.Puts, newHead(d).record())
+		if err := b.commit(ctx, s, ch, d.generation.Number, tx); err != nil {
+			return err
+		}
+		stored = d.generation
+	} else if d.unreadable != nil && !b.has(forgetJob) {
+		return d.unreadable
+	}
+	b.remember(b.clusterID, d.generation)
+	b.notifyWatchers(d, stored)
+	for _, c := range b.calls {
+		if c.in.kind == readJob && d.unreadable != nil {
+			c.answer(jobResult{}, inPartition(b.partition, d.unreadable))
+		} else if c.in.kind != submitJob {
+			c.answer(jobResult{derivation: d}, nil)
+		}
+	}
+	return nil
+}
+
+// updateSnapshots adds the accepted reports' snapshots to s and removes those that no report votes for.
+// It returns the transaction that does the same to the store.
+func (s *clusterRecords) updateSnapshots(ch *changes) (tx Transaction) {
+	voted := map[contract.Digest]bool{}
+	for _, n := range s.nodes {
+		if n.vote != "" {
+			voted[n.vote] = true
+		}
+	}
+	for sum, record := range s.snapshots {
+		if !voted[sum] {
+			delete(s.snapshots, sum)
+			tx.Deletes = append(tx.Deletes, record.Key)
+		}
+	}
+	for _, j := range ch.snapshots {
+		if voted[j.vote] && s.lacksSnapshot(j) {
+			record := j.snapshot
+			record.Version = newVersion()
+			put(&s.snapshots, j.vote, record)
+			tx.Puts = append(tx.Puts, record)
+		}
+	}
+	return tx
+}
+
+func (b *batch) deriveFrom(s *clusterRecords, now contract.Millis) (*derivation, error) {
+	snapshots, damagedSnapshots, err := s.decodeSnapshots()
+	if err != nil {
+		return nil, err
+	}
+	view := clusterView{
+		clusterID:        b.clusterID,
+		freshFor:         millis(b.cfg.FreshFor),
+		previous:         b.previousGeneration(b.clusterID, s, now),
+		nodes:            s.nodes,
+		snapshots:        snapshots,
+		damagedNodeIDs:   s.damagedNodeIDs(),
+		damagedSnapshots: damagedSnapshots,
+	}
+	return view.deriveAt(view.previous.clock(now))
+}
+
+// mustStore reports whether a derivation that changed no node has a generation to store.
+func (b *batch) mustStore(s *clusterRecords, d *derivation) bool {
+	switch {
+	case d.unreadable != nil && !b.has(forgetJob): // nobody is given the set
+		return false
+	case s.isEmpty() && b.cfg.GenerationFromClock && d.generation.Reason == "": // the clock will be later anyway
+		return false
+	}
+	return d.generation != s.generation()
+}
+
+func (b *batch) logDamage(ctx context.Context, s *clusterRecords, d *derivation) {
+	if s.headLost {
+		b.cfg.Logger.ErrorContext(ctx, "the stored generation is damaged or missing; continuing from the clock", "cluster", b.clusterID)
+	}
+	if ids := d.damagedNodeIDs; len(ids) > 0 {
+		b.cfg.Logger.ErrorContext(ctx, "nodes with damaged records are left out until they are forgotten",
+			"cluster", b.clusterID, "count", len(ids), "node", ids[0])
+	}
+	if d.unreadable != nil {
+		b.cfg.Logger.ErrorContext(ctx, "a snapshot is damaged; a manager's next report replaces it",
+			"cluster", b.clusterID, "error", d.unreadable.Error())
+	}
+}

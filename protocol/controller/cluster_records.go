@@ -1,0 +1,107 @@
+package controller
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/swarmpact/swarmpact/contract"
+)
+
+// clusterRecords is what one read returned of a cluster's partition: all of it, or the part that a refresh needs.
+type clusterRecords struct {
+	head     *head // nil if it is absent or damaged
+	headLost bool  // it is damaged, or absent although nodes are stored
+
+	headVersion, markerVersion int64
+	turn                       Record
+
+	nodes     map[string]*storedNode // by node id
+	damaged   map[string]error       // the nodes whose records cannot be read, by node id
+	snapshots map[contract.Digest]Record
+}
+
+// parseCluster fails on a record that a later release wrote, which it is not safe to ignore or replace.
+func parseCluster(records []Record) (*clusterRecords, error) {
+	s := &clusterRecords{nodes: make(map[string]*storedNode, len(records))}
+	for _, r := range records {
+		if r.Version == 0 {
+			continue
+		}
+		if err := s.add(r); err != nil && !errors.Is(err, errDamaged) {
+			return nil, err
+		}
+	}
+	s.headLost = s.head == nil && (s.headVersion != 0 || len(s.nodes)+len(s.damaged) > 0)
+	return s, nil
+}
+
+func (s *clusterRecords) add(r Record) (err error) {
+	if nodeID, ok := strings.CutPrefix(r.Key, nodePrefix); ok {
+		n, err := decodeNode(r)
+		if err != nil {
+			put(&s.damaged, nodeID, err)
+			return err
+		}
+		s.nodes[nodeID] = n
+		return nil
+	}
+	if sum, ok := strings.CutPrefix(r.Key, snapshotPrefix); ok {
+		put(&s.snapshots, contract.Digest(sum), r)
+		return nil
+	}
+	switch r.Key {
+	case headKey:
+		s.headVersion = r.Version
+		s.head, err = decodeHead(r)
+	case markerKey:
+		s.markerVersion = r.Version
+	case turnKey:
+		s.turn = r
+	default:
+		err = fmt.Errorf("%w: this release knows no record called %q", ErrStoredFormat, r.Key)
+	}
+	return err
+}
+
+// put sets an entry of a map that is usually never needed, and makes the map on first use.
+func put[K comparable, V any](m *map[K]V, key K, value V) {
+	if *m == nil {
+		*m = map[K]V{}
+	}
+	(*m)[key] = value
+}
+
+// generation returns the stored generation, or the zero one.
+func (s *clusterRecords) generation() Generation {
+	if s.head == nil {
+		return Generation{}
+	}
+	return s.head.generation
+}
+
+// isEmpty reports whether the store does not know the cluster, and no report has been applied since the read.
+func (s *clusterRecords) isEmpty() bool { return s.head == nil && !s.headLost && len(s.nodes) == 0 }
+
+// damagedNodeIDs returns the keys of damaged, in order.
+func (s *clusterRecords) damagedNodeIDs() []string { return slices.Sorted(maps.Keys(s.damaged)) }
+
+// decodeSnapshots returns each snapshot that some report votes for, or else why it is damaged.
+func (s *clusterRecords) decodeSnapshots() (decoded map[contract.Digest]*contract.ManagerSnapshot, damaged map[contract.Digest]error, err error) {
+	for _, n := range s.nodes {
+		if n.vote == "" || decoded[n.vote] != nil || damaged[n.vote] != nil {
+			continue
+		}
+		switch snapshot, err := decodeSnapshot(s.snapshots[n.vote], n.Report.SwarmClusterID, n.vote); {
+		case err == nil:
+			put(&decoded, n.vote, snapshot)
+		case errors.Is(err, errDamaged):
+			put(&damaged, n.vote, err)
+		default:
+			return nil, nil, err
+		}
+	}
+	return decoded, damaged, nil
+}

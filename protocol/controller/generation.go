@@ -1,0 +1,81 @@
+package controller
+
+import "github.com/swarmpact/swarmpact/contract"
+
+// Generation is what one derivation hands to the next. The zero value is the generation before any report.
+type Generation struct {
+	// Number is the target set's generation.
+	Number int64 `json:"number"`
+
+	// BeganAt is when the set took this form.
+	BeganAt contract.Millis `json:"beganAt"`
+
+	// Reason is set for an unavailable set. If Digest is empty too, the set is never-observed.
+	Reason contract.UnavailableReason `json:"reason,omitempty"`
+
+	// Digest is set for a ready set.
+	Digest contract.Digest `json:"digest,omitempty"`
+}
+
+// clock returns the time to derive at: now, or the generation's start if that is later by no more than two
+// controllers' clocks may differ. Otherwise they would flip the set back and forth around an expiry.
+func (g *Generation) clock(now contract.Millis) contract.Millis {
+	if now < g.BeganAt && g.BeganAt <= now.Add(contract.MaxFutureSkew) {
+		return g.BeganAt
+	}
+	return now
+}
+
+// names reports whether g is the generation of a set with this reason or digest.
+func (g *Generation) names(reason contract.UnavailableReason, sum contract.Digest) bool {
+	if g.Reason == "" && g.Digest == "" {
+		return reason == contract.UnavailableReasonNeverObserved
+	}
+	return reason == g.Reason && sum == g.Digest
+}
+
+// next returns the generation of a set that has the given reason or digest at t.
+func (g Generation) next(reason contract.UnavailableReason, sum contract.Digest, t contract.Millis) Generation {
+	if g.names(reason, sum) {
+		return g
+	}
+	return Generation{Number: g.Number + 1, BeganAt: t, Reason: reason, Digest: sum}
+}
+
+// remember records a generation that this controller has read or handed out, and returns the highest so
+// far. A cluster's batches run one at a time, so a head that differs from the result is one that the store
+// has gone back to: it was emptied, restored or failed over.
+func (c *Controller) remember(clusterID string, g Generation) (highest Generation) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if highest = c.highest[clusterID]; g.Number > highest.Number {
+		c.highest[clusterID], highest = g, g
+	}
+	return highest
+}
+
+// reasonLost matches no set, so a derivation that starts from it always begins a new generation.
+const reasonLost contract.UnavailableReason = "lost"
+
+// previousGeneration returns the generation that a derivation starts from. It is the stored one, unless the
+// store has none or has gone back.
+func (c *Controller) previousGeneration(clusterID string, s *clusterRecords, now contract.Millis) Generation {
+	highest := c.remember(clusterID, s.generation())
+	if s.head != nil && s.head.generation == highest {
+		return highest
+	}
+	floor := max(highest.Number, c.cfg.FirstGeneration)
+	if c.cfg.GenerationFromClock || s.headLost { // nothing else says how far a lost head had counted
+		floor = max(floor, min(int64(now), maxFirstGeneration))
+	}
+	if s.isEmpty() && highest.Number == 0 {
+		return Generation{Number: floor}
+	}
+	if s.isEmpty() && highest.names(contract.UnavailableReasonNeverObserved, "") {
+		return highest
+	}
+	for _, n := range s.nodes {
+		floor = max(floor, n.Generation)
+	}
+	return Generation{Number: floor, BeganAt: highest.BeganAt, Reason: reasonLost}
+}

@@ -1,0 +1,107 @@
+package controller_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/swarmpact/swarmpact/contract"
+	"github.com/swarmpact/swarmpact/protocol/controller"
+	"github.com/swarmpact/swarmpact/protocol/controller/controllertest"
+)
+
+// backUp returns a store with the same cluster records as another has.
+func backUp(t *testing.T, store controller.Store) controller.Store {
+	records, err := store.List(t.Context(), "cluster/prod")
+	require.NoError(t, err)
+	backup := controller.NewMemoryStore()
+	require.NoError(t, backup.Commit(t.Context(), "cluster/prod", controller.Transaction{Puts: records}))
+	return backup
+}
+
+func TestGenerationsRiseWhenTheStoreGoesBack(t *testing.T) {
+	for loss, replace := range map[string]func(backup controller.Store, f *controllertest.Fleet, at *controllertest.Clock) controller.Store{
+		"emptied": func(controller.Store, *controllertest.Fleet, *controllertest.Clock) controller.Store {
+			return controller.NewMemoryStore()
+		},
+		"restored": func(backup controller.Store, _ *controllertest.Fleet, _ *controllertest.Clock) controller.Store {
+			return backup
+		},
+		"restored, and counted up to the same number by another controller": func(backup controller.Store, f *controllertest.Fleet, at *controllertest.Clock) controller.Store {
+			other := newController(t, controller.Config{Store: backup, Now: at.Now})
+			require.NoError(t, errorOf(other.Forget(t.Context(), f.Nodes()[2].Identity)))
+			return backup
+		},
+	} {
+		for first, use := range map[string]func(*controller.Controller, *controllertest.Fleet) int64{
+			"read": func(c *controller.Controller, _ *controllertest.Fleet) int64 { return read(t, c).Generation },
+			"report": func(c *controller.Controller, f *controllertest.Fleet) int64 {
+				n := f.Nodes()[3] // its report is unchanged
+				return accept(t, c, n.Identity, n.Next().Stamped("new", 1, epoch+2000)).TargetGenerationAtAcceptance
+			},
+		} {
+			for _, cfg := range []controller.Config{{}, {FirstGeneration: 500}, {GenerationFromClock: true}} {
+				var at controllertest.Clock
+				store, fleet := newSpy(), controllertest.NewFleet(controllertest.FleetConfig{Managers: 1, Workers: 3, Now: at.Now})
+				cfg.Store, cfg.Now = store, at.Now
+				c := newController(t, cfg)
+				require.NoError(t, fleet.Report(t.Context(), c))
+				backup := backUp(t, store)
+				set, err := c.Forget(t.Context(), fleet.Nodes()[1].Identity)
+				require.NoError(t, err)
+
+				at.Advance(2 * time.Second)
+				store.Store = replace(backup, fleet, &at)
+				want := set.Generation + 1
+				if cfg.GenerationFromClock {
+					want = int64(epoch) + 2001
+				}
+				require.Equal(t, want, use(c, fleet), "%s, then a %s", loss, first)
+				require.Equal(t, want, read(t, c).Generation, "it rises only once")
+				require.Equal(t, want, read(t, newController(t, cfg)).Generation, "it is stored")
+			}
+		}
+	}
+}
+
+func TestGenerationInAReplayIsRemembered(t *testing.T) {
+	var at clock
+	store, o := newSpy(), worker("w1").Stamped("s", 1, epoch)
+	accept(t, newController(t, controller.Config{Store: store, Now: at.now, FirstGeneration: 500}), node("n1"), o)
+	c := newController(t, controller.Config{Store: store, Now: at.now})
+	require.EqualValues(t, 501, accept(t, c, node("n1"), o).TargetGenerationAtAcceptance)
+	store.Store = controller.NewMemoryStore()
+	require.EqualValues(t, 502, read(t, c).Generation)
+}
+
+func TestGenerationFromClock(t *testing.T) {
+	var at clock
+	store := newSpy()
+	cfg := controller.Config{Store: store, Now: at.now, GenerationFromClock: true}
+	c := newController(t, cfg)
+	want := contract.NewUnavailableTargetSet("prod", int64(epoch), 0, contract.UnavailableReasonNeverObserved)
+	require.Equal(t, want, read(t, c))
+	at.advance(time.Minute)
+	require.Equal(t, want, read(t, c), "nothing has changed")
+	require.NoError(t, errorOf(c.Forget(t.Context(), node("n1"))))
+	require.Zero(t, store.commits.Load())
+
+	o := worker("w1").Stamped("s", 1, at.millis())
+	require.EqualValues(t, epoch+60_001, accept(t, c, node("n1"), o).TargetGenerationAtAcceptance)
+	other := newController(t, cfg) // it has seen nothing when the store is lost
+	at.advance(time.Minute)
+	store.Store = controller.NewMemoryStore()
+	require.EqualValues(t, epoch+120_001, accept(t, other, node("n1"), o).TargetGenerationAtAcceptance)
+	require.EqualValues(t, epoch+120_001, read(t, c).Generation)
+}
+
+func TestUnstoredGenerationIsNotUndercutByASlowClock(t *testing.T) {
+	var ahead, behind clock
+	ahead.advance(20 * time.Second)
+	store := controller.NewMemoryStore()
+	reader := newController(t, controller.Config{Store: store, Now: ahead.now, GenerationFromClock: true})
+	before := read(t, reader)
+	accept(t, newController(t, controller.Config{Store: store, Now: behind.now, GenerationFromClock: true}), node("n1"), worker("w1").Stamped("s", 1, epoch))
+	require.Equal(t, before.Generation+1, read(t, reader).Generation)
+}

@@ -1,0 +1,84 @@
+package controller
+
+import (
+	"context"
+	"iter"
+	"sync"
+
+	"github.com/swarmpact/swarmpact/contract"
+)
+
+// Watch yields a cluster's current target set, and then each new generation: at once when this controller
+// causes it or a report expires, and within a second when another controller on the same store causes it.
+// About halfway to a ready set's FreshUntil it yields the same generation again, derived anew. So a watcher
+// of a healthy cluster always holds a fresh set.
+//
+// A slow watcher skips to the latest set and delays nobody. Each set is the watcher's own copy. All watchers
+// of a cluster share one small read of the store every half second.
+//
+// An error of the store is yielded with a zero set, once for each read that fails. The watch goes on, and
+// yields the current set when the store answers again. It ends when the loop or the context does, or after
+// yielding [ErrInvalid] for a bad cluster id.
+func (c *Controller) Watch(ctx context.Context, clusterID string) iter.Seq2[contract.TargetSet, error] {
+	return func(yield func(contract.TargetSet, error) bool) {
+		if err := checkID("cluster", clusterID); err != nil {
+			yield(contract.TargetSet{}, err)
+			return
+		}
+		f, unsubscribe := c.subscribe(ctx, clusterID)
+		defer unsubscribe()
+		defer context.AfterFunc(ctx, unsubscribe)() // the loop's body may be blocked
+
+		f.poll(ctx) // the feed's set may be half a second old
+		var last news
+		if first := f.latest(); first.err != nil {
+			last.sets = first.sets // a set from before the error is not the current one
+		}
+		for ctx.Err() == nil {
+			switch n := f.latest(); {
+			case n.sets != last.sets:
+				if last.sets = n.sets; !yield(cloneSet(n.set), nil) {
+					return
+				}
+			case n.errs != last.errs && n.err != nil:
+				if last.errs = n.errs; !yield(contract.TargetSet{}, n.err) {
+					return
+				}
+			default:
+				select {
+				case <-n.outdated:
+				case <-ctx.Done():
+				}
+			}
+		}
+	}
+}
+
+// subscribe returns a cluster's feed, which runs from its first subscriber until its last one leaves.
+func (c *Controller) subscribe(ctx context.Context, clusterID string) (f *feed, unsubscribe func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if f = c.feeds[clusterID]; f == nil {
+		f = startFeed(ctx, c, clusterID)
+		c.feeds[clusterID] = f
+	}
+	f.subscribers++
+	return f, sync.OnceFunc(func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if f.subscribers--; f.subscribers == 0 {
+			delete(c.feeds, clusterID)
+			f.stop()
+		}
+	})
+}
+
+// notifyWatchers passes on a derivation whose generation may be handed out. stored is the store's generation.
+func (c *Controller) notifyWatchers(d *derivation, stored Generation) {
+	c.mu.Lock()
+	f := c.feeds[d.clusterID]
+	c.mu.Unlock()
+	if f != nil {
+		f.update(d, stored)
+	}
+}
