@@ -161,7 +161,7 @@ func TestRefusedActionDoesNotStart(t *testing.T) {
 	})
 }
 
-func TestInvalidAndUnknownActionsFailAndHoldUpNothing(t *testing.T) {
+func TestInvalidAndUnknownActionsFailAndDelayNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := &actionServer{entries: []string{"7", entry("new", "defragment"), entry("unhandled", "systemUpgrade"), entry("good", "reboot")}}
 		s.answer = func(post contract.ActionResultRequest) (*http.Response, error) {

@@ -44,6 +44,12 @@ var endpoints = map[string]func(context.Context, *agent.Client) error{
 		_, err := c.SendSample(ctx, contract.NodeMetricsSample{})
 		return err
 	},
+	"/spark/v1/nodes/heartbeat": func(ctx context.Context, c *agent.Client) error {
+		_, err := c.SendHeartbeat(ctx, contract.NodeMetrics{}, contract.NodeRuntimeInfo{
+			Runtime: "spark", Platform: "linux", Arch: "arm64", SparkVersion: "1", CloudlyConnectionStatus: "connected",
+		})
+		return err
+	},
 	"/spark/v1/nodes/action-result": func(ctx context.Context, c *agent.Client) error {
 		_, err := c.SendActionResult(ctx, "a", contract.NodeActionStatusRunning, "")
 		return err

@@ -22,7 +22,7 @@ var (
 	// them too.
 	ErrInvalidReply = errors.New("invalid reply")
 
-	// ErrDigestMismatch reports a receipt that is right but for its digest. It comes with [ErrInvalidReply].
+	// ErrDigestMismatch reports a receipt that is right except for its digest. It comes with [ErrInvalidReply].
 	ErrDigestMismatch = errors.New("the receipt's digest differs: the controller follows another digest definition")
 
 	// ErrRefused reports a sample or an action's status that the controller answered with accepted: false.

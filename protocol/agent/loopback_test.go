@@ -17,6 +17,12 @@ import (
 	"github.com/swarmpact/swarmpact/protocol/controller"
 )
 
+func eventually(t *testing.T, what string, done func() bool) {
+	t.Helper()
+	require.Eventually(t, done, time.Minute, 5*time.Millisecond, "waiting for "+what)
+}
+
+// observeLoneManager has a name with characters that JSON encoders escape in different ways.
 func observeLoneManager(context.Context) (contract.ObservationV2, error) {
 	snapshot, err := digest.SealManagerSnapshot("swarm", []contract.SnapshotNode{{
 		SwarmNodeID: "swarm-1", NodeName: "<é&\u2028>", Platform: "linux/amd64", Role: "manager", Availability: "active", State: "ready",
@@ -26,18 +32,17 @@ func observeLoneManager(context.Context) (contract.ObservationV2, error) {
 }
 
 func TestAgentAgainstTheRealHandler(t *testing.T) {
-	c, server := exampleController()
+	server, node := serveOneNode()
 	defer server.Close()
-	ctx := t.Context()
-	eventually := func(what string, done func() bool) {
-		require.Eventually(t, done, time.Minute, 5*time.Millisecond, what)
-	}
+	ctx, c := t.Context(), server.Controller
 	for _, name := range []contract.NodeActionName{"reboot", "systemUpgrade", "serveZoneServiceUpdate"} {
-		_, err := c.Enqueue(ctx, exampleNode, name, controller.EnqueueOptions{ID: string(name)})
+		_, err := c.Enqueue(ctx, node.Identity, name, controller.EnqueueOptions{ID: string(name)})
 		require.NoError(t, err)
 	}
-	_, err := c.Cancel(ctx, exampleNode, "reboot")
+	_, err := c.Cancel(ctx, node.Identity, "reboot")
 	require.NoError(t, err)
+
+	server.DropNext(contract.ActionResultEndpoint, 1) // its post takes effect, but is not answered
 
 	var runs atomic.Int64
 	var outcomes list[agent.ObservationOutcome]
@@ -47,25 +52,25 @@ func TestAgentAgainstTheRealHandler(t *testing.T) {
 		return strings.Repeat("\x00\xff", 50000), nil
 	}
 	_, stop := start(t, agent.Config{
-		Client:  agent.ClientConfig{URL: server.URL, NodeID: nodeID, Token: exampleToken},
+		Client:  clientOf(server, node),
 		Observe: observeLoneManager, ObservationInterval: 20 * time.Millisecond,
 		Sample: sampleIdle, SampleInterval: 10 * time.Millisecond,
 		Actions:       handlers{"reboot": noisy, "systemUpgrade": noisy},
 		OnObservation: outcomes.add, OnAction: actions.add,
 	})
 	defer stop()
-	eventually("three receipts", func() bool {
+	eventually(t, "three receipts", func() bool {
 		all := outcomes.all()
 		return len(all) > 0 && all[len(all)-1].Receipt.ObservationSequence >= 3
 	})
-	set, err := c.TargetSet(ctx, exampleNode.ClusterID)
+	set, err := c.TargetSet(ctx, node.ClusterID)
 	require.NoError(t, err)
 	assert.Equal(t, []contract.Target{{
-		CloudlyNodeID: nodeID, SwarmClusterID: "swarm", SwarmNodeID: "swarm-1", NodeName: "<é&\u2028>", Platform: "linux/amd64",
+		CloudlyNodeID: node.NodeID, SwarmClusterID: "swarm", SwarmNodeID: "swarm-1", NodeName: "<é&\u2028>", Platform: "linux/amd64",
 	}}, set.Targets)
 
-	eventually("two results", func() bool { return len(actions.all()) >= 2 })
-	stored, err := c.Actions(ctx, exampleNode)
+	eventually(t, "two results", func() bool { return len(actions.all()) >= 2 })
+	stored, err := c.Actions(ctx, node.Identity)
 	require.NoError(t, err)
 	byID := map[string]contract.NodeAction{}
 	for _, action := range stored {
@@ -77,9 +82,9 @@ func TestAgentAgainstTheRealHandler(t *testing.T) {
 	assert.Contains(t, byID["serveZoneServiceUpdate"].ResultText, "no handler")
 
 	// A controller that has lost the node's state gets a new session.
-	_, err = c.Forget(ctx, exampleNode)
+	_, err = c.Forget(ctx, node.Identity)
 	require.NoError(t, err)
-	eventually("a new session", func() bool {
+	eventually(t, "a new session", func() bool {
 		all := outcomes.all()
 		last := all[len(all)-1].Receipt
 		return last.State == contract.ReceiptStateAccepted && last.ReporterSessionID != all[0].Receipt.ReporterSessionID
@@ -89,9 +94,9 @@ func TestAgentAgainstTheRealHandler(t *testing.T) {
 }
 
 func TestClientAgainstTheRealHandler(t *testing.T) {
-	_, server := exampleController()
+	server, node := serveOneNode()
 	defer server.Close()
-	cfg := agent.ClientConfig{URL: server.URL, NodeID: nodeID, Token: exampleToken}
+	cfg := clientOf(server, node)
 	client, err := agent.NewClient(cfg)
 	require.NoError(t, err)
 	now := contract.MillisOf(time.Now())

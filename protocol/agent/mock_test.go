@@ -114,10 +114,10 @@ func start(t *testing.T, cfg agent.Config) (a *agent.Agent, stop func()) {
 	return a, stop
 }
 
-// runFor runs an agent for a span of a synctest bubble's time.
-func runFor(t *testing.T, span time.Duration, cfg agent.Config) {
+// runFor runs an agent for that much of a synctest bubble's time.
+func runFor(t *testing.T, d time.Duration, cfg agent.Config) {
 	_, stop := start(t, cfg)
-	time.Sleep(span)
+	time.Sleep(d)
 	stop()
 }
 

@@ -45,7 +45,7 @@ type attempt struct {
 }
 
 // report runs a reporter against the answers in turn; the last is repeated.
-func report(t *testing.T, span time.Duration, cfg agent.Config, answers ...answer) (attempts []attempt, outcomes []agent.ObservationOutcome) {
+func report(t *testing.T, d time.Duration, cfg agent.Config, answers ...answer) (attempts []attempt, outcomes []agent.ObservationOutcome) {
 	began := time.Now()
 	cfg.Client = clientConfig(func(r *http.Request) (*http.Response, error) {
 		request := decode[contract.ObservationV2Request](t, r)
@@ -56,7 +56,7 @@ func report(t *testing.T, span time.Duration, cfg agent.Config, answers ...answe
 		cfg.Observe = observeWorker
 	}
 	cfg.OnObservation = func(o agent.ObservationOutcome) { outcomes = append(outcomes, o) }
-	runFor(t, span, cfg)
+	runFor(t, d, cfg)
 	return attempts, outcomes
 }
 

@@ -22,7 +22,7 @@ func listing(entries ...string) string {
 	return `{"accepted":true,"pendingActions":[` + strings.Join(entries, ",") + `]}`
 }
 
-func TestEachActionIsValidatedApart(t *testing.T) {
+func TestEachActionIsValidatedSeparately(t *testing.T) {
 	for name, tt := range map[string]struct{ entry, id, path string }{
 		"unknown name":     {entry("x", "defragment"), "x", "$.actionName"},
 		"drain":            {entry("x", "systemUpgrade", `,"payload":{"drainFirst":true}`), "x", "$.payload.drainFirst"},

@@ -27,8 +27,8 @@ func (a *Agent) Shutdown(ctx context.Context) error {
 // it sends a last observation in the state unknown. That takes the node out of the target set at once,
 // and withdraws a manager's vote. After Shutdown alone, the node's report counts until it goes stale.
 //
-// Retire works with or without [Agent.Run]. It also fails if the controller does not accept that
-// observation, so revoke the node's token afterwards. Without [Config.Observe] it is the same as Shutdown.
+// Retire works with or without [Agent.Run]. It returns an error if the controller does not accept that
+// observation, so do not revoke the node's token before it. Without [Config.Observe] it is Shutdown.
 func (a *Agent) Retire(ctx context.Context) error {
 	a.retire()
 	if err := a.Shutdown(ctx); err != nil || a.cfg.Observe == nil || a.retired.Load() {
