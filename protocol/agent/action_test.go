@@ -114,6 +114,19 @@ func TestLostResultIsPostedAgain(t *testing.T) {
 	}
 }
 
+// A reply that was made before the post can still list the action.
+func TestActionThatCannotRunIsAnnouncedOnce(t *testing.T) {
+	for _, name := range []string{"systemUpgrade", "defragment"} { // without a handler, and invalid
+		synctest.Test(t, func(t *testing.T) {
+			s := &actionServer{entries: []string{entry("a", name)}}
+			s.forgetful.Store(true)
+			runFor(t, 1050*time.Millisecond, s.config(t, succeed))
+			assert.Equal(t, []string{"a failed", "a failed"}, s.events.all())
+			assert.Len(t, s.outcomes.all(), 1)
+		})
+	}
+}
+
 func TestResultFromFinishActionIsPostedAgain(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := &actionServer{entries: []string{entry("a", "reboot")}}

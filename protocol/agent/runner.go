@@ -31,7 +31,7 @@ type queue struct {
 type job struct {
 	action contract.NodeAction
 	err    error  // why it cannot run, to be posted as its failure
-	repeat result // how it ended earlier, to be posted again
+	repeat result // how it ended earlier, to be posted again; it takes precedence over err
 }
 
 func newRunner(a *Agent) *runner {
@@ -45,21 +45,26 @@ func newRunner(a *Agent) *runner {
 // and so cannot be reported to the controller.
 func (r *runner) offer(reply SampleReply) (withoutID error) {
 	var toRun, toPost []job
+	route := func(action contract.NodeAction, cannotRun error) {
+		j := job{action: action, err: cannotRun, repeat: r.ledger.resultOf(action.ID)}
+		if j.err == nil && j.repeat == (result{}) {
+			toRun = append(toRun, j)
+		} else {
+			toPost = append(toPost, j)
+		}
+	}
 	for _, action := range reply.PendingActions {
-		switch earlier := r.ledger.resultOf(action.ID); {
-		case earlier != result{}:
-			toPost = append(toPost, job{action: action, repeat: earlier})
-		case r.cfg.Actions[action.ActionName] == nil:
-			toPost = append(toPost, job{action: action, err: fmt.Errorf("this agent has no handler for %q", action.ActionName)})
-		default:
-			toRun = append(toRun, job{action: action})
+		if r.cfg.Actions[action.ActionName] == nil {
+			route(action, fmt.Errorf("this agent has no handler for %q", action.ActionName))
+		} else {
+			route(action, nil)
 		}
 	}
 	for _, entry := range reply.InvalidActions {
 		if entry.ID == "" {
 			withoutID = entry.Err
 		} else {
-			toPost = append(toPost, job{action: contract.NodeAction{ID: entry.ID}, err: fmt.Errorf("invalid action: %w", entry.Err)})
+			route(contract.NodeAction{ID: entry.ID}, fmt.Errorf("invalid action: %w", entry.Err))
 		}
 	}
 	r.handlers.add(toRun)
@@ -150,9 +155,7 @@ func (q *queue) work(ctx context.Context, log *slog.Logger, j job) ActionOutcome
 		log.Warn("action failed", "error", q.client.redact().text(failure.Error()))
 	}
 	res := q.newResult(output, failure)
-	if outcome.Ran {
-		q.ledger.finish(id, res)
-	}
+	q.ledger.finish(id, res)
 	outcome.Status, outcome.ResultText = res.status, res.text
 	outcome.Err = q.postStatus(ctx, q.pause, id, res)
 	return outcome
