@@ -1,11 +1,12 @@
 // Rollout runs an installer on exactly the nodes of a target set and proves that it completed on each.
-// Then it stops a service, proves that it stopped, and pins it to the installer's image.
+// Then it stops a service, proves that it stopped, pins it to the installer's image, and starts it again.
 //
 //	go run ./examples/rollout --docker unix:///var/run/docker.sock --image busybox:1.37 -- echo installing
 //
 // The arguments after -- are the installer's. Without --targets the set is every ready and active node, and
-// without --service a service is started for the purpose and removed again. The targets keep the node label
-// swarmpact.generation, and a service that you name is left stopped.
+// without --service a demonstration service is started, which needs sh in the image, and removed at the end.
+// The targets keep their
+// swarmpact.generation labels, and a service that you name is left running on the pinned image.
 package main
 
 import (
@@ -78,10 +79,17 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 	if *service != "" {
 		return rollOut(*service)
 	}
-	standIn := r.descriptor("rollout-service-", nil) // it runs the image's own command
-	standIn.Mode = swarmspec.NewReplicatedMode(1)
-	return r.with(ctx, standIn, func(created engine.Service) error { return rollOut(created.ID) })
+	demo := r.descriptor("rollout-service-", []string{"sh", "-c", "trap exit TERM; sleep 86400 & wait"})
+	demo.Mode = swarmspec.NewReplicatedMode(1)
+	return r.with(ctx, demo, func(created engine.Service) error {
+		if _, err := e.WaitRunning(ctx, created.ID, startWait); err != nil {
+			return err
+		}
+		return rollOut(created.ID)
+	})
 }
+
+var startWait = engine.WaitOptions{Timeout: 2 * time.Minute}
 
 type rollout struct {
 	engine *engine.Engine
@@ -113,9 +121,9 @@ func (r rollout) install(ctx context.Context, set contract.TargetSet, args []str
 	})
 }
 
-// pin changes a service's image while none of its tasks runs.
+// pin changes a service's image while none of its tasks runs, and starts it again.
 func (r rollout) pin(ctx context.Context, service string) error {
-	stopped, err := r.engine.Stop(ctx, service, swarmspec.StopOptions{})
+	stopped, err := r.engine.Stop(ctx, service, swarmspec.StopOptions{Timeout: time.Minute})
 	if err != nil {
 		return err
 	}
@@ -132,16 +140,24 @@ func (r rollout) pin(ctx context.Context, service string) error {
 		return err
 	}
 	fmt.Fprintln(r.out, "pinned it to", pinned.Spec.TaskTemplate.ContainerSpec.Image)
+
+	replicas := max(stopped.PreviousReplicas, 1) // 0 if it was stopped long before
+	if _, err := r.engine.Scale(ctx, pinned.ID, replicas, engine.ScaleOptions{ExpectedVersionIndex: &pinned.VersionIndex}); err != nil {
+		return err
+	}
+	if _, err := r.engine.WaitRunning(ctx, pinned.ID, startWait); err != nil {
+		return err
+	}
+	fmt.Fprintln(r.out, "running on the pinned image, replicas:", replicas)
 	return nil
 }
 
 func (r rollout) descriptor(namePrefix string, args []string) swarmspec.Descriptor {
 	return swarmspec.Descriptor{
-		Name:                    namePrefix + rand.Text()[:8],
-		Image:                   r.image.DigestReference,
-		ImmutableImageReference: r.image.DigestReference,
-		Args:                    args,
-		RestartPolicy:           &swarmspec.RestartPolicy{Condition: swarmspec.RestartConditionNone},
+		Name:          namePrefix + rand.Text()[:8],
+		Image:         r.image.DigestReference,
+		Args:          args,
+		RestartPolicy: &swarmspec.RestartPolicy{Condition: swarmspec.RestartConditionNone},
 	}
 }
 

@@ -34,11 +34,11 @@ func TestLiveRollout(t *testing.T) {
 	for node := 1; node <= labtest.Nodes; node++ {
 		assert.Contains(t, out, "completed on node "+lab.NodeID(node))
 	}
-	assert.Contains(t, out, "pinned it to "+lab.V2.Digest)
+	assert.Contains(t, out, "pinned it to "+lab.V2.Digest+"\nrunning on the pinned image, replicas: 1\n")
 
 	e, err := engine.New(lab.Client(1), engine.Config{})
 	require.NoError(t, err)
-	web := swarmspec.Descriptor{Name: "web", Image: lab.V1.Tag, Args: []string{"sh", "-c", "trap exit TERM; sleep 600 & wait"}}
+	web := swarmspec.Descriptor{Name: "web", Image: lab.V1.Tag, Mode: swarmspec.NewReplicatedMode(2), Args: []string{"sh", "-c", "trap exit TERM; sleep 600 & wait"}}
 	_, err = e.Create(t.Context(), web, engine.CreateOptions{})
 	require.NoError(t, err)
 	set, err := json.Marshal(lab.TargetSet(2, 1, 4))
@@ -53,7 +53,18 @@ func TestLiveRollout(t *testing.T) {
 	out, err = rollout("--targets", targets, "--service", "web", "--", "true")
 	require.NoError(t, err)
 	assert.Equal(t, 2, strings.Count(out, "completed on node"))
-	require.NoError(t, e.CheckStopped(t.Context(), "web"))
+	running := 0
+	for node := 1; node <= labtest.Nodes; node++ {
+		containers, err := lab.Client(node).ContainerList(t.Context(), client.ContainerListOptions{})
+		require.NoError(t, err)
+		for _, container := range containers.Items {
+			found, err := lab.Client(node).ContainerInspect(t.Context(), container.ID, client.ContainerInspectOptions{})
+			require.NoError(t, err)
+			assert.Equal(t, lab.V2.Digest, found.Container.Config.Image)
+			running++
+		}
+	}
+	assert.Equal(t, 2, running)
 	services, err := lab.Client(1).ServiceList(t.Context(), client.ServiceListOptions{})
 	require.NoError(t, err)
 	require.Len(t, services.Items, 1, "the jobs are removed")

@@ -13,8 +13,8 @@ import (
 	"github.com/swarmpact/swarmpact/validate"
 )
 
-// targetSet reads a controller's target set from a file. With no file it stands in for the controller, and
-// takes one manager's word for which nodes can work.
+// targetSet reads a controller's target set from a file. With no file it builds one, as a controller would,
+// from the nodes that one manager lists as ready and active.
 func targetSet(ctx context.Context, e *engine.Engine, file string) (contract.TargetSet, error) {
 	if file != "" {
 		data, err := os.ReadFile(file)

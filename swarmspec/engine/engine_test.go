@@ -6,14 +6,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"log/slog"
 	"net/http"
-	"net/http/httptest"
 	"path/filepath"
 	"strings"
-	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/moby/moby/api/pkg/authconfig"
@@ -23,63 +21,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/swarmpact/swarmpact"
 	"github.com/swarmpact/swarmpact/contract"
 	"github.com/swarmpact/swarmpact/digest"
 	"github.com/swarmpact/swarmpact/swarmspec"
 	"github.com/swarmpact/swarmpact/swarmspec/engine"
 	"github.com/swarmpact/swarmpact/validate"
 )
-
-// These tests replay captured answers, for what the live tests cannot make a real engine do at will.
-
-const sum = "sha256:aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa"
-
-// routes maps a pattern such as "GET /info" to its handler. Any other request fails the test.
-type routes map[string]http.HandlerFunc
-
-func replay(t *testing.T, apiVersion string, cfg engine.Config, handlers routes) *engine.Engine {
-	mux := http.NewServeMux()
-	mux.HandleFunc("/_ping", func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Api-Version", apiVersion) })
-	mux.HandleFunc("/", func(_ http.ResponseWriter, r *http.Request) { t.Errorf("unexpected request: %s %s", r.Method, r.URL) })
-	for pattern, handler := range handlers {
-		mux.HandleFunc(strings.Replace(pattern, " ", " /v"+apiVersion, 1), handler)
-	}
-	server := httptest.NewServer(mux)
-	t.Cleanup(server.Close)
-	return engineAt(t, "tcp://"+server.Listener.Addr().String(), cfg)
-}
-
-func engineAt(t *testing.T, host string, cfg engine.Config) *engine.Engine {
-	docker, err := client.New(client.WithHost(host))
-	require.NoError(t, err)
-	t.Cleanup(func() { docker.Close() })
-	return newEngine(t, docker, cfg)
-}
-
-func capture(t *testing.T, name string) string {
-	data, err := fs.ReadFile(swarmpact.Testdata(), "captures/"+name+".json")
-	require.NoError(t, err)
-	return string(data)
-}
-
-func answer(status int, body string) http.HandlerFunc {
-	return func(w http.ResponseWriter, _ *http.Request) {
-		w.Header().Set("Content-Type", "application/json")
-		w.WriteHeader(status)
-		fmt.Fprint(w, body)
-	}
-}
-
-func ok(body string) http.HandlerFunc { return answer(http.StatusOK, body) }
-
-func hang(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }
-
-// inTurn uses each handler once, and the last from then on.
-func inTurn(handlers ...http.HandlerFunc) http.HandlerFunc {
-	var calls atomic.Int64
-	return func(w http.ResponseWriter, r *http.Request) { handlers[min(int(calls.Add(1)), len(handlers))-1](w, r) }
-}
 
 func TestNewRefusesWrongSettings(t *testing.T) {
 	_, err := engine.New(nil, engine.Config{})
@@ -91,7 +38,7 @@ func TestNewRefusesWrongSettings(t *testing.T) {
 	assert.ErrorContains(t, err, "GenerationLabel")
 }
 
-func TestTroubleWithDockerIsAnObservation(t *testing.T) {
+func TestDockerFailureIsAnObservation(t *testing.T) {
 	info, nodes := ok(capture(t, "four-nodes/leader.info")), ok(capture(t, "four-nodes/leader.nodes"))
 	whole, err := replay(t, "1.41", engine.Config{}, routes{"GET /info": info, "GET /nodes": nodes}).Observe(t.Context())
 	require.NoError(t, err)
@@ -103,25 +50,25 @@ func TestTroubleWithDockerIsAnObservation(t *testing.T) {
 		routes routes
 		want   contract.ObservationV2
 	}{
-		"info fails":    {routes{"GET /info": answer(500, `{"message":"x"}`)}, failed},
-		"info is junk":  {routes{"GET /info": ok("<html>")}, failed},
-		"info hangs":    {routes{"GET /info": hang}, failed},
-		"no quorum":     {routes{"GET /info": ok(capture(t, "quorum-lost/1-manager.info"))}, failed},
-		"nodes fail":    {routes{"GET /info": info, "GET /nodes": answer(500, capture(t, "quorum-lost/1-manager.nodes-500"))}, noSnapshot},
-		"just demoted":  {routes{"GET /info": info, "GET /nodes": answer(503, capture(t, "four-nodes/worker.nodes-503"))}, noSnapshot},
-		"nodes hang":    {routes{"GET /info": info, "GET /nodes": hang}, noSnapshot},
-		"nodes are odd": {routes{"GET /info": info, "GET /nodes": ok("[]")}, noSnapshot},
+		"info fails":     {routes{"GET /info": answer(500, `{"message":"x"}`)}, failed},
+		"info is junk":   {routes{"GET /info": ok("<html>")}, failed},
+		"info hangs":     {routes{"GET /info": hang}, failed},
+		"no quorum":      {routes{"GET /info": ok(capture(t, "quorum-lost/1-manager.info"))}, failed},
+		"nodes fail":     {routes{"GET /info": info, "GET /nodes": answer(500, capture(t, "quorum-lost/1-manager.nodes-500"))}, noSnapshot},
+		"just demoted":   {routes{"GET /info": info, "GET /nodes": answer(503, capture(t, "four-nodes/worker.nodes-503"))}, noSnapshot},
+		"nodes hang":     {routes{"GET /info": info, "GET /nodes": hang}, noSnapshot},
+		"nodes are junk": {routes{"GET /info": info, "GET /nodes": ok("[{")}, noSnapshot},
+		"nodes are odd":  {routes{"GET /info": info, "GET /nodes": ok("[]")}, noSnapshot},
 	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
+		synctest.Test(t, func(t *testing.T) {
 			var log bytes.Buffer
 			cfg := engine.Config{ObserveTimeout: time.Hour, Logger: slog.New(slog.NewTextHandler(&log, nil))}
 			ctx, cancel := context.WithTimeout(t.Context(), 2*time.Second) // as an agent calls its source
 			defer cancel()
 			got, err := replay(t, "1.41", cfg, c.routes).Observe(ctx)
 			require.NoError(t, err)
-			assert.Equal(t, c.want, got)
-			assert.Contains(t, log.String(), "incomplete")
+			assert.Equal(t, c.want, got, name)
+			assert.Contains(t, log.String(), "incomplete", name)
 		})
 	}
 
@@ -160,6 +107,9 @@ func TestEveryCallRefusesAnOldEngine(t *testing.T) {
 			second(e.WaitJob(ctx, "a", options, engine.WaitOptions{})),
 			second(e.Stop(ctx, "a", swarmspec.StopOptions{})),
 			second(e.Pin(ctx, "a", swarmspec.PinOptions{ExpectedImageReference: "app", ImageReference: "app@" + sum})),
+			second(e.Scale(ctx, "a", 1, engine.ScaleOptions{})),
+			second(e.WaitRunning(ctx, "a", engine.WaitOptions{})),
+			e.WatchNodes(ctx, func() {}),
 			e.CheckStopped(ctx, "a"),
 			e.Remove(ctx, "a"),
 		} {
@@ -183,6 +133,7 @@ func TestWrongArgumentsReachNoEngine(t *testing.T) {
 		"negative":               second(e.Stop(ctx, "a", swarmspec.StopOptions{PollInterval: -1})),
 		"ExpectedImageReference": second(e.Pin(ctx, "a", swarmspec.PinOptions{ImageReference: "app@" + sum})),
 		": ImageReference":       second(e.Pin(ctx, "a", swarmspec.PinOptions{ExpectedImageReference: "app", ImageReference: "app:2"})),
+		"replicas must not":      second(e.Scale(ctx, "a", -1, engine.ScaleOptions{})),
 		"not found":              e.Remove(ctx, "../nodes/x"),
 	} {
 		assert.ErrorContains(t, err, want)
@@ -208,18 +159,34 @@ func TestBothInspectionsMustShowTheExpectedVersion(t *testing.T) {
 	}
 }
 
-func TestWaitOutlastsALeaderElection(t *testing.T) {
+func TestWaitSurvivesElectionsAndRestarts(t *testing.T) {
+	synctest.Test(t, waitSurvivesElectionsAndRestarts)
+}
+
+func waitSurvivesElectionsAndRestarts(t *testing.T) {
 	service, options := capturedJob(t)
 	noLeader, pending := answer(500, capture(t, "quorum-lost/1-manager.nodes-500")), ok(capture(t, "job-succeeded/0-just-created.tasks"))
 	wait := func(ctx context.Context, timeout time.Duration, tasks ...http.HandlerFunc) error {
-		e := replay(t, "1.41", engine.Config{}, routes{"GET /services/{id}": inTurn(noLeader, ok(service)), "GET /tasks": inTurn(tasks...)})
-		return second(e.WaitJob(ctx, "job-ok", options, engine.WaitOptions{Timeout: timeout, PollInterval: time.Millisecond}))
+		e := replay(t, "1.41", engine.Config{}, routes{"GET /services/{id}": inTurn(noLeader, ok(service)), "GET /tasks": inTurn(tasks...), "GET /nodes": ok(capture(t, "four-nodes/leader.nodes"))})
+		return second(e.WaitJob(ctx, "job-ok", options, engine.WaitOptions{Timeout: timeout, PollInterval: 500 * time.Millisecond}))
 	}
 	assert.NoError(t, wait(t.Context(), 0, pending, noLeader, ok(capture(t, "job-succeeded/1-at-once.tasks"))))
 	assert.ErrorIs(t, wait(t.Context(), 0, pending, answer(404, capture(t, "errors/tasks-of-missing-service-404"))), engine.ErrNotFound)
 	assert.ErrorIs(t, wait(t.Context(), 0, answer(503, capture(t, "four-nodes/worker.nodes-503"))), engine.ErrPrecondition)
+	for _, text := range []string{`Use \"docker swarm init\"`, "Worker nodes can't be used", "Manager is being prepared"} {
+		restarting := answer(503, `{"message":"This node is not a swarm manager. `+text+`"}`)
+		assert.NoError(t, wait(t.Context(), 0, pending, restarting, restarting, ok(capture(t, "job-succeeded/1-at-once.tasks"))), text)
+	}
+	left := answer(503, capture(t, "not-in-swarm/engine.nodes-503"))
+	err := wait(t.Context(), 0, pending, left)
+	assert.ErrorIs(t, err, engine.ErrPrecondition)
+	assert.NotErrorIs(t, err, engine.ErrTimeout, "an engine that has left the swarm for good")
+	began := time.Now()
+	_, err = replay(t, "1.41", engine.Config{}, routes{"GET /services/{id}": left}).WaitJob(t.Context(), "job-ok", options, engine.WaitOptions{})
+	assert.ErrorIs(t, err, engine.ErrPrecondition)
+	assert.Zero(t, time.Since(began), "an engine that never was a manager")
 
-	err := wait(t.Context(), 2*time.Second, pending, noLeader, hang)
+	err = wait(t.Context(), 2*time.Second, pending, noLeader, hang)
 	assert.ErrorIs(t, err, engine.ErrTimeout)
 	assert.ErrorContains(t, err, "does not have a leader")
 	requireReason(t, err, options.ExpectedTargetNodeIDs[0], swarmspec.CauseUnfinished)
@@ -228,6 +195,23 @@ func TestWaitOutlastsALeaderElection(t *testing.T) {
 	err = wait(ctx, 0, func(http.ResponseWriter, *http.Request) { cancel() })
 	assert.ErrorIs(t, err, context.Canceled)
 	assert.NotErrorIs(t, err, engine.ErrTimeout)
+}
+
+func TestARefusalSaysWhenTheNodeIsTheCause(t *testing.T) {
+	service, options := capturedJob(t)
+	ids := options.ExpectedTargetNodeIDs
+	options.ExpectedTargetNodeIDs = append(ids, "paused")
+	_, err := replay(t, "1.41", engine.Config{}, routes{
+		"GET /services/{id}": ok(service),
+		"GET /tasks":         ok(strings.ReplaceAll(capture(t, "job-succeeded/1-at-once.tasks"), `"State": "complete"`, `"State": "running"`)),
+		"GET /nodes": ok(fmt.Sprintf(`[{"ID":%q,"Status":{"State":"down"}},{"ID":%q,"Status":{"State":"ready"}},
+			{"ID":"paused","Status":{"State":"ready"},"Spec":{"Availability":"pause"}}]`, ids[0], ids[1])),
+	}).ProveJob(t.Context(), "job-ok", options)
+	require.ErrorIs(t, err, engine.ErrPending)
+	assert.Regexp(t, ids[0]+".*: its node is down; the task was last listed as running", err)
+	assert.Regexp(t, ids[1]+".*: is still running", err)
+	assert.Regexp(t, ids[2]+".*: its node is not in the swarm", err)
+	assert.ErrorContains(t, err, "node paused: has no task yet, and its availability is pause")
 }
 
 func TestUpdateThatWouldDropAMemberIsRefused(t *testing.T) {
@@ -264,6 +248,10 @@ func TestPinReadsItsResultBack(t *testing.T) {
 }
 
 func TestCreateKeepsTheIDWhenTheVersionDoesNotSettle(t *testing.T) {
+	synctest.Test(t, createKeepsTheID)
+}
+
+func createKeepsTheID(t *testing.T) {
 	const network = `{"Name":"net","Scope":"swarm","Id":"%s","Created":"2026-01-0%dT00:00:00Z"}`
 	d := swarmspec.Descriptor{Name: "web", Image: "docker.io/library/app:1", Networks: []string{"net"}}
 	for inspected, want := range map[string]error{
@@ -276,7 +264,7 @@ func TestCreateKeepsTheIDWhenTheVersionDoesNotSettle(t *testing.T) {
 			"POST /services/create": answer(201, `{"ID":"id"}`),
 			"GET /services/id":      ok(inspected),
 		})
-		service, err := e.Create(t.Context(), d, engine.CreateOptions{Timeout: 2 * time.Second})
+		service, err := e.Create(t.Context(), d, engine.CreateOptions{Timeout: 100 * time.Millisecond})
 		assert.ErrorIs(t, err, want)
 		assert.Equal(t, "id", service.ID)
 		assert.Equal(t, "new", service.Spec.TaskTemplate.Networks[0].Target)

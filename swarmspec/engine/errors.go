@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/containerd/errdefs"
-	"github.com/moby/moby/client"
 
 	"github.com/swarmpact/swarmpact/swarmspec"
 )
@@ -27,11 +26,11 @@ var (
 	// Nothing has been changed.
 	ErrPrecondition = errors.New("precondition failed")
 
-	// ErrPending reports a proof, or a new service's networks and ports, that waiting may still bring. It
-	// is [swarmspec.ErrPending].
+	// ErrPending reports that a proof, or a new service's networks and ports, may still come if you wait.
+	// It is [swarmspec.ErrPending].
 	ErrPending = swarmspec.ErrPending
 
-	// ErrFailed reports a proof that waiting will not bring. It is [swarmspec.ErrFailed].
+	// ErrFailed reports that a proof has failed, and that waiting will not help. It is [swarmspec.ErrFailed].
 	ErrFailed = swarmspec.ErrFailed
 
 	// ErrTimeout reports that the call's time, or the context's, ran out. After a wait for a proof it also
@@ -51,7 +50,7 @@ func failure(doing string, err error) error {
 		strings.Contains(text, "update out of sequence"), // a stale version, which comes as HTTP 500
 		strings.Contains(text, "is already in use by service"):
 		kind = ErrConflict
-	case errdefs.IsUnavailable(err) && strings.Contains(text, "not a swarm manager"):
+	case isNotManager(err):
 		kind = ErrPrecondition
 	default:
 		return fmt.Errorf("%s: %w", doing, err)
@@ -67,10 +66,6 @@ func precondition(format string, args ...any) error {
 	return fmt.Errorf("%w: %w", ErrPrecondition, fmt.Errorf(format, args...))
 }
 
-// passing reports whether a wait should outlast err, as it must a leader election or a daemon's restart.
-func passing(err error) bool {
-	if errors.Is(err, ErrPrecondition) {
-		return false
-	}
-	return errdefs.IsInternal(err) || errdefs.IsUnavailable(err) || errdefs.IsDeadlineExceeded(err) || client.IsErrConnectionFailed(err)
+func isNotManager(err error) bool {
+	return errdefs.IsUnavailable(err) && strings.Contains(err.Error(), "not a swarm manager")
 }

@@ -7,6 +7,7 @@ import (
 	"log"
 	"time"
 
+	"github.com/moby/moby/api/types/swarm"
 	"github.com/moby/moby/client"
 
 	"github.com/swarmpact/swarmpact/contract"
@@ -69,7 +70,7 @@ func ExampleEngine_Pin() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	_, err = e.Stop(ctx, "db", swarmspec.StopOptions{RequiredLabels: map[string]string{"owner": "platform"}})
+	stopped, err := e.Stop(ctx, "db", swarmspec.StopOptions{RequiredLabels: map[string]string{"owner": "platform"}})
 	if refusal, ok := errors.AsType[*swarmspec.ProofError](err); ok && errors.Is(err, engine.ErrTimeout) {
 		log.Fatal("it may still run on ", refusal.Reasons[0].NodeID)
 	} else if err != nil {
@@ -79,6 +80,54 @@ func ExampleEngine_Pin() {
 	if err != nil {
 		log.Fatal(err)
 	}
+	fmt.Println("pinned; it had", stopped.PreviousReplicas, "replicas")
+}
+
+func ExampleEngine_Scale() {
+	var e *engine.Engine               // on a manager
+	var stopped, pinned engine.Service // from Stop and Pin
+
+	_, err := e.Scale(context.Background(), pinned.ID, stopped.PreviousReplicas, engine.ScaleOptions{ExpectedVersionIndex: &pinned.VersionIndex})
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+func ExampleEngine_WaitRunning() {
+	var e *engine.Engine // on a manager
+
+	_, err := e.WaitRunning(context.Background(), "db", engine.WaitOptions{Timeout: time.Minute})
+	if refusal, ok := errors.AsType[*swarmspec.ProofError](err); ok {
+		for _, reason := range refusal.Reasons {
+			fmt.Println(reason.NodeID, reason.TaskID, reason.Message)
+		}
+	} else if err != nil {
+		log.Fatal(err)
+	}
+}
+
+func ExampleEngine_CreateWith() {
+	var e *engine.Engine // on a manager
+
+	d := swarmspec.Descriptor{Name: "web", Image: "nginx:1.27"}
+	_, err := e.CreateWith(context.Background(), d, engine.CreateOptions{}, func(spec *swarm.ServiceSpec) {
+		spec.TaskTemplate.ContainerSpec.Env = []string{"LOG_LEVEL=debug"}
+		spec.TaskTemplate.ContainerSpec.User = "101"
+		spec.UpdateConfig = &swarm.UpdateConfig{Parallelism: 1, Order: swarm.UpdateOrderStartFirst}
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+func ExampleEngine_NodeStatus() {
+	var e *engine.Engine // on any node
+
+	nodeID, containers, err := e.NodeStatus(context.Background())
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(containers, "containers run on", nodeID)
 }
 
 func ExampleEngine_WatchNodes() {

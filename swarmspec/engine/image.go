@@ -43,14 +43,14 @@ type Image struct {
 	Evidence swarmspec.ResolvedImage
 }
 
-// Pull has the engine pull an image by tag or by digest, and returns the evidence of what came. Other
+// Pull has the engine pull an image by tag or by digest, and returns the evidence of what it pulled. Other
 // nodes pull it when they get a task.
 func (e *Engine) Pull(ctx context.Context, reference string) (Image, error) {
 	ref, ok := imageref.Parse(reference)
 	if !ok {
 		return Image{}, invalid("the image to pull must be repository[:tag] or repository@sha256:…, with the repository in lower case")
 	}
-	if err := e.checkAPI(ctx); err != nil {
+	if err := e.negotiate(ctx); err != nil {
 		return Image{}, err
 	}
 	served, err := e.pull(ctx, ref)
@@ -76,7 +76,7 @@ func (e *Engine) pull(ctx context.Context, ref imageref.Ref) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	progress, err := e.docker.ImagePull(ctx, ref.String(), client.ImagePullOptions{RegistryAuth: auth})
+	progress, err := e.docker().ImagePull(ctx, ref.String(), client.ImagePullOptions{RegistryAuth: auth})
 	if err != nil {
 		return "", err
 	}
@@ -103,11 +103,11 @@ func (e *Engine) inspectImage(ctx context.Context, reference string) (swarmspec.
 	if ref, _ := imageref.Parse(reference); !imageID.MatchString(reference) {
 		reference = ref.String()
 	}
-	image, err := e.docker.ImageInspect(ctx, reference)
-	if err != nil {
-		return swarmspec.ResolvedImage{}, failure("inspect the image "+reference, err)
-	}
-	return swarmspec.ResolvedImage{RepoTags: image.RepoTags, RepoDigests: image.RepoDigests}, nil
+	var image struct{ RepoTags, RepoDigests []string }
+	_, err := e.get(ctx, "inspect the image "+reference, &image, func(ctx context.Context, docker *client.Client) (any, error) {
+		return docker.ImageInspect(ctx, reference)
+	})
+	return swarmspec.ResolvedImage{RepoTags: image.RepoTags, RepoDigests: image.RepoDigests}, err
 }
 
 // registryAuth returns the X-Registry-Auth header for a valid reference's registry, or "".

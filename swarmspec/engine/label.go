@@ -5,11 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/moby/moby/api/types/swarm"
 	"github.com/moby/moby/client"
 
 	"github.com/swarmpact/swarmpact/contract"
@@ -20,38 +18,52 @@ import (
 // off any other node, and returns the placement constraint that selects exactly the targets, such as
 // "node.labels.swarmpact.generation==7". It can be repeated, also after an error.
 //
-// The set must be valid, ready, fresh and of this swarm ([ErrPrecondition]), and all its nodes must be
-// there ([ErrNotFound]); otherwise no node is touched.
+// The set must be valid, ready, fresh, of this swarm and not superseded ([ErrPrecondition]), and all its nodes
+// must exist ([ErrNotFound]); otherwise no node is changed. Fresh does not mean current: a set stays fresh for a
+// while after the controller has replaced it. So the set's acceptedAt is kept in a second label, whose name ends
+// in ".accepted-at", and a set is refused when the nodes carry one that is both higher in generation and later.
+// A controller that lost its state starts at a low generation but a later time, and its sets are accepted.
 //
-// Labelling for a new generation ends the old one: Swarm stops the tasks that the old constraint placed,
-// and Docker 20.10 even marks the completed ones as rejected. Take a job's proof first.
+// Labelling for a new generation ends the old one: Swarm stops the tasks that the old constraint placed, and
+// Docker 28 and older even mark the completed ones as rejected. Take a job's proof first.
 func (e *Engine) LabelTargets(ctx context.Context, set contract.TargetSet) (constraint string, err error) {
 	nodes, err := e.nodesFor(ctx, set)
 	if err != nil {
 		return "", err
 	}
-	isTarget := make(map[string]bool, len(set.Targets))
-	for _, target := range set.Targets {
-		isTarget[target.SwarmNodeID] = true
+	l := labeller{e, e.cfg.GenerationLabel, e.cfg.GenerationLabel + ".accepted-at", set.Generation, int64(set.AcceptedAt)}
+	for _, n := range nodes {
+		if err := l.checkNotSuperseded(n); err != nil {
+			return "", precondition("%w", err)
+		}
 	}
-	missing := maps.Clone(isTarget)
-	for _, node := range nodes {
-		delete(missing, node.ID)
+	var missing []string
+	for _, target := range set.Targets {
+		if _, ok := nodes[target.SwarmNodeID]; !ok {
+			missing = append(missing, target.SwarmNodeID)
+		}
 	}
 	if len(missing) > 0 {
-		return "", fmt.Errorf("%w: the swarm has no node %s", ErrNotFound, strings.Join(slices.Sorted(maps.Keys(missing)), ", "))
+		return "", fmt.Errorf("%w: the swarm has no node %s", ErrNotFound, strings.Join(missing, ", "))
 	}
-	generation := strconv.FormatInt(set.Generation, 10)
-	for _, node := range nodes {
-		if err := e.labelNode(ctx, node, generation, isTarget[node.ID]); err != nil {
+
+	for i, target := range set.Targets {
+		// When a generation is labelled again, one node is enough to hold its later time.
+		if err := l.update(ctx, nodes[target.SwarmNodeID], func(labels map[string]string) { l.add(labels, i == 0) }); err != nil {
+			return "", err
+		}
+		delete(nodes, target.SwarmNodeID)
+	}
+	for _, other := range nodes {
+		if err := l.update(ctx, other, l.remove); err != nil {
 			return "", err
 		}
 	}
-	return "node.labels." + e.cfg.GenerationLabel + "==" + generation, nil
+	return fmt.Sprintf("node.labels.%s==%d", l.generationLabel, set.Generation), nil
 }
 
 // nodesFor lists the nodes, if set is one to act on in this swarm.
-func (e *Engine) nodesFor(ctx context.Context, set contract.TargetSet) ([]swarm.Node, error) {
+func (e *Engine) nodesFor(ctx context.Context, set contract.TargetSet) (map[string]node, error) {
 	switch err := validate.Check(set); {
 	case err != nil:
 		return nil, precondition("invalid target set:\n%w", err)
@@ -60,47 +72,86 @@ func (e *Engine) nodesFor(ctx context.Context, set contract.TargetSet) ([]swarm.
 	case !set.Fresh(e.cfg.Now()):
 		return nil, precondition("the target set is not fresh: it holds from %v until %v", set.AcceptedAt.Time(), set.FreshUntil.Time())
 	}
-	if err := e.checkAPI(ctx); err != nil {
+	if err := e.negotiate(ctx); err != nil {
 		return nil, err
 	}
-	nodes, err := e.docker.NodeList(ctx, client.NodeListOptions{})
+	nodes, err := e.nodes(ctx)
 	if err != nil {
-		return nil, failure("list the nodes", err)
+		return nil, err
 	}
-	answer, err := e.docker.Info(ctx, client.InfoOptions{})
+	info, err := e.info(ctx)
 	if err != nil {
-		return nil, failure("read the engine's info", err)
+		return nil, err
 	}
-	if cluster := answer.Info.Swarm.Cluster; cluster == nil || cluster.ID != set.SwarmClusterID {
+	if info.Swarm.Cluster.ID != set.SwarmClusterID {
 		return nil, precondition("the target set is for the swarm %s, which this engine does not manage", set.SwarmClusterID)
 	}
-	return nodes.Items, nil
+	return nodes, nil
 }
 
-// labelNode gives a node the generation, or takes it away. A node's version also moves with its status,
-// so a lost race is tried again on a fresh reading, which keeps what any other writer has changed.
-func (e *Engine) labelNode(ctx context.Context, node swarm.Node, generation string, wanted bool) error {
+// labeller labels nodes for one target set.
+type labeller struct {
+	engine                     *Engine
+	generationLabel, timeLabel string
+	generation, acceptedAt     int64
+}
+
+// number returns a label's value, or 0 if it is absent or no number.
+func number(labels map[string]string, name string) int64 {
+	n, err := strconv.ParseInt(labels[name], 10, 64)
+	if err != nil {
+		return 0
+	}
+	return n
+}
+
+func (l labeller) checkNotSuperseded(n node) error {
+	if generation := number(n.Spec.Labels, l.generationLabel); generation > l.generation && number(n.Spec.Labels, l.timeLabel) > l.acceptedAt {
+		return fmt.Errorf("the target set of generation %d is superseded: the nodes are labelled with the later generation %d", l.generation, generation)
+	}
+	return nil
+}
+
+func (l labeller) has(labels map[string]string) bool {
+	return labels[l.generationLabel] == strconv.FormatInt(l.generation, 10)
+}
+
+func (l labeller) add(labels map[string]string, refreshTime bool) {
+	if !l.has(labels) || refreshTime && number(labels, l.timeLabel) < l.acceptedAt {
+		labels[l.generationLabel], labels[l.timeLabel] = strconv.FormatInt(l.generation, 10), strconv.FormatInt(l.acceptedAt, 10)
+	}
+}
+
+func (l labeller) remove(labels map[string]string) {
+	if l.has(labels) {
+		delete(labels, l.generationLabel)
+		delete(labels, l.timeLabel)
+	}
+}
+
+// update applies a change to a node's labels, unless it changes nothing. A node's version also moves with its
+// status, so a lost race is tried again on a fresh reading, which keeps what any other writer has changed.
+func (l labeller) update(ctx context.Context, n node, change func(labels map[string]string)) error {
 	const attempts = 5
-	name := e.cfg.GenerationLabel
-	for attempt := 1; (node.Spec.Labels[name] == generation) != wanted; attempt++ {
-		labels := map[string]string{}
-		maps.Copy(labels, node.Spec.Labels)
-		if labels[name] = generation; !wanted {
-			delete(labels, name)
+	for attempt := 1; ; attempt++ {
+		spec := n.Spec
+		spec.Labels = map[string]string{}
+		maps.Copy(spec.Labels, n.Spec.Labels)
+		if change(spec.Labels); maps.Equal(spec.Labels, n.Spec.Labels) {
+			return nil
 		}
-		node.Spec.Labels = labels
-		_, err := e.docker.NodeUpdate(ctx, node.ID, client.NodeUpdateOptions{Version: node.Version, Spec: node.Spec})
+		_, err := l.engine.docker().NodeUpdate(ctx, n.ID, client.NodeUpdateOptions{Version: n.Version, Spec: spec})
 		if err == nil {
 			return nil
 		}
-		if err = failure("label the node "+node.ID, err); !errors.Is(err, ErrConflict) || attempt == attempts {
+		if err = failure("label the node "+n.ID, err); !errors.Is(err, ErrConflict) || attempt == attempts {
 			return err
 		}
-		fresh, err := e.docker.NodeInspect(ctx, node.ID, client.NodeInspectOptions{})
-		if err != nil {
-			return failure("inspect the node "+node.ID, err)
+		if n, err = l.engine.inspectNode(ctx, n.ID); err != nil {
+			return err
 		}
-		node = fresh.Node
+		if err := l.checkNotSuperseded(n); err != nil { // other nodes may have been changed, so this is no ErrPrecondition
+			return fmt.Errorf("%w: %w", ErrConflict, err)
+		}
 	}
-	return nil
 }

@@ -290,7 +290,7 @@ func TestLivePullWithCredentials(t *testing.T) {
 	_, err := l.Pull(t.Context(), l.PrivateTag)
 	require.ErrorContains(t, err, "credentials")
 	_, err = withPassword("not-the-password").Pull(t.Context(), l.PrivateTag)
-	require.ErrorContains(t, err, "unauthorized")
+	require.Regexp(t, "(?i)unauthorized", err)
 	require.NotContains(t, err.Error(), "not-the-password")
 	_, err = l.Pull(t.Context(), l.V1.Tag+"-missing")
 	require.ErrorIs(t, err, engine.ErrNotFound)

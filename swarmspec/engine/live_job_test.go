@@ -1,9 +1,13 @@
 package engine_test
 
 import (
+	"bytes"
+	"fmt"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -151,6 +155,28 @@ func TestLiveNoProofWhenTheServiceIsUpdated(t *testing.T) {
 	assert.EqualValues(t, 1, proof.JobIterationIndex)
 }
 
+func TestLiveWaitJobSurvivesARestartOfItsDaemon(t *testing.T) {
+	l := openLive(t)
+	set := l.TargetSet(1, 4)
+	job := l.create(l.job("patient", gated, l.label(set)))
+	l.awaitTasks(job.ID, 1, swarm.TaskStateRunning)
+
+	var log bytes.Buffer
+	ended := make(chan error, 1)
+	e := newEngine(t, l.Client(2), engine.Config{Logger: slog.New(slog.NewTextHandler(&log, nil))})
+	_, err := e.ProveJob(t.Context(), job.ID, job.ProofOptions(set))
+	require.ErrorIs(t, err, engine.ErrPending)
+	go func() {
+		ended <- second(e.WaitJob(t.Context(), job.ID, job.ProofOptions(set), engine.WaitOptions{Timeout: 2 * time.Minute, PollInterval: 5 * time.Millisecond}))
+	}()
+	l.HaltNode(2)
+	l.StartNode(2)
+	l.touch("go", 4)
+	require.NoError(t, <-ended)
+	assert.Contains(t, log.String(), "still waiting")
+	t.Log(`answers of "not a swarm manager":`, strings.Count(log.String(), "not a swarm manager"))
+}
+
 func TestLiveLabelTargetsTouchesNothingElse(t *testing.T) {
 	l := openLive(t)
 	l.UpdateNode(2, func(spec *swarm.NodeSpec) { spec.Labels = map[string]string{"zone": "a"} })
@@ -181,10 +207,14 @@ func TestLiveLabelTargetsTouchesNothingElse(t *testing.T) {
 	assert.ErrorIs(t, err, engine.ErrPrecondition)
 	assert.Equal(t, map[string]map[string]string{"node2": {"zone": "a"}}, labels())
 
-	l.label(l.TargetSet(3, 2, 4))
-	l.label(l.TargetSet(4, 2))
+	older := l.TargetSet(3, 2, 4)
+	l.label(older)
+	newer := l.TargetSet(4, 2)
+	l.label(newer)
+	_, err = newEngine(t, l.Client(3), engine.Config{}).LabelTargets(t.Context(), older)
+	assert.ErrorIs(t, err, engine.ErrPrecondition, "another program, on another manager, with a set that is still fresh")
 	assert.Equal(t, map[string]map[string]string{
-		"node2": {"zone": "a", "swarmpact.generation": "4"},
-		"node4": {"swarmpact.generation": "3"},
+		"node2": {"zone": "a", "swarmpact.generation": "4", "swarmpact.generation.accepted-at": fmt.Sprint(int64(newer.AcceptedAt))},
+		"node4": {"swarmpact.generation": "3", "swarmpact.generation.accepted-at": fmt.Sprint(int64(older.AcceptedAt))},
 	}, labels())
 }

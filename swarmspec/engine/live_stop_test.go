@@ -21,7 +21,7 @@ import (
 
 func TestLiveStopWaitsForAContainerThatIgnoresSIGTERM(t *testing.T) {
 	l := openLive(t)
-	service := l.create(l.replicas("stubborn", 2, "trap 'touch /host/asked' TERM; while :; do sleep 0.2; done", "node.id=="+l.NodeID(4)))
+	service := l.createWith(l.replicas("stubborn", 2, "trap 'touch /host/asked' TERM; while :; do sleep 0.2; done", "node.id=="+l.NodeID(4)), withGrace(3*time.Second))
 	l.awaitTasks(service.ID, 2, swarm.TaskStateRunning)
 
 	began := time.Now()
@@ -30,8 +30,9 @@ func TestLiveStopWaitsForAContainerThatIgnoresSIGTERM(t *testing.T) {
 	})
 	require.NoError(t, err)
 	assert.Zero(t, l.containers(4))
+	assert.EqualValues(t, 2, stopped.PreviousReplicas)
 	assert.FileExists(t, filepath.Join(l.HostDir(4), "asked"))
-	assert.GreaterOrEqual(t, time.Since(began), 10*time.Second, "Docker's grace period")
+	assert.GreaterOrEqual(t, time.Since(began), 3*time.Second, "the grace period")
 
 	again, err := l.Stop(t.Context(), "stubborn", swarmspec.StopOptions{ExpectedVersionIndex: &stopped.VersionIndex})
 	require.NoError(t, err)
@@ -72,6 +73,8 @@ func TestLiveWrongPreconditionsChangeNothing(t *testing.T) {
 	} {
 		_, err := l.Stop(t.Context(), service.ID, options)
 		assert.ErrorIs(t, err, engine.ErrPrecondition, name)
+		_, err = l.Scale(t.Context(), service.ID, 2, engine.ScaleOptions{ExpectedVersionIndex: options.ExpectedVersionIndex, RequiredLabels: options.RequiredLabels})
+		assert.ErrorIs(t, err, engine.ErrPrecondition, name)
 	}
 	_, err := l.Pin(t.Context(), service.ID, swarmspec.PinOptions{ExpectedImageReference: l.V1.Digest, ImageReference: l.V2.Digest})
 	assert.ErrorIs(t, err, engine.ErrPrecondition, "a running service")
@@ -107,7 +110,10 @@ func TestLivePinChangesOnlyTheImage(t *testing.T) {
 	assert.Equal(t, want, pinned.Spec)
 	assert.Empty(t, l.tasks(service.ID))
 
-	l.change(service.ID, func(spec *swarm.ServiceSpec) { spec.Mode.Replicated.Replicas = new(uint64(1)) })
+	_, err = l.Scale(t.Context(), service.ID, 1, engine.ScaleOptions{ExpectedVersionIndex: &pinned.VersionIndex})
+	require.NoError(t, err)
+	_, err = l.WaitRunning(t.Context(), service.ID, patiently)
+	require.NoError(t, err)
 	l.Await("the new image to run", func(context.Context) error {
 		version, err := os.ReadFile(filepath.Join(l.HostDir(2), "version"))
 		if err == nil && string(version) != "v2\n" {
@@ -132,6 +138,18 @@ func (l live) interrupted(suffix string, writer func()) *engine.Engine {
 	return newEngine(l.t, docker, engine.Config{})
 }
 
+// interruptedAfter is interrupted, with the writer just after that request.
+func (l live) interruptedAfter(suffix string, writer func()) *engine.Engine {
+	docker, err := client.New(client.WithHost(l.Host(1)), client.WithHTTPResponseHook(func(response *http.Response) {
+		if strings.HasSuffix(response.Request.URL.Path, suffix) {
+			writer()
+		}
+	}))
+	require.NoError(l.t, err)
+	l.t.Cleanup(func() { docker.Close() })
+	return newEngine(l.t, docker, engine.Config{})
+}
+
 func TestLiveRacesAreConflicts(t *testing.T) {
 	l := openLive(t)
 	service := l.create(l.replicas("raced", 1, serve, "node.id==none"))
@@ -147,7 +165,7 @@ func TestLiveRacesAreConflicts(t *testing.T) {
 	_, err := l.interrupted("/update", scale(2)).Stop(t.Context(), service.ID, swarmspec.StopOptions{})
 	assert.ErrorIs(t, err, engine.ErrConflict, "a writer before the stop")
 	assert.EqualValues(t, 2, replicas())
-	_, err = l.interrupted("/tasks", scale(3)).Stop(t.Context(), service.ID, swarmspec.StopOptions{})
+	_, err = l.interruptedAfter("/update", scale(3)).Stop(t.Context(), service.ID, swarmspec.StopOptions{})
 	assert.ErrorIs(t, err, engine.ErrConflict, "a writer after it")
 	assert.EqualValues(t, 3, replicas())
 

@@ -61,9 +61,18 @@ const serve = "trap exit TERM; sleep 600 & wait"
 
 func (l live) create(d swarmspec.Descriptor) engine.Service {
 	l.t.Helper()
-	service, err := l.Create(l.t.Context(), d, engine.CreateOptions{})
+	return l.createWith(d, nil)
+}
+
+func (l live) createWith(d swarmspec.Descriptor, adjust func(*swarm.ServiceSpec)) engine.Service {
+	l.t.Helper()
+	service, err := l.CreateWith(l.t.Context(), d, engine.CreateOptions{}, adjust)
 	require.NoError(l.t, err)
 	return service
+}
+
+func withGrace(period time.Duration) func(*swarm.ServiceSpec) {
+	return func(spec *swarm.ServiceSpec) { spec.TaskTemplate.ContainerSpec.StopGracePeriod = &period }
 }
 
 func (l live) raw(service string) swarm.Service {
@@ -150,4 +159,14 @@ func requireReason(t *testing.T, err error, nodeID string, cause swarmspec.Cause
 		}
 	}
 	t.Fatalf("no reason %q for node %q in: %v", cause, nodeID, err)
+}
+
+func (l live) awaitContainers(node, count int) {
+	l.t.Helper()
+	l.Await(fmt.Sprintf("%d containers on node %d", count, node), func(context.Context) error {
+		if running := l.containers(node); running != count {
+			return fmt.Errorf("%d run", running)
+		}
+		return nil
+	})
 }

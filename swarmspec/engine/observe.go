@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"time"
 
@@ -11,10 +12,10 @@ import (
 	"github.com/swarmpact/swarmpact/swarmspec"
 )
 
-// Observe returns what the engine says of its swarm, unstamped, as [swarmspec.Observe] reads it. The
-// method is an agent's source as it stands.
+// Observe returns what the engine says of its swarm, unstamped, as [swarmspec.ObserveJSON] reads it. The
+// method can be passed to an agent as its source.
 //
-// Trouble with Docker is an observation too, not an error: a daemon that cannot be reached is unknown for
+// A Docker failure is an observation too, not an error: a daemon that cannot be reached is unknown for
 // the reason docker-unavailable, any other failure or time-out for query-failed, and a manager whose node
 // listing fails has no snapshot. The only errors are a cancelled context and [ErrPrecondition] for an API
 // below 1.41; the observation is then unknown too.
@@ -47,40 +48,32 @@ func (e *Engine) observe(ctx context.Context) (contract.ObservationV2, error) {
 		}
 		return contract.NewObservationV2Unknown(contract.UnknownReasonQueryFailed), err
 	}
-	if err := e.checkAPI(ctx); err != nil {
+	if err := e.negotiate(ctx); err != nil {
 		return unknown(err)
 	}
-	answer, err := e.docker.Info(ctx, client.InfoOptions{})
+	info, err := e.get(ctx, "read the engine's info", nil, queryInfo)
 	if err != nil {
-		return unknown(failure("read the engine's info", err))
+		return unknown(err)
 	}
-	info := answer.Info.Swarm
-	observation := swarmspec.Observe(info, nil)
+	observation, err := swarmspec.ObserveJSON(info, nil)
 	switch {
-	case observation.State == contract.ObservationStateUnknown && info.Error != "":
-		return observation, errors.New(info.Error)
-	case !observation.ControlAvailable:
+	case err != nil:
+		return unknown(err)
+	case observation.State == contract.ObservationStateUnknown:
+		var said struct{ Swarm struct{ Error string } }
+		if json.Unmarshal(info, &said) == nil && said.Swarm.Error != "" {
+			return observation, errors.New(said.Swarm.Error)
+		}
+	}
+	if !observation.ControlAvailable {
 		return observation, nil
 	}
-	nodes, err := e.docker.NodeList(ctx, client.NodeListOptions{})
+	nodes, err := e.get(ctx, "list the nodes", nil, queryNodes)
 	if err != nil {
-		return observation, failure("list the nodes", err)
+		return observation, err
 	}
-	if observation = swarmspec.Observe(info, nodes.Items); observation.ManagerSnapshot == nil {
-		return observation, errors.New("the node listing lacks this manager, or has a bad id or two leaders")
+	if whole, _ := swarmspec.ObserveJSON(info, nodes); whole.ManagerSnapshot != nil {
+		return whole, nil
 	}
-	return observation, nil
-}
-
-// NodeStatus returns this node's id in the swarm, which is empty outside one, and the number of containers
-// that run on it. It works on any node, and fits the Docker setting of package protocol/agent/host.
-func (e *Engine) NodeStatus(ctx context.Context) (swarmNodeID string, runningContainers int, err error) {
-	if err := e.checkAPI(ctx); err != nil {
-		return "", 0, err
-	}
-	answer, err := e.docker.Info(ctx, client.InfoOptions{})
-	if err != nil {
-		return "", 0, failure("read the engine's info", err)
-	}
-	return answer.Info.Swarm.NodeID, answer.Info.ContainersRunning, nil
+	return observation, errors.New("the node listing is malformed, lacks this manager, or has a bad id or two leaders")
 }

@@ -12,11 +12,15 @@ import (
 )
 
 // Pin gives a stopped service another image, changes nothing else in its spec, and returns the service as
-// read back. It pulls nothing. If Config.Credentials has a login for the new image's registry, that
-// replaces the one stored with the service.
+// read back. It pulls nothing.
 //
-// A service that is not stopped, or has another image than the expected one, is [ErrPrecondition]. A race
-// with another writer is [ErrConflict], and is never retried.
+// If Config.Credentials has a login for the new image's registry, that replaces the one stored with the
+// service. Without one, the stored login is kept for the same registry and erased for another, which must not
+// get to see it.
+//
+// A service that is not stopped, that has another image than the expected one, or whose spec the update would
+// damage (see "Updates" in the package documentation) is [ErrPrecondition]. A race with another writer is
+// [ErrConflict], and is never retried.
 func (e *Engine) Pin(ctx context.Context, service string, options swarmspec.PinOptions) (Service, error) {
 	expected, ok := imageref.Parse(options.ExpectedImageReference)
 	if !ok {
@@ -30,20 +34,26 @@ func (e *Engine) Pin(ctx context.Context, service string, options swarmspec.PinO
 	if err != nil {
 		return Service{}, err
 	}
-	if err := e.checkAPI(ctx); err != nil {
+	if err := e.negotiate(ctx); err != nil {
 		return Service{}, err
 	}
-	v, err := e.look(ctx, service)
+	if auth == "" && pinned.Registry != expected.Registry {
+		auth = noLogin
+	}
+	v, err := e.view(ctx, service)
 	if err != nil {
 		return Service{}, err
 	}
-	if !v.steady() {
+	if !v.consistent() {
 		return Service{}, fmt.Errorf("%w: %s changed while its tasks were listed", ErrConflict, service)
 	}
-	if err := v.stopped(); err != nil {
+	if err := e.checkStopped(ctx, v); err != nil {
 		return Service{}, precondition("%s is not stopped: %w", service, err)
 	}
-	spec := withOwnContainer(v.after.Service.Spec)
+	spec, err := e.specToUpdate(v.after)
+	if err != nil {
+		return Service{}, err
+	}
 	if !expected.Is(imageOf(spec)) {
 		return Service{}, precondition("%s has the image %q, not %q", service, imageOf(spec), options.ExpectedImageReference)
 	}
@@ -52,17 +62,20 @@ func (e *Engine) Pin(ctx context.Context, service string, options swarmspec.PinO
 	if err := e.update(ctx, v.after, spec, auth); err != nil {
 		return Service{}, err
 	}
-	now, err := e.inspect(ctx, v.after.Service.ID)
+	now, err := e.Inspect(ctx, v.after.ID)
 	if err != nil {
 		return Service{}, fmt.Errorf("the image was set, but not read back: %w", err)
 	}
-	image := imageOf(now.Service.Spec)
-	spec.TaskTemplate.ContainerSpec.Image = image // which the client may have respelled
-	if !pinned.Is(image) || !reflect.DeepEqual(spec, now.Service.Spec) {
+	spec.TaskTemplate.ContainerSpec.Image = imageOf(now.Spec) // which the client may have respelled
+	if !pinned.Is(imageOf(now.Spec)) || !reflect.DeepEqual(spec, now.Spec) {
 		return Service{}, fmt.Errorf("%w: the image was set, but %s has changed again", ErrConflict, service)
 	}
-	return serviceOf(&now.Service), nil
+	return now, nil
 }
+
+// noLogin is the X-Registry-Auth header for {}. The daemon keeps a service's stored login when an update has
+// no such header.
+const noLogin = "e30="
 
 func imageOf(spec swarm.ServiceSpec) string {
 	if spec.TaskTemplate.ContainerSpec == nil {

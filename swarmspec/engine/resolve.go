@@ -17,9 +17,9 @@ import (
 // Networks are those of the swarm's scope, the ingress network aside.
 //
 // The image is the one that [Engine.Pull] returned. With nil, the engine's own copy is inspected, and
-// nothing is pulled; that will not do for a MutableImageReference.
+// nothing is pulled; that is not enough for a MutableImageReference.
 func (e *Engine) Resolve(ctx context.Context, d swarmspec.Descriptor, image *Image) (swarmspec.Resolved, error) {
-	if err := e.checkAPI(ctx); err != nil {
+	if err := e.negotiate(ctx); err != nil {
 		return swarmspec.Resolved{}, err
 	}
 	var r swarmspec.Resolved
@@ -28,13 +28,13 @@ func (e *Engine) Resolve(ctx context.Context, d swarmspec.Descriptor, image *Ima
 		return swarmspec.Resolved{}, err
 	}
 	if r.Networks, err = e.resolveNetworks(ctx, d.Networks); err != nil {
-		return swarmspec.Resolved{}, failure("list the networks", err)
+		return swarmspec.Resolved{}, err
 	}
 	if r.Secrets, err = e.resolveSecrets(ctx, d.Secrets); err != nil {
-		return swarmspec.Resolved{}, failure("list the secrets", err)
+		return swarmspec.Resolved{}, err
 	}
 	if r.Configs, err = e.resolveConfigs(ctx, d.Configs); err != nil {
-		return swarmspec.Resolved{}, failure("list the configs", err)
+		return swarmspec.Resolved{}, err
 	}
 	return r, nil
 }
@@ -57,48 +57,60 @@ func (e *Engine) resolveNetworks(ctx context.Context, names []string) (map[strin
 	if len(names) == 0 {
 		return nil, nil
 	}
-	networks, err := e.docker.NetworkList(ctx, client.NetworkListOptions{Filters: client.Filters{}.Add("scope", "swarm")})
+	var networks []struct {
+		ID, Name, Created string
+		Ingress           bool
+	}
+	_, err := e.get(ctx, "list the networks", &networks, func(ctx context.Context, docker *client.Client) (any, error) {
+		answer, err := docker.NetworkList(ctx, client.NetworkListOptions{Filters: client.Filters{}.Add("scope", "swarm")})
+		return answer.Items, err
+	})
 	// A node can go on listing its own copy of a removed network, so of two with one name the newer counts.
 	ids, created := map[string]string{}, map[string]time.Time{}
-	for _, network := range networks.Items {
-		if name := network.Name; !network.Ingress && slices.Contains(names, name) && !network.Created.Before(created[name]) {
-			ids[name], created[name] = network.ID, network.Created
+	for _, network := range networks {
+		if name, at := network.Name, timeOf(network.Created); !network.Ingress && slices.Contains(names, name) && !at.Before(created[name]) {
+			ids[name], created[name] = network.ID, at
 		}
 	}
 	return ids, err
 }
 
 func (e *Engine) resolveSecrets(ctx context.Context, wanted []swarmspec.SecretReference) (map[string]string, error) {
-	if len(wanted) == 0 {
-		return nil, nil
-	}
 	filter := client.Filters{}
 	for _, reference := range wanted {
 		filter.Add("name", reference.Secret)
 	}
-	secrets, err := e.docker.SecretList(ctx, client.SecretListOptions{Filters: filter})
-	ids := map[string]string{}
-	for _, secret := range secrets.Items {
-		if filter["name"][secret.Spec.Name] { // the engine matches prefixes
-			ids[secret.Spec.Name] = secret.ID
-		}
-	}
-	return ids, err
+	return e.resolveNames(ctx, "list the secrets", filter["name"], func(ctx context.Context, docker *client.Client) (any, error) {
+		answer, err := docker.SecretList(ctx, client.SecretListOptions{Filters: filter})
+		return answer.Items, err
+	})
 }
 
 func (e *Engine) resolveConfigs(ctx context.Context, wanted []swarmspec.ConfigReference) (map[string]string, error) {
-	if len(wanted) == 0 {
-		return nil, nil
-	}
 	filter := client.Filters{}
 	for _, reference := range wanted {
 		filter.Add("name", reference.Config)
 	}
-	configs, err := e.docker.ConfigList(ctx, client.ConfigListOptions{Filters: filter})
+	return e.resolveNames(ctx, "list the configs", filter["name"], func(ctx context.Context, docker *client.Client) (any, error) {
+		answer, err := docker.ConfigList(ctx, client.ConfigListOptions{Filters: filter})
+		return answer.Items, err
+	})
+}
+
+// resolveNames returns the ids of the listed secrets or configs that have exactly one of the names.
+func (e *Engine) resolveNames(ctx context.Context, doing string, names map[string]bool, list query) (map[string]string, error) {
+	if len(names) == 0 {
+		return nil, nil
+	}
+	var listed []struct {
+		ID   string
+		Spec struct{ Name string }
+	}
+	_, err := e.get(ctx, doing, &listed, list)
 	ids := map[string]string{}
-	for _, config := range configs.Items {
-		if filter["name"][config.Spec.Name] {
-			ids[config.Spec.Name] = config.ID
+	for _, item := range listed {
+		if names[item.Spec.Name] { // the engine's filter matches prefixes
+			ids[item.Spec.Name] = item.ID
 		}
 	}
 	return ids, err

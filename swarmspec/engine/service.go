@@ -2,11 +2,12 @@ package engine
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
 
-	"github.com/containerd/errdefs"
 	"github.com/moby/moby/api/types/swarm"
 	"github.com/moby/moby/client"
 
@@ -25,12 +26,17 @@ type Service struct {
 	// JobIterationIndex is a job's current run, and 0 for other services.
 	JobIterationIndex int64
 
-	// Spec is what it is to be. From [Engine.Create] it is the spec as compiled, not as read back.
+	// Spec is its specification. From [Engine.Create] it is the spec as sent, not as read back.
 	Spec swarm.ServiceSpec
+
+	// PreviousReplicas is its number of replicas before its latest update, and 0 if it was never updated or is
+	// not replicated. After [Engine.Stop] it is the count to scale back to. Keep that result: the swarm
+	// remembers only one update, so after [Engine.Pin] the field is 0.
+	PreviousReplicas int64
 }
 
 // ProofOptions returns the options that prove this run of a job on the targets of set. Call it on what
-// [Engine.Create] returned: options taken from a later inspection would bless another writer's change.
+// [Engine.Create] returned: options taken from a later inspection would accept another writer's change.
 func (s Service) ProofOptions(set contract.TargetSet) swarmspec.JobProofOptions {
 	ids := make([]string, len(set.Targets))
 	for i, target := range set.Targets {
@@ -39,12 +45,38 @@ func (s Service) ProofOptions(set contract.TargetSet) swarmspec.JobProofOptions 
 	return swarmspec.NewJobProofOptions(s.Spec, s.VersionIndex, s.JobIterationIndex, ids)
 }
 
-func serviceOf(inspected *swarm.Service) Service {
-	s := Service{ID: inspected.ID, VersionIndex: int64(inspected.Version.Index), Spec: inspected.Spec}
-	if inspected.JobStatus != nil {
-		s.JobIterationIndex = int64(inspected.JobStatus.JobIteration.Index)
+// inspection is an inspected service. Only the members that a proof needs are decoded at first, so that an odd
+// value elsewhere, such as a name server that is no IP address, does not prevent a proof or a removal.
+type inspection struct {
+	swarmspec.Service
+	body []byte
+}
+
+func (i *inspection) iteration() int64 {
+	if i.JobStatus == nil {
+		return 0
 	}
-	return s
+	return int64(i.JobStatus.JobIteration.Index)
+}
+
+// whole decodes every member. Each result has memory of its own.
+func (i *inspection) whole() (s swarm.Service, err error) {
+	if err := json.Unmarshal(i.body, &s); err != nil {
+		return s, fmt.Errorf("read the service %s: %w", i.Spec.Name, err)
+	}
+	return s, nil
+}
+
+func (i *inspection) service() (Service, error) {
+	whole, err := i.whole()
+	if err != nil {
+		return Service{}, err
+	}
+	s := Service{ID: i.ID, VersionIndex: int64(i.Version.Index), JobIterationIndex: i.iteration(), Spec: whole.Spec}
+	if whole.PreviousSpec != nil {
+		s.PreviousReplicas = replicasOf(whole.PreviousSpec.Mode)
+	}
+	return s, nil
 }
 
 // Inspect returns a service as it is now.
@@ -53,26 +85,26 @@ func (e *Engine) Inspect(ctx context.Context, service string) (Service, error) {
 	if err != nil {
 		return Service{}, err
 	}
-	return serviceOf(&found.Service), nil
+	return found.service()
 }
 
-// Remove deletes a service. Its containers are stopped afterwards; to be sure that they are, use
-// [Engine.Stop] first.
+// Remove deletes a service, and does not wait for its containers. To be sure that those of a replicated service
+// have ended, call [Engine.Stop] first. On Docker 20.10 the containers of a removed job keep running.
 func (e *Engine) Remove(ctx context.Context, service string) error {
 	found, err := e.find(ctx, service)
 	if err != nil {
 		return err
 	}
-	if _, err := e.docker.ServiceRemove(ctx, found.Service.ID, client.ServiceRemoveOptions{}); err != nil {
+	if _, err := e.docker().ServiceRemove(ctx, found.ID, client.ServiceRemoveOptions{}); err != nil {
 		return failure("remove the service "+service, err)
 	}
 	return nil
 }
 
 // find begins a call on a service.
-func (e *Engine) find(ctx context.Context, service string) (client.ServiceInspectResult, error) {
-	if err := e.checkAPI(ctx); err != nil {
-		return client.ServiceInspectResult{}, err
+func (e *Engine) find(ctx context.Context, service string) (inspection, error) {
+	if err := e.negotiate(ctx); err != nil {
+		return inspection{}, err
 	}
 	return e.inspect(ctx, service)
 }
@@ -80,44 +112,19 @@ func (e *Engine) find(ctx context.Context, service string) (client.ServiceInspec
 // serviceName keeps other text, such as "../nodes", out of a request's path.
 var serviceName = regexp.MustCompile(`^[A-Za-z0-9_-]+$`)
 
-func (e *Engine) inspect(ctx context.Context, service string) (client.ServiceInspectResult, error) {
+func (e *Engine) inspect(ctx context.Context, service string) (found inspection, err error) {
 	if serviceName.MatchString(service) {
-		found, err := e.docker.ServiceInspect(ctx, service, client.ServiceInspectOptions{})
+		found.body, err = e.get(ctx, "inspect the service "+service, &found.Service, func(ctx context.Context, docker *client.Client) (any, error) {
+			answer, err := docker.ServiceInspect(ctx, service, client.ServiceInspectOptions{})
+			return answer.Raw, err
+		})
 		switch {
-		case err == nil && (found.Service.ID == service || found.Service.Spec.Name == service):
+		case err == nil && (found.ID == service || found.Spec.Name == service):
+			e.wasManager.Store(true)
 			return found, nil
-		case err != nil && !errdefs.IsNotFound(err) && !strings.Contains(err.Error(), "is ambiguous"):
-			return client.ServiceInspectResult{}, failure("inspect the service "+service, err)
+		case err != nil && !errors.Is(err, ErrNotFound) && !strings.Contains(err.Error(), "is ambiguous"):
+			return inspection{}, err
 		}
 	}
-	return client.ServiceInspectResult{}, fmt.Errorf("%w: no service has the full id or the exact name %.64q", ErrNotFound, service)
-}
-
-// view is a service's tasks, and the service just before and just after they were listed.
-type view struct {
-	before, after client.ServiceInspectResult
-	tasks         []swarmspec.Task
-}
-
-// steady reports whether the tasks belong to one version of the service.
-func (v *view) steady() bool {
-	before, after := serviceOf(&v.before.Service), serviceOf(&v.after.Service)
-	return before.VersionIndex == after.VersionIndex && before.JobIterationIndex == after.JobIterationIndex
-}
-
-func (e *Engine) look(ctx context.Context, service string) (*view, error) {
-	before, err := e.inspect(ctx, service)
-	if err != nil {
-		return nil, err
-	}
-	id := before.Service.ID
-	tasks, err := e.docker.TaskList(ctx, client.TaskListOptions{Filters: client.Filters{}.Add("service", id)})
-	if err != nil {
-		return nil, failure("list the tasks of "+service, err)
-	}
-	after, err := e.inspect(ctx, id)
-	if err != nil {
-		return nil, err
-	}
-	return &view{before, after, swarmspec.TasksFrom(tasks.Items)}, nil
+	return inspection{}, fmt.Errorf("%w: no service has the full id or the exact name %.64q", ErrNotFound, service)
 }

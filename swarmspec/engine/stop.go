@@ -4,99 +4,70 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"time"
-
-	"github.com/moby/moby/api/types/swarm"
 
 	"github.com/swarmpact/swarmpact/swarmspec"
 )
 
-// Stop scales a replicated service to 0, unless it is there, and returns it once [swarmspec.CheckStopped]
-// holds. That is what the managers list, and no more: a node that they have forgotten is not asked.
+// Stop scales a replicated service to 0, unless it is there already, and returns it once [Engine.CheckStopped]
+// holds. The result's PreviousReplicas is the count to give [Engine.Scale] later. A job cannot be stopped.
 //
-// A wrong version, label or mode is [ErrPrecondition], and changes nothing. A writer that gets in first,
-// or scales the service up again, is [ErrConflict]. After [ErrTimeout], whose *swarmspec.ProofError names
-// the tasks and their nodes, the service stays at 0.
-//
-// An update rewrites the whole spec. So Stop and [Engine.Pin] refuse, with [ErrPrecondition], a service
-// whose spec has a member that moby's types would drop.
+// The guards and their errors are those of Scale. A writer that scales the service up again is [ErrConflict].
+// After [ErrTimeout], whose *swarmspec.ProofError names the tasks and their nodes, the service stays at 0, and
+// Stop can be called again.
 func (e *Engine) Stop(ctx context.Context, service string, options swarmspec.StopOptions) (Service, error) {
-	pace, err := newPace(options.Timeout, 30*time.Second, options.PollInterval)
+	wait, err := WaitOptions{options.Timeout, options.PollInterval}.withDefaults(30 * time.Second)
 	if err != nil {
 		return Service{}, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, pace.timeout)
+	ctx, cancel := context.WithTimeout(ctx, wait.Timeout)
 	defer cancel()
 
-	found, err := e.find(ctx, service)
+	found, err := e.scale(ctx, service, 0, ScaleOptions{options.ExpectedVersionIndex, options.RequiredLabels})
 	if err != nil {
 		return Service{}, err
 	}
-	if err := mayStop(&found.Service, options); err != nil {
-		return Service{}, err
-	}
-	if replicas := found.Service.Spec.Mode.Replicated.Replicas; replicas == nil || *replicas != 0 {
-		spec := found.Service.Spec
-		spec.Mode.Replicated = &swarm.ReplicatedService{Replicas: new(uint64(0))}
-		if err := e.update(ctx, found, spec, ""); err != nil {
-			return Service{}, err
-		}
-	}
-
-	var stopped Service
-	err = e.poll(ctx, pace.interval, func() error {
-		v, err := e.look(ctx, found.Service.ID)
-		if err != nil {
+	var v *view
+	err = e.poll(ctx, wait.PollInterval, func() (err error) {
+		if v, err = e.view(ctx, found.ID); err != nil {
 			return err
 		}
-		if err := v.stopped(); err != nil {
-			return err
-		}
-		stopped = serviceOf(&v.after.Service)
-		return nil
+		return e.checkStopped(ctx, v)
 	})
 	if errors.Is(err, ErrFailed) {
 		err = fmt.Errorf("%w: another writer has scaled %s up again: %w", ErrConflict, service, err)
 	}
+	if err != nil {
+		return Service{}, err
+	}
+	stopped, err := v.after.service()
+	if before := replicasOf(found.Spec.Mode); before > 0 {
+		stopped.PreviousReplicas = before // even if another writer has updated the service since
+	}
 	return stopped, err
 }
 
-// CheckStopped is [swarmspec.CheckStopped] for a service as it is now. It changes nothing.
+// CheckStopped is [swarmspec.CheckStopped] for a service as it is now. It changes nothing. It goes by what the
+// managers list, so it says nothing of a node that they have forgotten.
+//
+// An evicted task (see [swarmspec.Task.Evicted]) counts as stopped once its node is ready, and both the
+// rejection and the node's last change are older than the stop grace period plus the time that Swarm takes to
+// notice a dead node: 26.5 s by default. That is an inference, not the node's report.
 func (e *Engine) CheckStopped(ctx context.Context, service string) error {
-	if err := e.checkAPI(ctx); err != nil {
+	if err := e.negotiate(ctx); err != nil {
 		return err
 	}
-	v, err := e.look(ctx, service)
+	v, err := e.view(ctx, service)
 	if err != nil {
 		return err
 	}
-	return v.stopped()
+	return e.checkStopped(ctx, v)
 }
 
-func mayStop(s *swarm.Service, options swarmspec.StopOptions) error {
-	if s.Spec.Mode.Replicated == nil {
-		return precondition("%s is not a replicated service", s.Spec.Name)
+func (e *Engine) checkStopped(ctx context.Context, v *view) error {
+	err := e.judge(ctx, v, func(tasks []swarmspec.Task) error { return swarmspec.CheckStopped(v.after.Service, tasks) })
+	if err == nil && !v.consistent() {
+		return pending(changedMeanwhile)
 	}
-	if want := options.ExpectedVersionIndex; want != nil && *want != int64(s.Version.Index) {
-		return precondition("%s has version %d, not %d", s.Spec.Name, s.Version.Index, *want)
-	}
-	for _, name := range slices.Sorted(maps.Keys(options.RequiredLabels)) {
-		if value, ok := s.Spec.Labels[name]; !ok || value != options.RequiredLabels[name] {
-			return precondition("%s does not have the label %.64q with the required value", s.Spec.Name, name)
-		}
-	}
-	return nil
-}
-
-// stopped is [swarmspec.CheckStopped], and is pending when the service changed around the listing.
-func (v *view) stopped() error {
-	err := swarmspec.CheckStopped(swarmspec.ServiceFrom(v.after.Service), v.tasks)
-	if err != nil || v.steady() {
-		return err
-	}
-	return &swarmspec.ProofError{Outcome: swarmspec.OutcomePending, Reasons: []swarmspec.Reason{
-		{Cause: swarmspec.CauseVersion, Message: "changed while its tasks were listed"},
-	}}
+	return err
 }

@@ -45,10 +45,10 @@ func (e *Engine) WatchNodes(ctx context.Context, changed func()) error {
 func (e *Engine) followNodeEvents(ctx context.Context, changed func()) (connected bool, err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	if err := e.checkAPI(ctx); err != nil {
+	if err := e.negotiate(ctx); err != nil {
 		return false, err
 	}
-	stream := e.docker.Events(ctx, client.EventsListOptions{Filters: client.Filters{}.Add("type", string(events.NodeEventType))})
+	stream := e.docker().Events(ctx, client.EventsListOptions{Filters: client.Filters{}.Add("type", string(events.NodeEventType))})
 	// The client reports a refused stream asynchronously, and the daemon subscribes only after it has sent
 	// its headers. A stream that is still open a moment later is past both.
 	established := time.After(100 * time.Millisecond)
@@ -62,12 +62,5 @@ func (e *Engine) followNodeEvents(ctx context.Context, changed func()) (connecte
 		case err := <-stream.Err:
 			return connected, err
 		}
-	}
-}
-
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
 	}
 }

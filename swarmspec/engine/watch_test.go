@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -39,7 +40,9 @@ func TestWatchNodesFiresForEventsAndConnections(t *testing.T) {
 			}
 		}
 	}
-	e := replay(t, "1.41", engine.Config{}, routes{"GET /events": inTurn(stream, answer(500, `{"message":"starting"}`), stream)})
+	server := httptest.NewServer(routes{"GET /events": inTurn(stream, answer(500, `{"message":"starting"}`), stream)}.mux(t, "1.41", "1.41"))
+	t.Cleanup(server.Close)
+	e := engineAt(t, "tcp://"+server.Listener.Addr().String(), engine.Config{})
 	watch(t, e, func() { calls <- struct{}{} })
 
 	for _, line := range []string{`{"Type":"node","Action":"update"}`, "", `{"Type":"node","Action":"remove"}`} {

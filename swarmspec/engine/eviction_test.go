@@ -1,0 +1,134 @@
+package engine_test
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/moby/moby/api/types/swarm"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/swarmpact/swarmpact/swarmspec"
+	"github.com/swarmpact/swarmpact/swarmspec/engine"
+)
+
+// The captured task was rejected at this time on this node, and has a grace period of 20 s.
+var (
+	rejectedAt  = time.Date(2026, 12, 25, 16, 19, 12, 580877205, time.UTC)
+	evictedNode = "kyq4bldtr9gx4a3a22zreenny"
+)
+
+func nodeListing(state string, changedAt time.Time) string {
+	return fmt.Sprintf(`[{"ID":%q,"UpdatedAt":%q,"Status":{"State":%q}}]`, evictedNode, changedAt.Format(time.RFC3339Nano), state)
+}
+
+func TestWhenAnEvictedTaskCountsAsStopped(t *testing.T) {
+	const enough = 20*time.Second + 16500*time.Millisecond + 1 // the grace period, and three heartbeats with jitter
+	before := rejectedAt.Add(-time.Hour)
+	for name, c := range map[string]struct {
+		age         time.Duration
+		nodes, info string
+		stopped     bool
+	}{
+		"just too early":      {enough - 1, nodeListing("ready", before), `{}`, false},
+		"just late enough":    {enough, nodeListing("ready", before), `{}`, true},
+		"node changed later":  {enough, nodeListing("ready", rejectedAt.Add(time.Second)), `{}`, false},
+		"node is down":        {time.Hour, nodeListing("down", before), `{}`, false},
+		"node is unknown":     {time.Hour, nodeListing("unknown", before), `{}`, false},
+		"node was removed":    {time.Hour, `[]`, `{}`, false},
+		"node has no time":    {time.Hour, nodeListing("ready", time.Time{}), `{}`, false},
+		"slower heartbeat":    {enough, nodeListing("ready", before), `{"Swarm":{"Cluster":{"Spec":{"Dispatcher":{"HeartbeatPeriod":6000000000}}}}}`, false},
+		"our clock runs fast": {time.Hour, nodeListing("ready", before), `{"SystemTime":"2026-12-25T16:19:20Z"}`, false},
+	} {
+		err := replay(t, "1.51", engine.Config{Now: func() time.Time { return rejectedAt.Add(c.age) }}, routes{
+			"GET /services/{id}": ok(capture(t, "evicted/running.service")), "GET /tasks": ok(capture(t, "evicted/running.tasks")),
+			"GET /nodes": ok(c.nodes), "GET /info": ok(c.info),
+		}).CheckStopped(t.Context(), "r1")
+		if c.stopped {
+			assert.NoError(t, err, name)
+		} else if assert.ErrorIs(t, err, engine.ErrPending, name) {
+			requireReason(t, err, evictedNode, swarmspec.CauseEvicted)
+		}
+	}
+}
+
+func TestAnEvictedTaskIsRememberedAfterSwarmDeletesIt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		time.Sleep(time.Until(rejectedAt))
+		atZero := capture(t, "evicted/running.service")
+		service, tasks := strings.Replace(atZero, `"Replicas": 0`, `"Replicas": 3`, 1), capture(t, "evicted/running.tasks")
+		nodes := nodeListing("down", rejectedAt)
+		e := replay(t, "1.51", engine.Config{}, routes{
+			"GET /services/{id}": current(&service), "GET /tasks": current(&tasks), "GET /nodes": current(&nodes), "GET /info": ok("{}"),
+			"POST /services/{id}/update": func(w http.ResponseWriter, _ *http.Request) {
+				service, tasks = atZero, "[]"
+				fmt.Fprint(w, "{}")
+			},
+		})
+		slowly := swarmspec.StopOptions{Timeout: time.Minute, PollInterval: time.Second}
+		_, err := e.Stop(t.Context(), "r1", slowly)
+		require.ErrorIs(t, err, engine.ErrTimeout)
+		requireReason(t, err, evictedNode, swarmspec.CauseEvicted)
+		require.ErrorContains(t, err, "its node is down")
+		_, err = e.Pin(t.Context(), "r1", swarmspec.PinOptions{ExpectedImageReference: "app", ImageReference: "app@" + sum})
+		requireReason(t, err, evictedNode, swarmspec.CauseEvicted)
+
+		returnedAt := time.Now()
+		nodes = nodeListing("ready", returnedAt)
+		_, err = e.Stop(t.Context(), "r1", slowly)
+		require.NoError(t, err)
+		assert.Equal(t, 37*time.Second, time.Since(returnedAt))
+	})
+}
+
+const ignoresSIGTERM = "trap '' TERM; while :; do sleep 0.2; done"
+
+func TestLiveStopWaitsForEvictedContainers(t *testing.T) {
+	l := openLive(t)
+	// One service for each way in which the listing misleads. All run on the worker, but for the last.
+	constraint := l.label(l.TargetSet(1, 3, 4))
+	onWorker := func(name string) swarmspec.Descriptor {
+		return l.replicas(name, 1, ignoresSIGTERM, constraint, "node.role==worker")
+	}
+	deleted, unhealthy := onWorker("deleted"), onWorker("without-pid")
+	deleted.RestartPolicy = &swarmspec.RestartPolicy{Condition: swarmspec.RestartConditionNone}
+	unhealthy.Healthcheck = &swarmspec.Healthcheck{Test: []string{"CMD", "false"}, StartPeriodMS: new(int64(600_000))}
+	cutOff := l.replicas("cut-off", 1, ignoresSIGTERM, constraint, "node.id=="+l.NodeID(3))
+	all := []swarmspec.Descriptor{onWorker("listed"), deleted, unhealthy, cutOff}
+	for _, d := range all {
+		l.createWith(d, withGrace(4*time.Second))
+	}
+	for _, name := range []string{"listed", "deleted", "cut-off"} {
+		l.awaitTasks(name, 1, swarm.TaskStateRunning)
+	}
+	l.awaitTasks("without-pid", 1, swarm.TaskStateStarting)
+	l.awaitContainers(4, 3)
+
+	l.Link(3, false)
+	l.label(l.TargetSet(2, 3, 4))
+	ended := make(chan struct{})
+	for _, d := range all {
+		go func() {
+			defer func() { ended <- struct{}{} }()
+			if d.Name == "cut-off" {
+				_, err := l.Stop(t.Context(), d.Name, swarmspec.StopOptions{Timeout: 25 * time.Second}) // longer than the inference takes
+				assert.ErrorIs(t, err, engine.ErrTimeout)
+				assert.ErrorContains(t, err, l.NodeID(3))
+				assert.Equal(t, 1, l.containers(3), "the refusal was right")
+				return
+			}
+			_, err := l.Stop(t.Context(), d.Name, swarmspec.StopOptions{Timeout: 2 * time.Minute})
+			assert.NoError(t, err, d.Name)
+			assert.Zero(t, l.containers(4), d.Name)
+		}()
+	}
+	for range all {
+		<-ended
+	}
+	assert.Empty(t, l.tasks("deleted"))
+	assert.Zero(t, l.awaitTasks("without-pid", 1, swarm.TaskStateRejected)[0].Status.ContainerStatus.PID)
+}

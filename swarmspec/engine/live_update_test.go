@@ -1,0 +1,77 @@
+package engine_test
+
+import (
+	"context"
+	"strings"
+	"testing"
+
+	"github.com/moby/moby/api/types/swarm"
+	"github.com/moby/moby/client"
+	"github.com/moby/moby/client/pkg/versions"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/swarmpact/swarmpact/contract"
+	"github.com/swarmpact/swarmpact/swarmspec"
+	"github.com/swarmpact/swarmpact/swarmspec/engine"
+)
+
+func TestLiveSecuritySettingsAreNeverLost(t *testing.T) {
+	l := openLive(t)
+	d := l.replicas("hardened", 0, serve, "node.id==none")
+	service, err := l.CreateWith(t.Context(), d, engine.CreateOptions{}, func(spec *swarm.ServiceSpec) {
+		spec.TaskTemplate.ContainerSpec.Privileges = &swarm.Privileges{NoNewPrivileges: true}
+	})
+	if versions.LessThan(l.Client(1).ClientVersion(), "1.44") {
+		require.ErrorIs(t, err, engine.ErrPrecondition, "this engine would ignore the setting")
+		return
+	}
+	require.NoError(t, err)
+
+	docker, err := client.New(client.WithHost(l.Host(1)), client.WithAPIVersion("1.43"))
+	require.NoError(t, err)
+	defer docker.Close()
+	pin := swarmspec.PinOptions{ExpectedImageReference: l.V1.Digest, ImageReference: l.V2.Digest}
+	_, err = newEngine(t, docker, engine.Config{}).Pin(t.Context(), service.ID, pin)
+	require.ErrorIs(t, err, engine.ErrPrecondition)
+	require.ErrorContains(t, err, "NoNewPrivileges")
+	pinned, err := l.Pin(t.Context(), service.ID, pin)
+	require.NoError(t, err)
+	assert.True(t, pinned.Spec.TaskTemplate.ContainerSpec.Privileges.NoNewPrivileges)
+
+	_, err = docker.ServiceUpdate(t.Context(), service.ID, client.ServiceUpdateOptions{Version: l.raw(service.ID).Version, Spec: pinned.Spec})
+	require.NoError(t, err)
+	assert.False(t, l.raw(service.ID).Spec.TaskTemplate.ContainerSpec.Privileges.NoNewPrivileges, "the refusal was right")
+}
+
+// The engine never shows a stored login, so this test sees it by whether a node can pull from the private registry.
+func TestLivePinKeepsALoginOnlyForItsRegistry(t *testing.T) {
+	l := openLive(t)
+	private := func(public string) string {
+		return strings.TrimSuffix(l.PrivateTag, ":v1") + public[strings.Index(public, "@"):]
+	}
+	v1, v2 := private(l.V1.Digest), private(l.V2.Digest)
+	t.Cleanup(func() {
+		_, _ = l.Client(4).ImageRemove(context.Background(), v2, client.ImageRemoveOptions{Force: true})
+	})
+	withLogin := newEngine(t, l.Client(1), engine.Config{Credentials: func(context.Context, string) (engine.Credentials, error) {
+		return engine.Credentials{Username: l.Username, Password: contract.NewSecret(l.Password)}, nil
+	}})
+	pinAndStart := func(name string, images ...string) {
+		d := l.replicas(name, 0, serve, "node.id=="+l.NodeID(4))
+		d.Image, d.ImmutableImageReference, d.RestartPolicy = v1, "", &swarmspec.RestartPolicy{Condition: swarmspec.RestartConditionNone}
+		_, err := withLogin.Create(t.Context(), d, engine.CreateOptions{Image: &engine.Image{Evidence: swarmspec.ResolvedImage{RepoDigests: []string{v1}}}})
+		require.NoError(t, err)
+		from := v1
+		for _, to := range images {
+			require.NoError(t, second(l.Pin(t.Context(), name, swarmspec.PinOptions{ExpectedImageReference: from, ImageReference: to})))
+			from = to
+		}
+		require.NoError(t, second(l.Scale(t.Context(), name, 1, engine.ScaleOptions{})))
+	}
+
+	pinAndStart("away-and-back", l.V1.Digest, v2)
+	l.awaitTasks("away-and-back", 1, swarm.TaskStateRejected)
+	pinAndStart("same-registry", v2)
+	l.awaitTasks("same-registry", 1, swarm.TaskStateRunning)
+}

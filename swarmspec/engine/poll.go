@@ -1,0 +1,99 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/containerd/errdefs"
+	"github.com/moby/moby/client"
+)
+
+// WaitOptions holds the settings of [Engine.WaitJob] and [Engine.WaitRunning].
+type WaitOptions struct {
+	// Timeout bounds the whole wait. The default is 10 minutes.
+	Timeout time.Duration
+
+	// PollInterval is the pause between two listings of the tasks. The default is 250 ms.
+	PollInterval time.Duration
+}
+
+const defaultWaitTimeout = 10 * time.Minute
+
+func (o WaitOptions) withDefaults(timeout time.Duration) (WaitOptions, error) {
+	if o.Timeout < 0 || o.PollInterval < 0 {
+		return o, invalid("a time-out or a poll interval must not be negative")
+	}
+	return WaitOptions{cmp.Or(o.Timeout, timeout), cmp.Or(o.PollInterval, 250*time.Millisecond)}, nil
+}
+
+// poll calls check until it returns nil or an error that waiting will not fix, or until ctx ends. It negotiates
+// before each call, since the daemon may have been upgraded.
+func (e *Engine) poll(ctx context.Context, interval time.Duration, check func() error) error {
+	var lastRefusal, lastFailure error
+	var notManagerSince time.Time
+	for ; ctx.Err() == nil; sleep(ctx, interval) {
+		err := e.negotiate(ctx)
+		if err == nil {
+			err = check()
+		}
+		if !isNotManager(err) {
+			notManagerSince = time.Time{}
+		} else if notManagerSince.IsZero() {
+			notManagerSince = time.Now()
+		}
+		switch {
+		case err == nil, errors.Is(err, ErrFailed):
+			return err
+		case ctx.Err() != nil && lastRefusal != nil: // the check was cut short; the one before says more
+		case errors.Is(err, ErrPending):
+			lastRefusal, lastFailure = err, nil
+		case ctx.Err() != nil:
+		case isTemporary(err), isNotManager(err) && e.mayBeRestarting(err, time.Since(notManagerSince)):
+			lastFailure = err
+			e.cfg.Logger.WarnContext(ctx, "the engine did not answer; still waiting", "error", err)
+		default:
+			return err
+		}
+	}
+	last := cmp.Or(errors.Join(lastRefusal, lastFailure), errors.New("the engine has not answered"))
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return fmt.Errorf("%w (%w): %w", ErrTimeout, ctx.Err(), last)
+	}
+	return fmt.Errorf("%w: %w", ctx.Err(), last)
+}
+
+// isTemporary reports whether err is what a leader election or a daemon's restart causes.
+func isTemporary(err error) bool {
+	if errors.Is(err, ErrPrecondition) {
+		return false
+	}
+	return errdefs.IsInternal(err) || errdefs.IsUnavailable(err) || errdefs.IsDeadlineExceeded(err) ||
+		client.IsErrConnectionFailed(err) || errors.Is(err, io.ErrUnexpectedEOF)
+}
+
+// mayBeRestarting reports whether an engine that has said "not a swarm manager" for so long may still be a
+// manager. While its daemon shuts down, a manager answers for a moment as a worker does, and then, until its
+// containers have stopped, as an engine outside a swarm does.
+func (e *Engine) mayBeRestarting(err error, elapsed time.Duration) bool {
+	switch text := err.Error(); {
+	case strings.Contains(text, "Manager is being prepared"):
+		return true
+	case !e.wasManager.Load():
+		return false
+	case strings.Contains(text, "Worker nodes"):
+		return elapsed < 3*time.Second
+	}
+	return elapsed < time.Minute
+}
+
+func sleep(ctx context.Context, d time.Duration) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
+}

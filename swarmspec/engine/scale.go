@@ -1,0 +1,113 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/moby/moby/api/types/swarm"
+
+	"github.com/swarmpact/swarmpact/swarmspec"
+)
+
+// ScaleOptions holds the guards of [Engine.Scale], which are those of a stop. Both are optional.
+type ScaleOptions struct {
+	// ExpectedVersionIndex, unless nil, must be the service's Version.Index before it is changed.
+	ExpectedVersionIndex *int64
+
+	// RequiredLabels must be on the service before it is changed.
+	RequiredLabels map[string]string
+}
+
+// Scale sets the number of replicas of a replicated service, changes nothing else, and returns the service as
+// read back. It does not wait for tasks: follow it with [Engine.WaitRunning], and use [Engine.Stop] to prove
+// that none runs.
+//
+// A wrong version, label or mode is [ErrPrecondition], and so is a spec that the update would damage (see
+// "Updates" in the package documentation). A race with another writer is [ErrConflict], and is never retried.
+func (e *Engine) Scale(ctx context.Context, service string, replicas int64, options ScaleOptions) (Service, error) {
+	if replicas < 0 {
+		return Service{}, invalid("the number of replicas must not be negative")
+	}
+	found, err := e.scale(ctx, service, replicas, options)
+	if err != nil {
+		return Service{}, err
+	}
+	now, err := e.inspect(ctx, found.ID)
+	if err != nil {
+		return Service{}, fmt.Errorf("%s was scaled, but not read back: %w", service, err)
+	}
+	if replicasOf(now.Spec.Mode) != replicas {
+		return Service{}, fmt.Errorf("%w: %s was scaled, but another writer has scaled it again", ErrConflict, service)
+	}
+	return now.service()
+}
+
+// scale checks the guards and updates the service, unless it has that many replicas. It returns the service as
+// it was before.
+func (e *Engine) scale(ctx context.Context, service string, replicas int64, options ScaleOptions) (inspection, error) {
+	found, err := e.find(ctx, service)
+	if err != nil {
+		return found, err
+	}
+	if err := checkGuards(&found.Service, options); err != nil || replicasOf(found.Spec.Mode) == replicas {
+		return found, err
+	}
+	spec, err := e.specToUpdate(found)
+	if err != nil {
+		return found, err
+	}
+	spec.Mode.Replicated.Replicas = new(uint64(replicas))
+	if replicas > 0 {
+		return found, e.update(ctx, found, spec, "")
+	}
+
+	// Scaling down can make Swarm delete evicted tasks, so the engine must see them first. A task can be
+	// evicted for as long as the managers want it to run, which is until just after the update.
+	if _, err := e.listTasks(ctx, found.ID); err != nil {
+		return found, err
+	}
+	if err := e.update(ctx, found, spec, ""); err != nil {
+		return found, err
+	}
+	for range 20 {
+		if l, err := e.listTasks(ctx, found.ID); err != nil || !slices.ContainsFunc(l.tasks, isWanted) {
+			break
+		}
+		sleep(ctx, 20*time.Millisecond)
+	}
+	return found, nil
+}
+
+// isWanted reports whether the managers want the task to run, now or after a restart delay.
+func isWanted(task swarmspec.Task) bool {
+	return task.DesiredState == swarm.TaskStateRunning || task.DesiredState == swarm.TaskStateReady
+}
+
+func checkGuards(s *swarmspec.Service, options ScaleOptions) error {
+	if s.Spec.Mode.Replicated == nil {
+		return precondition("%s is not a replicated service", s.Spec.Name)
+	}
+	if want := options.ExpectedVersionIndex; want != nil && *want != int64(s.Version.Index) {
+		return precondition("%s has version %d, not %d", s.Spec.Name, s.Version.Index, *want)
+	}
+	for _, name := range slices.Sorted(maps.Keys(options.RequiredLabels)) {
+		if value, ok := s.Spec.Labels[name]; !ok || value != options.RequiredLabels[name] {
+			return precondition("%s does not have the label %.64q with the required value", s.Spec.Name, name)
+		}
+	}
+	return nil
+}
+
+// replicasOf returns 0 for a mode that is not replicated.
+func replicasOf(mode swarm.ServiceMode) int64 {
+	switch {
+	case mode.Replicated == nil:
+		return 0
+	case mode.Replicated.Replicas == nil:
+		return 1 // Docker's default
+	}
+	return int64(*mode.Replicated.Replicas)
+}

@@ -1,0 +1,121 @@
+package engine
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/moby/moby/api/types/swarm"
+	"github.com/moby/moby/client"
+
+	"github.com/swarmpact/swarmpact/swarmspec"
+)
+
+// listing is a service's tasks.
+type listing struct {
+	tasks []swarmspec.Task
+	body  []byte // for the members that a swarmspec.Task lacks
+}
+
+func (e *Engine) listTasks(ctx context.Context, serviceID string) (l listing, err error) {
+	l.body, err = e.get(ctx, "list the tasks of "+serviceID, &l.tasks, func(ctx context.Context, docker *client.Client) (any, error) {
+		answer, err := docker.TaskList(ctx, client.TaskListOptions{Filters: client.Filters{}.Add("service", serviceID)})
+		return answer.Items, err
+	})
+	if err == nil {
+		err = e.evictions.record(serviceID, l)
+	}
+	return l, err
+}
+
+// detailsOf decodes the listing's tasks once more, in the same order.
+func detailsOf[T any](l listing) (details []T, err error) {
+	if err := json.Unmarshal(l.body, &details); err != nil {
+		return nil, fmt.Errorf("read the tasks: %w", err)
+	}
+	return details, nil
+}
+
+// view is a service's tasks, and the service just before and just after they were listed.
+type view struct {
+	before, after inspection
+	listing
+}
+
+// consistent reports whether the tasks belong to one version of the service.
+func (v *view) consistent() bool {
+	return v.before.Version == v.after.Version && v.before.iteration() == v.after.iteration()
+}
+
+func (e *Engine) view(ctx context.Context, service string) (v *view, err error) {
+	v = &view{}
+	if v.before, err = e.inspect(ctx, service); err != nil {
+		return nil, err
+	}
+	if v.listing, err = e.listTasks(ctx, v.before.ID); err != nil {
+		return nil, err
+	}
+	if v.after, err = e.inspect(ctx, v.before.ID); err != nil {
+		return nil, err
+	}
+	return v, nil
+}
+
+func pending(reasons ...swarmspec.Reason) error {
+	return &swarmspec.ProofError{Outcome: swarmspec.OutcomePending, Reasons: reasons}
+}
+
+var changedMeanwhile = swarmspec.Reason{Cause: swarmspec.CauseVersion, Message: "changed while its tasks were listed"}
+
+// judge runs one of swarmspec's checks on a view, and adds what only an engine knows: the evicted tasks that
+// have left the listing, which evicted tasks must have ended by now, and the state of each node that is waited for.
+func (e *Engine) judge(ctx context.Context, v *view, check func([]swarmspec.Task) error) error {
+	evicted := e.evictions.of(v.after.ID, v.tasks)
+	tasks := slices.Clip(v.tasks)
+	for _, ev := range evicted {
+		if !ev.listed {
+			tasks = append(tasks, ev.task)
+		}
+	}
+	err := check(tasks)
+	refusal, refused := errors.AsType[*swarmspec.ProofError](err)
+	if !refused || refusal.Outcome != swarmspec.OutcomePending {
+		return err
+	}
+
+	nodes, ended, err := e.inferEnded(ctx, evicted)
+	if err != nil {
+		return errors.Join(refusal, err)
+	}
+	if len(ended) > 0 {
+		err = check(slices.DeleteFunc(slices.Clone(tasks), func(task swarmspec.Task) bool { return ended[task.ID] }))
+		if refusal, refused = errors.AsType[*swarmspec.ProofError](err); !refused {
+			return err
+		}
+	}
+	explainNodes(refusal.Reasons, tasks, nodes)
+	return refusal
+}
+
+// explainNodes rewrites the reasons whose real cause is a node. The listed state of a task on a node that is
+// down is only that node's last report.
+func explainNodes(reasons []swarmspec.Reason, tasks []swarmspec.Task, nodes map[string]node) {
+	states := make(map[string]swarm.TaskState, len(tasks))
+	for i := range tasks {
+		states[tasks[i].ID] = tasks[i].Status.State
+	}
+	for i := range reasons {
+		reason := &reasons[i]
+		switch n := nodes[reason.NodeID]; {
+		case reason.NodeID == "":
+		case n.unreachable() != "" && reason.TaskID != "":
+			reason.Message = fmt.Sprintf("its node %s; the task was last listed as %s", n.unreachable(), states[reason.TaskID])
+		case n.unreachable() != "":
+			reason.Message += ", and " + n.unreachable()
+		case reason.TaskID == "" && n.Spec.Availability != swarm.NodeAvailabilityActive:
+			reason.Message += fmt.Sprintf(", and its availability is %s", n.Spec.Availability)
+		}
+	}
+}
