@@ -50,6 +50,25 @@ func TestTheVersionFollowsTheEngineUnlessItIsPinned(t *testing.T) {
 	}
 }
 
+func TestTheCallersClientServesWhenItsSettingsCannotBeRead(t *testing.T) {
+	info, nodes := capture(t, "four-nodes/leader.info"), capture(t, "four-nodes/leader.nodes")
+	e := replay(t, "1.41", engine.Config{}, routes{
+		"GET /info": ok(info), "GET /nodes": ok(nodes), "GET /networks": ok(`[{"Name":"front","Id":"N1"}]`),
+		"GET /images/docker.io/library/app:1/json": ok(`{"RepoTags":["app:1"]}`),
+		"GET /services/{id}":                       ok(capture(t, "evicted/running.service")), "GET /tasks": ok(capture(t, "evicted/running.tasks")),
+	})
+	e.ForgetClientSettings()
+	want, err := swarmspec.ObserveJSON([]byte(info), []byte(nodes))
+	require.NoError(t, err)
+	got, err := e.Observe(t.Context())
+	require.NoError(t, err)
+	assert.Equal(t, want, got)
+	resolved, err := e.Resolve(t.Context(), swarmspec.Descriptor{Image: "app:1", Networks: []string{"front"}}, nil)
+	require.NoError(t, err)
+	assert.Equal(t, swarmspec.Resolved{Image: swarmspec.ResolvedImage{RepoTags: []string{"app:1"}}, Networks: map[string]string{"front": "N1"}}, resolved)
+	requireReason(t, e.CheckStopped(t.Context(), "r1"), evictedNode, swarmspec.CauseEvicted)
+}
+
 func TestOddMembersThatNobodyReadsFailNoCall(t *testing.T) {
 	const (
 		info = `{"Swarm":{"NodeID":"n","LocalNodeState":"active","ControlAvailable":true,"Cluster":{"ID":"s"}},

@@ -89,16 +89,16 @@ const ignoresSIGTERM = "trap '' TERM; while :; do sleep 0.2; done"
 
 func TestLiveStopWaitsForEvictedContainers(t *testing.T) {
 	l := openLive(t)
-	// One service for each way in which the listing misleads. All run on the worker, but for the last.
+	// One service for each way in which the listing misleads. All run on node 3, but for the last.
 	constraint := l.label(l.TargetSet(1, 3, 4))
-	onWorker := func(name string) swarmspec.Descriptor {
-		return l.replicas(name, 1, ignoresSIGTERM, constraint, "node.role==worker")
+	connected := func(name string) swarmspec.Descriptor {
+		return l.replicas(name, 1, ignoresSIGTERM, constraint, "node.id=="+l.NodeID(3))
 	}
-	deleted, unhealthy := onWorker("deleted"), onWorker("without-pid")
+	deleted, unhealthy := connected("deleted"), connected("without-pid")
 	deleted.RestartPolicy = &swarmspec.RestartPolicy{Condition: swarmspec.RestartConditionNone}
 	unhealthy.Healthcheck = &swarmspec.Healthcheck{Test: []string{"CMD", "false"}, StartPeriodMS: new(int64(600_000))}
-	cutOff := l.replicas("cut-off", 1, ignoresSIGTERM, constraint, "node.id=="+l.NodeID(3))
-	all := []swarmspec.Descriptor{onWorker("listed"), deleted, unhealthy, cutOff}
+	cutOff := l.replicas("cut-off", 1, ignoresSIGTERM, constraint, "node.id=="+l.NodeID(4))
+	all := []swarmspec.Descriptor{connected("listed"), deleted, unhealthy, cutOff}
 	for _, d := range all {
 		l.createWith(d, withGrace(4*time.Second))
 	}
@@ -106,9 +106,9 @@ func TestLiveStopWaitsForEvictedContainers(t *testing.T) {
 		l.awaitTasks(name, 1, swarm.TaskStateRunning)
 	}
 	l.awaitTasks("without-pid", 1, swarm.TaskStateStarting)
-	l.awaitContainers(4, 3)
+	l.awaitContainers(3, 3)
 
-	l.Link(3, false)
+	l.Link(4, false)
 	l.label(l.TargetSet(2, 3, 4))
 	ended := make(chan struct{})
 	for _, d := range all {
@@ -117,13 +117,13 @@ func TestLiveStopWaitsForEvictedContainers(t *testing.T) {
 			if d.Name == "cut-off" {
 				_, err := l.Stop(t.Context(), d.Name, swarmspec.StopOptions{Timeout: 25 * time.Second}) // longer than the inference takes
 				assert.ErrorIs(t, err, engine.ErrTimeout)
-				assert.ErrorContains(t, err, l.NodeID(3))
-				assert.Equal(t, 1, l.containers(3), "the refusal was right")
+				assert.ErrorContains(t, err, l.NodeID(4))
+				assert.Equal(t, 1, l.containers(4), "the refusal was right")
 				return
 			}
 			_, err := l.Stop(t.Context(), d.Name, swarmspec.StopOptions{Timeout: 2 * time.Minute})
 			assert.NoError(t, err, d.Name)
-			assert.Zero(t, l.containers(4), d.Name)
+			assert.Zero(t, l.containers(3), d.Name)
 		}()
 	}
 	for range all {
