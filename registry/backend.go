@@ -8,6 +8,10 @@ import (
 
 // Backend runs the registry's scripts. [NewMemoryBackend] and the redisbackend
 // package provide one; wrap either to add metrics or to inject faults.
+//
+// A backend returns an error for a script that it does not know. Without
+// [ScriptTime], a registry uses the local clock. Without [ScriptSize], it needs
+// neither [ScriptScan] nor [ScriptPrune], and sweeps each bucket in one call.
 type Backend interface {
 	// Run returns one result for each call, in the same order. Each call is
 	// atomic, but the batch is not: its calls may run in any order or at once,
@@ -52,9 +56,13 @@ const (
 	ScriptLookup    Script = "lookup"    // reads the binding and records of one hostname and namespace
 	ScriptClose     Script = "close"     // deletes a record from one bucket
 	ScriptList      Script = "list"      // reads every record of one bucket
-	ScriptClient    Script = "client"    // reads a client's drain config or metadata
+	ScriptClient    Script = "client"    // reads a client's drain config or metadata, or one record
 	ScriptDrain     Script = "drain"     // sets or deletes a client's drain config
 	ScriptForget    Script = "forget"    // deletes the config and metadata of clients that are gone
+	ScriptTime      Script = "time"      // reads the clock of the server that holds bucket 0
+	ScriptSize      Script = "size"      // counts what one bucket holds
+	ScriptScan      Script = "scan"      // reads a slice of one hash
+	ScriptPrune     Script = "prune"     // deletes what a sweep in slices found stale
 )
 
 // MemoryBackend is a [Backend] in this process's memory, which behaves as Redis

@@ -22,6 +22,13 @@ func onBucket(script Script, bucket int, args ...string) request {
 	return request{script, bucket, []string{format.Workers, format.Lists, format.Bindings, format.Epochs}, args}
 }
 
+// onAllHashes makes a request of a script that also takes the clients' hashes.
+func onAllHashes(script Script, bucket int, args ...string) request {
+	q := onBucket(script, bucket, args...)
+	q.hashes = append(q.hashes, format.ClientConfig, format.ClientMetadata)
+	return q
+}
+
 // failure says which call an error belongs to.
 func (q request) failure(err error) error {
 	return fmt.Errorf("%s on bucket %d: %w", q.script, q.bucket, err)
@@ -47,13 +54,18 @@ func (r *Registry) runAll(ctx context.Context, requests []request) ([]Result, er
 			results[i].Err = errBadReply
 		}
 	}
+	return results, failures(requests, results)
+}
+
+// failures joins the errors among the results.
+func failures(requests []request, results []Result) error {
 	var errs []error
 	for i, result := range results {
 		if result.Err != nil {
 			errs = append(errs, requests[i].failure(result.Err))
 		}
 	}
-	return results, errors.Join(errs...)
+	return errors.Join(errs...)
 }
 
 func (r *Registry) run(ctx context.Context, q request) ([]string, error) {

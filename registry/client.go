@@ -32,6 +32,14 @@ func (r *Registry) Drain(ctx context.Context, clientID string, grace time.Durati
 	if grace < 0 {
 		return invalidf("grace must not be negative, not %v", grace)
 	}
+	if err := checkClientID(clientID); err != nil {
+		return err
+	}
+	if r.clock.isDue() {
+		if _, err := r.readWithTime(ctx, readClient(format.ClientConfig, clientID)); err != nil {
+			return err
+		}
+	}
 	now := r.now()
 	return r.setDrain(ctx, clientID, now, format.Digits(now+grace.Milliseconds()))
 }
@@ -39,13 +47,13 @@ func (r *Registry) Drain(ctx context.Context, clientID string, grace time.Durati
 // Undrain takes back a client's drain, if it has one. Sessions that have not
 // ended serve again from their next heartbeat.
 func (r *Registry) Undrain(ctx context.Context, clientID string) error {
+	if err := checkClientID(clientID); err != nil {
+		return err
+	}
 	return r.setDrain(ctx, clientID, r.now(), "")
 }
 
 func (r *Registry) setDrain(ctx context.Context, clientID string, now int64, deadline string) error {
-	if err := checkClientID(clientID); err != nil {
-		return err
-	}
 	_, err := r.run(ctx, request{ScriptDrain, 0, []string{format.ClientConfig}, []string{clientID, format.Digits(now), deadline}})
 	return err
 }

@@ -31,7 +31,9 @@
 // instant do two buckets route one namespace to different envs. Once calls get
 // through again and sweeps run, all buckets agree within eight leases.
 //
-// Both assume that all processes share one clock, and that Redis keeps the
-// writes that it acknowledged. Clock skew, or a failover that loses writes, can
-// let two envs be routed at once for a short time.
+// Time comes from the Redis that holds bucket 0, so a process with a wrong clock
+// does no harm. Both guarantees also hold when a mirror loses writes. When
+// bucket 0 loses writes, as in a failover, two envs can be routed at once for up
+// to one lease, and then the highest epoch that is still running has the
+// namespace.
 package registry

@@ -58,8 +58,8 @@ func (e *ConflictError) Error() string { return ErrConflict.Error() + ": " + e.d
 // Unwrap returns [ErrConflict].
 func (e *ConflictError) Unwrap() error { return ErrConflict }
 
-// DisplacedError reports a session that ended because another env took one of
-// its namespaces.
+// DisplacedError reports a session that ended because another env holds one of
+// its namespaces at an equal or higher epoch.
 type DisplacedError struct {
 	// Binding is the binding that replaced the session's.
 	Binding
@@ -77,7 +77,8 @@ type QuarantineError struct {
 	// Binding is the new binding.
 	Binding
 
-	// Until is the first instant at which look-ups return workers again.
+	// Until is the first instant at which look-ups return workers again, by the
+	// registry's clock; see [Config.Now].
 	Until time.Time `json:"until"`
 }
 

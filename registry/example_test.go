@@ -19,10 +19,10 @@ func Example() {
 
 	// A worker registers, and stays registered until its session ends.
 	session, err := reg.Register(ctx, registry.Registration{
-		ClientID:   "billing",
+		ClientID:   "billing-v42", // what Drain acts on, so not shared with other releases
 		Hostname:   "api.example.com",
 		Namespaces: []string{"/invoices"},
-		Env:        "blue",
+		Env:        "prod",
 		Metadata:   []byte(`{"url":"http://billing-1:8080"}`),
 	})
 	if err != nil {
@@ -38,7 +38,7 @@ func Example() {
 	for _, worker := range workers {
 		fmt.Printf("%s %s\n", worker.Env, worker.Metadata)
 	}
-	// Output: blue {"url":"http://billing-1:8080"}
+	// Output: prod {"url":"http://billing-1:8080"}
 }
 
 // A higher epoch takes a namespace from another env.
@@ -51,7 +51,7 @@ func ExampleRegistry_Register() {
 	}
 	deploy := func(env string, epoch int64) (*registry.Session, error) {
 		return reg.Register(ctx, registry.Registration{
-			ClientID: "billing", Hostname: "api.example.com", Namespaces: []string{"/invoices"}, Env: env, Epoch: epoch,
+			ClientID: "billing-" + env, Hostname: "api.example.com", Namespaces: []string{"/invoices"}, Env: env, Epoch: epoch,
 		})
 	}
 
@@ -79,25 +79,42 @@ func ExampleRegistry_Register() {
 	// try again in 30s
 }
 
+// A deployment drops no request if it keeps the env, raises the epoch, and then
+// drains the old release, which has a client ID of its own.
 func ExampleRegistry_Drain() {
 	ctx := context.Background()
 	reg, err := registry.New(registry.Config{HeartbeatInterval: 10 * time.Millisecond})
 	if err != nil {
 		log.Fatal(err)
 	}
-	session, err := reg.Register(ctx, registry.Registration{
-		ClientID: "billing", Hostname: "api.example.com", Namespaces: []string{"/invoices"}, Env: "blue",
-	})
+	start := func(clientID string, epoch int64) *registry.Session {
+		session, err := reg.Register(ctx, registry.Registration{
+			ClientID: clientID, Hostname: "api.example.com", Namespaces: []string{"/invoices"}, Env: "prod", Epoch: epoch,
+		})
+		if err != nil {
+			log.Fatal(err)
+		}
+		return session
+	}
+	old, next := start("billing-v1", 1), start("billing-v2", 2)
+	defer next.Close(ctx)
+
+	if err := reg.Drain(ctx, "billing-v1", 50*time.Millisecond); err != nil {
+		log.Fatal(err)
+	}
+	<-old.Done()
+	fmt.Println(old.Err())
+
+	workers, err := reg.Lookup(ctx, "api.example.com", "/invoices", registry.LookupOptions{})
 	if err != nil {
 		log.Fatal(err)
 	}
-
-	if err := reg.Drain(ctx, "billing", 50*time.Millisecond); err != nil {
-		log.Fatal(err)
+	for _, worker := range workers {
+		fmt.Println(worker.ClientID)
 	}
-	<-session.Done()
-	fmt.Println(session.Err())
-	// Output: drain deadline reached
+	// Output:
+	// drain deadline reached
+	// billing-v2
 }
 
 // Some process should sweep about once a lease.

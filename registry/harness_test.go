@@ -1,8 +1,10 @@
 package registry_test
 
 import (
+	"bytes"
 	"context"
 	"fmt"
+	"log/slog"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -11,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/swarmpact/swarmpact/registry"
+	"github.com/swarmpact/swarmpact/registry/internal/format"
 	"github.com/swarmpact/swarmpact/registry/redisbackend"
 )
 
@@ -24,6 +27,7 @@ type storage struct {
 	registry.Backend
 	get func(key string) map[string]string
 	put func(key, field, value string)
+	del func(key string)
 }
 
 func memoryStorage() storage {
@@ -31,6 +35,8 @@ func memoryStorage() storage {
 	store := registry.StoreOf(backend)
 	return storage{backend, store.Get, func(key, field, value string) {
 		store.Edit(key, func(hash map[string]string) { hash[field] = value })
+	}, func(key string) {
+		store.Edit(key, func(hash map[string]string) { clear(hash) })
 	}}
 }
 
@@ -39,6 +45,7 @@ func redisStorage(client redis.UniversalClient) storage {
 		must(redisbackend.New(client)),
 		func(key string) map[string]string { return must(client.HGetAll(context.Background(), key).Result()) },
 		func(key, field, value string) { check(client.HSet(context.Background(), key, field, value).Err()) },
+		func(key string) { check(client.Del(context.Background(), key).Err()) },
 	}
 }
 
@@ -114,6 +121,38 @@ func (s *site) hash(bucket int, name string) map[string]string {
 	return s.storage.get(s.key(bucket, name))
 }
 
+var allHashes = []string{"workers", "ns_workers", "bindings", "bindepochs", "client_config", "client_metadata"}
+
+// snapshot returns a function that takes one bucket back to its present state,
+// as a failover to a replica that has fallen behind does.
+func (on storage) snapshot(prefix string, bucket int) (restore func()) {
+	saved := map[string]map[string]string{}
+	for _, key := range format.Keys(prefix, bucket, allHashes...) {
+		saved[key] = on.get(key)
+	}
+	return func() {
+		for key, hash := range saved {
+			on.del(key)
+			for field, value := range hash {
+				on.put(key, field, value)
+			}
+		}
+	}
+}
+
+func (s *site) snapshot(bucket int) (restore func()) { return s.storage.snapshot(s.prefix, bucket) }
+
+// wait moves the clock by a third of a lease at a time, with a heartbeat of each session after it.
+func (s *site) wait(d time.Duration, sessions ...*registry.Session) {
+	s.Helper()
+	for range d / (lease / 3) {
+		s.advance(lease / 3)
+		for _, session := range sessions {
+			require.NoError(s, session.Heartbeat(s.Context()))
+		}
+	}
+}
+
 func worker(id, env string, epoch int64, namespaces ...string) registry.Registration {
 	return registry.Registration{SessionID: id, ClientID: "client-" + id, Hostname: "h", Namespaces: namespaces, Env: env, Epoch: epoch}
 }
@@ -153,4 +192,10 @@ func ended(session *registry.Session) bool {
 	default:
 		return false
 	}
+}
+
+// newLog returns a logger and what it has written. Read that only when the logger is idle.
+func newLog() (*bytes.Buffer, *slog.Logger) {
+	log := new(bytes.Buffer)
+	return log, slog.New(slog.NewTextHandler(log, nil))
 }

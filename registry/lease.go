@@ -13,17 +13,20 @@ import (
 // Two buckets never route one field to different envs because of two rules
 // here. A record goes to a mirror only after bucket 0 took it with every field
 // bound to its env, so bucket 0 knows how long any mirror may route to it. And
-// it goes there as a heartbeat only once that mirror has the entries that hold
-// its quarantine.
+// it always goes there together with its entries, so a mirror that has the
+// record also has its quarantine, whatever that mirror has missed or lost.
+//
+//	blue:   ├── last lease ──┤ heldUntil
+//	green:         ├── quarantine ──┤── routed ──▶
+//	               register         max(register + one lease, heldUntil)
 type lease struct {
 	reg          *Registry
 	record       format.Record // what the worker wants, without the lease's members
 	epoch        int64
 	selfDraining bool
-	deadline     int64 // of the drain, when last read
-
-	entries  string       // epochEntriesJson of the last register; empty when one is due
-	mirrored map[int]bool // buckets that have acknowledged a mirror since then
+	deadline     int64  // of the drain, when last read
+	entries      string // epochEntriesJson of the last register; empty when one is due
+	contested    bool   // a register is due because another env was found on a field
 }
 
 // grant is a record that bucket 0 has acknowledged.
@@ -31,7 +34,6 @@ type grant struct {
 	record           format.Record
 	text             string
 	quarantinedUntil int64
-	report           string // bucket 0's heartbeat reply; empty after a register
 }
 
 func (l *lease) setNamespaces(namespaces []string) error {
@@ -40,15 +42,14 @@ func (l *lease) setNamespaces(namespaces []string) error {
 	if err := checkRecord(record); err != nil {
 		return err
 	}
-	l.record, l.entries = record, ""
+	l.record, l.entries, l.contested = record, "", false
 	return nil
 }
 
 // renew gets a fresh lease from bucket 0, by heartbeat if that is enough.
 func (l *lease) renew(ctx context.Context) (*grant, error) {
-	// The config is read before a register too, so that a client past its
-	// deadline does not displace another env only to end at once.
-	config, err := l.reg.run(ctx, readClient(format.ClientConfig, l.record.ClientID))
+	results, err := l.reg.readWithTime(ctx, readClient(format.ClientConfig, l.record.ClientID))
+	config := results[0].Reply
 	if err == nil {
 		l.deadline = format.NoTime
 		if len(config) > 0 {
@@ -86,26 +87,39 @@ func (l *lease) heartbeat(ctx context.Context, now int64, clientDraining bool) (
 		return nil, q.failure(errBadReply)
 	}
 
-	report := format.ParseObject(reply[0])
-	envs, entries := format.ParseObject(report["bindings"]), format.ParseObject(report["epochs"])
-	registered, current := format.ParseObject(l.entries), true
-	for _, field := range record.Fields() {
-		env, entry := envs.Text(field), entries.Text(field)
-		if env != "" && env != record.Env {
-			winner, _ := format.ParseEntry(entry)
-			return nil, &DisplacedError{bindingOf(field, env, winner.Epoch)}
-		}
-		current = current && env != "" && entry == registered.Text(field)
-	}
+	registered := format.ParseObject(l.entries)
+	current, err := l.compare(registered, format.ParseObject(reply[0]))
 	if !current {
-		return nil, nil
+		return nil, err
 	}
-	return &grant{record, text, latestQuarantine(registered), reply[0]}, nil
+	return &grant{record, text, latestQuarantine(registered)}, nil
+}
+
+// compare reports whether bucket 0 still has the bindings that register returned.
+// Another env ends the session only if it has the epoch to displace it, and came
+// later. Otherwise bucket 0 has lost or swept this env's binding, and registering
+// again decides.
+func (l *lease) compare(registered, report format.Object) (current bool, err error) {
+	envs, entries := format.ParseObject(report["bindings"]), format.ParseObject(report["epochs"])
+	current = true
+	for _, field := range l.record.Fields() {
+		env, entry, ownEntry := envs.Text(field), entries.Text(field), registered.Text(field)
+		current = current && env == l.record.Env && entry == ownEntry
+		if env == "" || env == l.record.Env {
+			continue
+		}
+		own, _ := format.ParseEntry(ownEntry)
+		if other, ok := format.ParseEntry(entry); ok && other.Epoch >= l.epoch && other.Since >= own.Since {
+			return false, &DisplacedError{bindingOf(field, env, other.Epoch)}
+		}
+		l.contested = true
+	}
+	return current, nil
 }
 
 func (l *lease) register(ctx context.Context) (*grant, error) {
 	// Until the reply comes, it is unknown which entries bucket 0 has.
-	l.entries, l.mirrored = "", map[int]bool{}
+	l.entries = ""
 
 	now, selfDraining := l.reg.now(), "0"
 	if l.selfDraining {
@@ -121,7 +135,9 @@ func (l *lease) register(ctx context.Context) (*grant, error) {
 		return nil, err
 	}
 	if len(reply) == 2 && reply[0] == "conflict" {
-		if conflict, ok := format.ParseConflict(reply[1]); ok {
+		if conflict, ok := format.ParseConflict(reply[1]); ok && l.contested {
+			return nil, &DisplacedError{bindingOf(conflict.Field, conflict.Env, conflict.Epoch)}
+		} else if ok {
 			return nil, &ConflictError{bindingOf(conflict.Field, conflict.Env, conflict.Epoch)}
 		}
 	}
@@ -140,32 +156,24 @@ func (l *lease) register(ctx context.Context) (*grant, error) {
 	if record.ExpiresAt < now+l.reg.lease {
 		l.deadline = record.ExpiresAt
 	}
-	l.entries = reply[2]
-	return &grant{record: record, text: reply[1], quarantinedUntil: latestQuarantine(format.ParseObject(l.entries))}, nil
+	l.entries, l.contested = reply[2], false
+	return &grant{record, reply[1], latestQuarantine(format.ParseObject(l.entries))}, nil
 }
 
-// spread sends a grant to every other bucket, in one batch.
+// spread sends a grant to every other bucket, in one batch. It uses mirror for
+// renewals too, because heartbeat would leave a wrong binding in place.
 func (l *lease) spread(ctx context.Context, granted *grant) error {
-	now := format.Digits(l.reg.now())
+	args := []string{granted.text, format.Digits(l.reg.now()), format.Digits(l.reg.lease), l.entries}
 	requests := make([]request, l.reg.Buckets()-1)
 	for i := range requests {
-		if bucket := i + 1; l.mirrored[bucket] {
-			requests[i] = onBucket(ScriptHeartbeat, bucket, granted.text, now, granted.report)
-		} else {
-			requests[i] = onBucket(ScriptMirror, bucket, granted.text, now, format.Digits(l.reg.lease), l.entries)
-		}
+		requests[i] = onBucket(ScriptMirror, i+1, args...)
 	}
-	results, err := l.reg.runAll(ctx, requests)
-	for i, result := range results {
-		if result.Err == nil {
-			l.mirrored[requests[i].bucket] = true
-		}
-	}
+	_, err := l.reg.runAll(ctx, requests)
 	return err
 }
 
-// surrender deletes the record from every bucket, in one batch.
-func (l *lease) surrender(ctx context.Context) error {
+// deleteRecord deletes the record from every bucket, in one batch.
+func (l *lease) deleteRecord(ctx context.Context) error {
 	requests := make([]request, l.reg.Buckets())
 	for bucket := range requests {
 		requests[bucket] = request{ScriptClose, bucket, []string{format.Workers, format.Lists}, []string{l.record.SessionID}}

@@ -21,7 +21,7 @@ func traceOf(calls *[]registry.Call) string {
 	return strings.Join(words, " ")
 }
 
-func TestBucketGetsMirrorUntilItAcknowledgesOne(t *testing.T) {
+func TestMirrorCatchesUpAtTheNextHeartbeat(t *testing.T) {
 	s := newSite(t, memoryStorage(), "p")
 	s.cut(2)
 	session := s.register(worker("w1", "blue", 1, "/a"))
@@ -30,10 +30,8 @@ func TestBucketGetsMirrorUntilItAcknowledgesOne(t *testing.T) {
 	s.advance(time.Minute)
 	calls := s.record()
 	require.NoError(t, session.Heartbeat(t.Context()))
-	require.Equal(t, "client@0 heartbeat@0 heartbeat@1 mirror@2", traceOf(calls))
+	require.Equal(t, "client@0 heartbeat@0 mirror@1 mirror@2", traceOf(calls))
 	require.Equal(t, s.hash(0, "workers"), s.hash(2, "workers"))
-	require.NoError(t, session.Heartbeat(t.Context()))
-	require.Equal(t, "client@0 heartbeat@0 heartbeat@1 heartbeat@2", traceOf(calls))
 }
 
 func TestMirrorsGetNothingThatBucketZeroDidNotAcknowledge(t *testing.T) {
@@ -64,7 +62,7 @@ func TestChangedEntryMakesASessionRegisterAgain(t *testing.T) {
 	require.NoError(t, session.Heartbeat(t.Context()))
 	require.Equal(t, "client@0 heartbeat@0 register@0 mirror@1 mirror@2", traceOf(calls))
 	require.NoError(t, session.Heartbeat(t.Context()))
-	require.Equal(t, "client@0 heartbeat@0 heartbeat@1 heartbeat@2", traceOf(calls))
+	require.Equal(t, "client@0 heartbeat@0 mirror@1 mirror@2", traceOf(calls))
 }
 
 func TestPausedSessionComesBackAfterBeingSwept(t *testing.T) {
@@ -111,7 +109,7 @@ func TestSweepSparesAClientThatRegistersDuringIt(t *testing.T) {
 	require.Equal(t, reg.Metadata, must(s.ClientInfo(t.Context(), reg.ClientID)).Metadata)
 }
 
-func TestLookupOutlastsOneBucket(t *testing.T) {
+func TestLookupSurvivesOneBucket(t *testing.T) {
 	s := newSite(t, memoryStorage(), "p")
 	s.register(worker("w1", "blue", 1, "/a"))
 	s.cut(1)

@@ -2,7 +2,6 @@ package registry
 
 import (
 	"context"
-	"math/rand/v2"
 	"time"
 
 	"github.com/swarmpact/swarmpact/registry/internal/format"
@@ -13,13 +12,16 @@ type LookupOptions struct {
 	// IncludeDraining also returns workers that want no new work.
 	IncludeDraining bool
 
-	// Bucket is the one bucket to ask. When nil, a random bucket is asked, and
-	// a second one if the first fails.
+	// Bucket is the one bucket to ask. When nil, a random bucket is asked. If it
+	// fails or is slow to answer, the next is asked as well, and so on up to 16.
 	Bucket *int
 }
 
 // Lookup returns the live workers that serve a namespace on a hostname, ordered
 // by session ID. They all have the same env. It takes one round trip.
+//
+// Both must match a registration exactly, apart from the hostname's case: no
+// port or final slash is removed, and a namespace does not match longer paths.
 //
 // Finding none is not an error. While the namespace is changing env, the error
 // is a [*QuarantineError]. A corrupt record is left out and logged.
@@ -48,24 +50,6 @@ func (r *Registry) Lookup(ctx context.Context, hostname, namespace string, opts 
 	}), nil
 }
 
-func (r *Registry) readField(ctx context.Context, field string, only *int) ([]string, error) {
-	buckets := r.Buckets()
-	if only != nil {
-		if *only < 0 || *only >= buckets {
-			return nil, invalidf("bucket must be from 0 to %d, not %d", buckets-1, *only)
-		}
-		return r.run(ctx, onBucket(ScriptLookup, *only, field))
-	}
-	first := rand.IntN(buckets)
-	reply, err := r.run(ctx, onBucket(ScriptLookup, first, field))
-	if err == nil || buckets == 1 || ctx.Err() != nil {
-		return reply, err
-	}
-	r.log.WarnContext(ctx, "registry: look-up failed, asking another bucket", "error", err)
-	second := (first + 1 + rand.IntN(buckets-1)) % buckets
-	return r.run(ctx, onBucket(ScriptLookup, second, field))
-}
-
 // ListOptions adjusts [Registry.List].
 type ListOptions struct {
 	// IncludeExpired also returns workers whose lease has run out and that no
@@ -77,12 +61,12 @@ type ListOptions struct {
 // not a look-up would route to it. It reads the whole bucket in one call, so
 // keep it off the path of requests. A corrupt record is left out and logged.
 func (r *Registry) List(ctx context.Context, opts ListOptions) ([]Worker, error) {
-	reply, err := r.run(ctx, request{ScriptList, 0, []string{format.Workers}, nil})
+	results, err := r.readWithTime(ctx, request{ScriptList, 0, []string{format.Workers}, nil})
 	if err != nil {
 		return nil, err
 	}
 	now := r.now()
-	return r.workers(ctx, reply, func(record format.Record) bool {
+	return r.workers(ctx, results[0].Reply, func(record format.Record) bool {
 		return opts.IncludeExpired || now < record.ExpiresAt
 	}), nil
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"log/slog"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -42,11 +43,14 @@ type Config struct {
 	HeartbeatInterval time.Duration
 
 	// Now is the clock for leases, quarantines and deadlines. It must be safe
-	// for concurrent use. The default is [time.Now].
+	// for concurrent use. The default is the backend's clock, which on Redis is
+	// that of the server that holds bucket 0, so that all processes agree. If
+	// the backend will not tell its time, the local clock is used and Logger is
+	// told.
 	Now func() time.Time
 
 	// Logger is told of failures that no call returns, such as a missed
-	// heartbeat or a corrupt record. Nil is silent.
+	// heartbeat, a corrupt record or a worker with too few buckets. Nil is silent.
 	Logger *slog.Logger
 }
 
@@ -57,9 +61,11 @@ type Registry struct {
 	prefix   string
 	lease    int64 // milliseconds
 	interval time.Duration
-	clock    func() time.Time
+	clock    clock
 	log      *slog.Logger
 	buckets  atomic.Int64
+	avoided  sync.Map    // bucket → the local time until which look-ups do not ask it first
+	hasSize  atomic.Bool // the backend is known to have ScriptSize
 }
 
 // New checks the settings and returns a registry. It does not call the backend.
@@ -70,7 +76,7 @@ func New(cfg Config) (*Registry, error) {
 		prefix:   cmp.Or(cfg.Prefix, defaultPrefix),
 		lease:    lease.Milliseconds(),
 		interval: cmp.Or(cfg.HeartbeatInterval, lease/3),
-		clock:    cfg.Now,
+		clock:    clock{local: cfg.Now, injected: cfg.Now != nil, maxAge: lease / 3},
 		log:      cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler)),
 	}
 	if err := format.CheckName(r.prefix); err != nil {
@@ -92,8 +98,8 @@ func New(cfg Config) (*Registry, error) {
 	if r.backend == nil {
 		r.backend = NewMemoryBackend()
 	}
-	if r.clock == nil {
-		r.clock = time.Now
+	if cfg.Now == nil {
+		r.clock.local = time.Now
 	}
 	return r, nil
 }
@@ -119,4 +125,4 @@ func (r *Registry) RaiseBuckets(n int) error {
 	}
 }
 
-func (r *Registry) now() int64 { return r.clock().UnixMilli() }
+func (r *Registry) now() int64 { return r.clock.now().UnixMilli() }

@@ -1,9 +1,7 @@
 package registry_test
 
 import (
-	"bytes"
 	"fmt"
-	"log/slog"
 	"testing"
 	"time"
 
@@ -25,9 +23,15 @@ func TestOnEveryBackend(t *testing.T) {
 			on := open(t)
 			for name, test := range map[string]func(*site){
 				"lookup": testLookup, "metadata": testMetadata, "conflict": testConflict, "displacement": testDisplacement,
-				"drain": testDrain, "self-drain": testSelfDrain, "namespaces": testNamespaces, "close": testClose,
-				"raise": testRaiseBuckets, "sweep": testSweep, "sweep-10000": testSweepOfTenThousand, "corrupt": testCorruptRecords,
+				"deploy": testDeployDropsNoRequest, "drain": testDrain, "self-drain": testSelfDrain, "namespaces": testNamespaces, "close": testClose,
+				"raise": testRaiseBuckets, "sweep": testSweep, "sweep-large": testSweepOfManySlices, "corrupt": testCorruptRecords,
 				"format-written": testFormatV1IsWritten, "format-read": testFormatV1IsRead, "stale-mirror": testStaleCallsCannotLiftAQuarantine,
+				"lost-takeover": testBucketZeroLosesATakeover, "restart-order": testOldEnvRegistersFirstAfterARestart,
+				"mirror-behind": testMirrorLosesATakeover, "mirror-ahead": testMirrorKeepsATakeoverThatBucketZeroLost,
+				"old-binding": testBucketZeroBringsBackAnOldBinding, "slices": testSweepInSlicesDoesWhatGCDoes,
+				"slices-race": testSweepInSlicesSparesWhatComesBack, "mass-crash": testLargeBucketIsLeftToSweeps,
+				"long-list":       testHeartbeatRepairsALongList,
+				"lost-quarantine": testMirrorLosesAQuarantine, "two-holders": testHigherEpochOnAnyFieldEndsASession,
 			} {
 				t.Run(name, func(t *testing.T) { test(newSite(t, on, name)) })
 			}
@@ -42,7 +46,10 @@ func testLookup(s *site) {
 	s.advance(time.Minute)
 	s.register(worker("w1", "blue", 1, "/a"))
 	s.routes("/a", "w1", "w2")
-	s.routes("/A")
+	for _, other := range []string{"/A", "/a/", "/a/b", "/"} {
+		s.routes(other)
+	}
+	require.Empty(s, must(s.Lookup(s.Context(), "h:443", "/a", registry.LookupOptions{})))
 
 	want := []registry.Worker{{
 		SessionID: "w2", ClientID: "client-w2", Hostname: "h", Namespaces: []string{"/b", "/a"}, Env: "blue", ExpiresAt: start.Add(lease),
@@ -113,6 +120,18 @@ func testDisplacement(s *site) {
 	}
 	s.advance(time.Millisecond)
 	s.routes("/a", "w2")
+}
+
+func testDeployDropsNoRequest(s *site) {
+	old := s.register(worker("old", "prod", 1, "/a"))
+	next := s.register(worker("new", "prod", 2, "/a"))
+	require.NoError(s, s.Drain(s.Context(), "client-old", lease/2))
+	s.routes("/a", "new", "old")
+	s.wait(lease/3, old, next)
+	s.routes("/a", "new")
+	s.wait(lease/3, next)
+	require.ErrorIs(s, old.Heartbeat(s.Context()), registry.ErrDrained)
+	s.routes("/a", "new")
 }
 
 func testDrain(s *site) {
@@ -201,7 +220,7 @@ func testRaiseBuckets(s *site) {
 	require.Empty(s, must(s.lookupOn(4, "/a")))
 	calls := s.record()
 	require.NoError(s, session.Heartbeat(s.Context()))
-	require.Equal(s, "client@0 heartbeat@0 heartbeat@1 heartbeat@2 mirror@3 mirror@4", traceOf(calls))
+	require.Equal(s, "client@0 heartbeat@0 mirror@1 mirror@2 mirror@3 mirror@4", traceOf(calls))
 	s.routes("/a", "w1")
 }
 
@@ -233,35 +252,9 @@ func testSweep(s *site) {
 	s.routes("/b", "stays")
 }
 
-func testSweepOfTenThousand(s *site) {
-	// Batches of register calls are far quicker than 10,000 sessions.
-	var keys []string
-	for _, name := range []string{"workers", "ns_workers", "client_config", "bindings", "bindepochs", "client_metadata"} {
-		keys = append(keys, s.key(0, name))
-	}
-	for batch := range 100 {
-		calls := make([]registry.Call, 100)
-		for i := range calls {
-			record := fmt.Sprintf(`{"sessionId":"w%[1]d","clientId":"c%[1]d","hostname":"h","env":"blue","namespaces":["/%[1]d"],"metadata":1}`, batch*100+i)
-			calls[i] = registry.Call{Script: registry.ScriptRegister, Keys: keys, Args: []string{record, "1700000000000", "1000", "0", "1"}}
-		}
-		s.storage.Run(s.Context(), calls)
-	}
-	require.Len(s, must(s.List(s.Context(), registry.ListOptions{})), 10_000)
-
-	s.advance(4 * lease)
-	require.NoError(s, s.Sweep(s.Context()))
-	for _, name := range []string{"workers", "ns_workers", "bindings"} {
-		require.Empty(s, s.hash(0, name))
-	}
-	require.Len(s, s.hash(0, "bindepochs"), 1, "only since is left")
-	require.NoError(s, s.Sweep(s.Context()))
-	require.Empty(s, s.hash(0, "client_metadata"))
-}
-
 func testCorruptRecords(s *site) {
-	var log bytes.Buffer
-	s.Registry = s.process(registry.Config{Buckets: 3, Logger: slog.New(slog.NewTextHandler(&log, nil))})
+	log, logger := newLog()
+	s.Registry = s.process(registry.Config{Buckets: 3, Logger: logger})
 	corrupt := []string{"", "secret", "[]", "null", `{"sessionId":"w4"}`, "\xff\x00", `{"namespaces":7,"expiresAt":"soon"}`}
 	var victim *registry.Session
 	for i := range corrupt {

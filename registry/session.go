@@ -12,7 +12,8 @@ import (
 )
 
 // Session is a registered worker. It renews its own lease until it ends, and
-// outlasts an unreachable or emptied backend. It is safe for concurrent use.
+// survives a backend that is unreachable, restarts empty or fails over. It is
+// safe for concurrent use.
 //
 // A session ends when it is closed, is displaced, meets a conflict on
 // registering again, or reaches its client's drain deadline. [Session.Done] and
@@ -215,7 +216,7 @@ func (s *Session) remove(ctx context.Context) error {
 	if s.removed {
 		return nil
 	}
-	err := s.lease.surrender(ctx)
+	err := s.lease.deleteRecord(ctx)
 	s.removed = err == nil
 	return err
 }

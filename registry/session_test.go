@@ -3,6 +3,7 @@ package registry_test
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -57,14 +58,15 @@ func TestSessionNoticesItsEndByItself(t *testing.T) {
 
 func TestHangingMirrorDoesNotCostTheLease(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		memory := registry.NewMemoryBackend()
+		memory, registered := registry.NewMemoryBackend(), new(atomic.Bool)
 		r := must(registry.New(registry.Config{Buckets: 2, Backend: backendFunc(func(ctx context.Context, call registry.Call) registry.Result {
-			if call.Script == registry.ScriptHeartbeat && bucketOf(call) == 1 {
+			if registered.Load() && call.Script == registry.ScriptMirror {
 				<-ctx.Done()
 			}
 			return runOne(ctx, memory, call)
 		})}))
 		session := must(r.Register(t.Context(), worker("w1", "blue", 1, "/a")))
+		registered.Store(true)
 		for range 100 {
 			time.Sleep(7 * time.Second)
 			require.Equal(t, []string{"w1"}, serving(r, 0))

@@ -30,54 +30,77 @@ func newTask(call func(context.Context)) *task {
 	return &task{step, crash}
 }
 
-// network is a backend that loses, repeats and delays calls.
+// network loses, repeats and delays calls.
 type network struct {
-	rand    *rand.Rand
-	server  registry.Backend
-	trouble [simBuckets]float64 // the chance that a call to each bucket goes wrong
-	delayed []registry.Call
-	tally   tally
+	rand      *rand.Rand
+	faultRate [simBuckets]float64 // the chance that a call to each bucket goes wrong
+	delayed   []packet
+	tally     tally
 
 	afterCall func(bucket int)
 }
 
-func (n *network) Run(ctx context.Context, calls []registry.Call) []registry.Result {
+// packet is a call on its way to a server.
+type packet struct {
+	call   registry.Call
+	server registry.Backend
+}
+
+// link is a backend that reaches a server through the network.
+type link struct {
+	*network
+	server registry.Backend
+}
+
+func (l link) Run(ctx context.Context, calls []registry.Call) []registry.Result {
 	results := slices.Repeat([]registry.Result{{Err: errLost}}, len(calls))
 	pause := ctx.Value(pauseKey{}).(func() bool)
 	if !pause() {
 		return results // the process has crashed
 	}
-	for _, i := range n.rand.Perm(len(calls)) {
-		results[i] = n.send(calls[i])
+	sent := len(calls)
+	if calls[sent-1].Script == registry.ScriptTime {
+		sent--
+	}
+	for _, i := range l.rand.Perm(sent) {
+		results[i] = l.send(packet{calls[i], l.server})
+	}
+	if sent < len(calls) && results[0].Err == nil { // it shares a connection with the first call
+		results[sent] = runOne(ctx, l.server, calls[sent])
 	}
 	pause()
 	return results
 }
 
-func (n *network) send(call registry.Call) registry.Result {
-	if n.rand.Float64() >= n.trouble[bucketOf(call)] {
-		return n.deliver(call)
+func (n *network) send(p packet) registry.Result {
+	if n.rand.Float64() >= n.faultRate[bucketOf(p.call)] {
+		return n.deliver(p)
 	}
 	fate := []string{"call lost", "reply lost", "call delayed", "call repeated"}[n.rand.IntN(4)]
 	n.tally[fate]++
 	switch fate {
 	case "reply lost":
-		n.deliver(call)
+		n.deliver(p)
 	case "call delayed":
-		n.delayed = append(n.delayed, call)
+		n.delayed = append(n.delayed, p)
 	case "call repeated":
-		n.delayed = append(n.delayed, call)
-		return n.deliver(call)
+		n.delayed = append(n.delayed, p)
+		return n.deliver(p)
 	}
 	return registry.Result{Err: errLost}
 }
 
-func (n *network) deliver(call registry.Call) registry.Result {
-	result := n.server.Run(context.Background(), []registry.Call{call})[0]
-	if result.Err != nil {
+func (n *network) deliver(p packet) registry.Result {
+	result := runOne(context.Background(), p.server, p.call)
+	if result.Err != nil && !errors.Is(result.Err, errUnknownScript) {
 		panic(result.Err) // a session sent what a script refuses
 	}
-	n.afterCall(bucketOf(call))
+	n.tally[string(p.call.Script)]++
+	switch p.call.Script {
+	case registry.ScriptClient, registry.ScriptSize, registry.ScriptScan, registry.ScriptDrain, registry.ScriptForget:
+	default:
+		n.afterCall(bucketOf(p.call))
+	}
 	return result
 }
 
@@ -85,9 +108,9 @@ func (n *network) deliver(call registry.Call) registry.Result {
 func (n *network) deliverDelayed() {
 	if len(n.delayed) > 0 {
 		i := n.rand.IntN(len(n.delayed))
-		call := n.delayed[i]
+		p := n.delayed[i]
 		n.delayed = slices.Delete(n.delayed, i, i+1)
-		n.deliver(call)
+		n.deliver(p)
 	}
 }
 

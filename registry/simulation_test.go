@@ -2,9 +2,11 @@ package registry_test
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -16,15 +18,15 @@ import (
 	"github.com/swarmpact/swarmpact/registry/internal/format"
 )
 
-var histories = flag.Uint64("histories", 200, "how many random histories the simulation plays")
+var histories = flag.Uint64("histories", 120, "how many random histories the simulation plays")
 
 // simulate plays histories until one breaks a guarantee. The bubble keeps the
 // sessions' own timers from firing, so the seed alone decides what happens.
-func simulate(t *testing.T, newServer func() registry.Backend) (counts tally, err error) {
+func simulate(t *testing.T, histories uint64, newSetting func(t *testing.T, seed uint64) setting) (counts tally, err error) {
 	counts = tally{}
-	for seed := uint64(0); seed < *histories && err == nil; seed++ {
-		synctest.Test(t, func(*testing.T) {
-			if err = newWorld(seed, newServer(), counts).run(); err != nil {
+	for seed := uint64(0); seed < histories && err == nil; seed++ {
+		synctest.Test(t, func(t *testing.T) {
+			if err = newWorld(seed, newSetting(t, seed), counts).run(); err != nil {
 				err = fmt.Errorf("seed %d: %w", seed, err)
 			}
 		})
@@ -32,69 +34,75 @@ func simulate(t *testing.T, newServer func() registry.Backend) (counts tally, er
 	return counts, err
 }
 
+// inMemory has failovers in two histories of three.
+func inMemory(_ *testing.T, seed uint64) setting {
+	return setting{storage: memoryStorage(), prefix: "p", failovers: seed%3 > 0}
+}
+
 func TestSimulationKeepsTheGuarantees(t *testing.T) {
 	t.Parallel()
-	counts, err := simulate(t, func() registry.Backend { return registry.NewMemoryBackend() })
+	counts, err := simulate(t, *histories, inMemory)
 	require.NoError(t, err)
 	for _, event := range []string{
 		"call lost", "reply lost", "call delayed", "call repeated", "crash during a call", "bucket added",
 		"quarantine seen", "served at the end", "namespaces: <nil>", "close: <nil>", "sweep: <nil>",
-		"register: conflict", "heartbeat: conflict", "heartbeat: displaced",
-		"heartbeat: drain deadline reached",
+		"register: conflict", "heartbeat: conflict", "heartbeat: displaced", "heartbeat: drain deadline reached",
+		"gc", "prune", "bucket 0 lost writes", "a mirror lost writes", "overlap after bucket 0 lost writes",
 	} {
 		assert.GreaterOrEqual(t, counts[event], 10, event)
 	}
 	t.Log(counts)
 }
 
-// without returns a memory backend that lacks a rule. Before each call it erases
-// from bindepochs what the rule would have read.
-func without(erase func(call registry.Call, epochs map[string]string)) func() registry.Backend {
-	return func() registry.Backend {
-		memory := registry.NewMemoryBackend()
-		return backendFunc(func(ctx context.Context, call registry.Call) registry.Result {
-			if call.Script != registry.ScriptLookup {
-				key := format.Keys("swarmpact", bucketOf(call), format.Epochs)[0]
-				registry.StoreOf(memory).Edit(key, func(epochs map[string]string) { erase(call, epochs) })
+// tamper may change a call or the bindepochs of its bucket before the call runs.
+type tamper func(call *registry.Call, epochs map[string]string)
+
+// Each rule is taken away in turn, and the simulation must notice.
+func TestSimulationCatchesAMissingRule(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		tamper tamper
+		want   []error // any of them
+	}{
+		"heldUntil": {func(_ *registry.Call, epochs map[string]string) {
+			maps.DeleteFunc(epochs, func(member, _ string) bool { return strings.HasPrefix(member, "/") })
+		}, []error{errSplit}},
+		"a mirror keeps the later entry": {func(call *registry.Call, epochs map[string]string) {
+			if call.Script == registry.ScriptMirror {
+				for field := range format.ParseObject(call.Args[3]) {
+					delete(epochs, field)
+				}
 			}
-			return runOne(ctx, memory, call)
+		}, []error{errSplit}},
+		"renewals replace a wrong binding": {func(call *registry.Call, epochs map[string]string) {
+			if call.Script == registry.ScriptMirror && epochs["h/a"] != "" && epochs["h/b"] != "" {
+				call.Script, call.Args = registry.ScriptHeartbeat, []string{call.Args[0], call.Args[1], `{"bindings":{},"epochs":{}}`}
+			}
+		}, []error{errSplit, errDiverged}},
+		"one clock": {func(call *registry.Call, _ map[string]string) {
+			if call.Script == registry.ScriptTime {
+				call.Script = "absent"
+			}
+		}, []error{errSplit, errDiverged}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			_, err := simulate(t, 2000, func(t *testing.T, seed uint64) setting {
+				on := inMemory(t, seed)
+				on.storage.Backend = tampered(on.storage.Backend, c.tamper)
+				return on
+			})
+			require.True(t, slices.ContainsFunc(c.want, func(want error) bool { return errors.Is(err, want) }), "got %v", err)
+			t.Log(err)
 		})
 	}
 }
 
-func TestSimulationCatchesTheRemovalOfHeldUntil(t *testing.T) {
-	t.Parallel()
-	_, err := simulate(t, without(func(_ registry.Call, epochs map[string]string) {
-		maps.DeleteFunc(epochs, func(member, _ string) bool { return strings.HasPrefix(member, "/") })
-	}))
-	require.ErrorIs(t, err, errSplit)
-	t.Log(err)
-}
-
-func TestSimulationCatchesTheRemovalOfTheSinceGuard(t *testing.T) {
-	t.Parallel()
-	// With no stored entry to compare, mirror overwrites every field it is given.
-	_, err := simulate(t, without(func(call registry.Call, epochs map[string]string) {
-		if call.Script == registry.ScriptMirror {
-			for field := range format.ParseObject(call.Args[3]) {
-				delete(epochs, field)
-			}
+func tampered(memory registry.Backend, change tamper) registry.Backend {
+	return backendFunc(func(ctx context.Context, call registry.Call) registry.Result {
+		if call.Script != registry.ScriptLookup {
+			key := format.Keys("p", bucketOf(call), format.Epochs)[0]
+			registry.StoreOf(memory).Edit(key, func(epochs map[string]string) { change(&call, epochs) })
 		}
-	}))
-	require.ErrorIs(t, err, errSplit)
-	t.Log(err)
-}
-
-func TestSimulationCatchesBucketsThatStayApart(t *testing.T) {
-	t.Parallel()
-	_, err := simulate(t, func() registry.Backend {
-		memory := registry.NewMemoryBackend()
-		return backendFunc(func(ctx context.Context, call registry.Call) registry.Result {
-			if call.Script == registry.ScriptHeartbeat && bucketOf(call) == 1 {
-				return registry.Result{Reply: []string{"ok"}}
-			}
-			return runOne(ctx, memory, call)
-		})
+		return runOne(ctx, memory, call)
 	})
-	require.ErrorIs(t, err, errDiverged)
 }

@@ -6,26 +6,30 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/swarmpact/swarmpact/registry"
 )
 
 const (
-	simBuckets    = 4 // at most
-	simSteps      = 250
-	simTick       = 100 * time.Millisecond // every lease and deadline ends on a tick
-	ticksPerLease = 6
-	simLease      = ticksPerLease * simTick
+	simBuckets        = 4 // at most
+	simSteps          = 250
+	simTick           = 100 * time.Millisecond // every lease and deadline ends on a tick
+	ticksPerLease     = 6
+	ticksPerHeartbeat = ticksPerLease / 3
+	simLease          = ticksPerLease * simTick
 )
 
 var (
 	simNamespaces = []string{"/a", "/b"}
 	everyBucket   = [simBuckets]int{0, 1, 2, 3}
 
-	errSplit    = errors.New("two buckets route one field to different envs")
-	errDiverged = errors.New("the buckets did not settle")
+	errSplit     = errors.New("two buckets route one field to different envs")
+	errDiverged  = errors.New("the buckets did not converge")
+	errOutranked = errors.New("a lower epoch ended a session")
+
+	// clockErrors are how wrong the clock of a process may be.
+	clockErrors = []time.Duration{0, simTick, -simTick, 4 * simLease, -simLease, 24 * time.Hour, -24 * time.Hour}
 )
 
 // tally counts what happened, to show that the histories are not idle.
@@ -35,6 +39,7 @@ type tally map[string]int
 type process struct {
 	registry *registry.Registry
 	session  *registry.Session
+	epoch    int64
 	task     *task // the call in progress
 }
 
@@ -43,35 +48,75 @@ type route struct {
 	namespace string
 }
 
-// world is one random history of the real session code.
-type world struct {
-	rand      *rand.Rand
-	now       time.Time
-	network   *network
-	observer  *registry.Registry // reads every bucket, past the network
-	buckets   int
-	epoch     int64
-	sessions  int
-	processes []*process
-	tally     tally
-	routes    map[route][]registry.Worker // the latest look-ups
-	violation error
+// setting is what a history is played on.
+type setting struct {
+	storage   storage
+	prefix    string
+	failovers bool // whether buckets lose writes
+
+	// firstRelease, if set, runs that release's scripts on the same storage, for half of the processes.
+	firstRelease registry.Backend
 }
 
-func newWorld(seed uint64, server registry.Backend, counts tally) *world {
-	w := &world{rand: rand.New(rand.NewPCG(seed, 0)), now: time.UnixMilli(1_700_000_000_000), tally: counts}
-	w.network = &network{rand: w.rand, server: server, tally: counts, afterCall: func(bucket int) { w.checkRoutes(bucket) }}
+// world is one random history of the real session code.
+type world struct {
+	setting
+	sliced          bool               // sweeps take every bucket for a large one
+	replicas        [simBuckets]func() // each takes its bucket back to an earlier state
+	empty           [simBuckets]func()
+	mayOverlapUntil time.Time // one lease after bucket 0 last lost writes
+	rand            *rand.Rand
+	now             time.Time
+	network         *network
+	observer        *registry.Registry // reads every bucket, past the network
+	buckets         int
+	epoch           int64
+	sessions        int
+	processes       []*process
+	tally           tally
+	routes          map[route][]registry.Worker // the latest look-ups
+	violation       error
+}
+
+func newWorld(seed uint64, on setting, counts tally) *world {
+	w := &world{setting: on, rand: rand.New(rand.NewPCG(seed, 0)), now: start, tally: counts}
+	w.network = &network{rand: w.rand, tally: counts, afterCall: func(bucket int) { w.checkRoutes(bucket) }}
 	w.routes = map[route][]registry.Worker{}
-	w.observer = w.newRegistry(server, simBuckets)
-	w.buckets = 1 + w.rand.IntN(simBuckets)
-	w.changeWeather()
+	w.observer = w.withTrueClock(on.storage, simBuckets)
+	w.buckets, w.sliced = 1+w.rand.IntN(simBuckets), w.rand.IntN(2) == 0
+	for bucket := range w.empty {
+		w.empty[bucket] = on.storage.snapshot(on.prefix, bucket)
+	}
+	w.replicas = w.empty
+	w.changeFaultRates()
 	return w
 }
 
-func (w *world) newRegistry(backend registry.Backend, buckets int) *registry.Registry {
+// server is the storage, with the world's time as its own.
+func (w *world) server() registry.Backend {
+	return backendFunc(func(ctx context.Context, call registry.Call) registry.Result {
+		result := runOne(ctx, w.storage, call)
+		if call.Script == registry.ScriptTime && result.Err == nil {
+			result.Reply = []string{fmt.Sprint(w.now.Unix()), fmt.Sprint(w.now.Nanosecond() / 1000)}
+		} else if call.Script == registry.ScriptSize && w.sliced {
+			result.Reply = []string{"1000000"}
+		}
+		return result
+	})
+}
+
+func (w *world) withTrueClock(backend registry.Backend, buckets int) *registry.Registry {
 	return must(registry.New(registry.Config{
-		Backend: backend, Buckets: buckets, LeaseTTL: simLease, Now: func() time.Time { return w.now },
+		Backend: backend, Prefix: w.prefix, Buckets: buckets, LeaseTTL: simLease, Now: func() time.Time { return w.now },
 	}))
+}
+
+// withOwnClock returns a registry on a machine whose clock is probably wrong.
+func (w *world) withOwnClock(backend registry.Backend) *registry.Registry {
+	r := must(registry.New(registry.Config{Backend: backend, Prefix: w.prefix, Buckets: w.buckets, LeaseTTL: simLease}))
+	wrongBy := clockErrors[w.rand.IntN(len(clockErrors))]
+	registry.SetLocalClock(r, func() time.Time { return w.now.Add(wrongBy) })
+	return r
 }
 
 // run plays the history, and returns the first guarantee that it broke.
@@ -83,7 +128,8 @@ func (w *world) run() error {
 		action func()
 	}{
 		{40, w.resume}, {8, w.startWorker}, {12, w.useSession}, {2, w.operate}, {6, w.tick},
-		{8, w.network.deliverDelayed}, {1, w.crash}, {1, w.addBucket}, {2, w.changeWeather},
+		{8, w.network.deliverDelayed}, {1, w.crash}, {1, w.addBucket}, {2, w.changeFaultRates},
+		{3, w.replicate}, {2, w.failOver},
 	} {
 		actions = append(actions, slices.Repeat([]func(){a.action}, 1+w.rand.IntN(a.weight*2))...)
 	}
@@ -107,6 +153,11 @@ func (w *world) step(p *process) {
 		return
 	}
 	p.task = nil
+	if p.session != nil {
+		if displaced, ok := errors.AsType[*registry.DisplacedError](p.session.Err()); ok && displaced.Epoch < p.epoch {
+			w.fail(fmt.Errorf("%w: %w, and the session has epoch %d", errOutranked, displaced, p.epoch))
+		}
+	}
 	if p.session == nil || p.session.Err() != nil {
 		w.remove(p)
 	}
@@ -117,7 +168,12 @@ func (w *world) remove(p *process) {
 }
 
 func (w *world) spawn() *process {
-	p := &process{registry: w.newRegistry(w.network, w.buckets)}
+	p := new(process)
+	if w.firstRelease != nil && w.rand.IntN(2) == 0 {
+		p.registry = w.withTrueClock(&firstReleaseSession{Backend: link{w.network, w.firstRelease}}, w.buckets)
+	} else {
+		p.registry = w.withOwnClock(link{w.network, w.server()})
+	}
 	w.processes = append(w.processes, p)
 	return p
 }
@@ -157,6 +213,7 @@ func (w *world) startWorker() {
 		SessionID: fmt.Sprint("s", w.sessions), ClientID: w.anyClient(), Hostname: "h", Namespaces: w.anyNamespaces(),
 		Env: []string{"blue", "green", "blue", "green", "red"}[w.rand.IntN(5)], Epoch: max(0, w.epoch-w.rand.Int64N(2)),
 	}
+	p.epoch = reg.Epoch
 	w.start(p, func(ctx context.Context) {
 		var err error
 		p.session, err = p.registry.Register(ctx, reg)
@@ -212,11 +269,39 @@ func (w *world) addBucket() {
 	}
 }
 
-func (w *world) changeWeather() {
-	for bucket := range w.network.trouble {
-		w.network.trouble[bucket] = []float64{0, 0.2, 0.5, 1}[w.rand.IntN(4)]
+// replicate brings the replica of one bucket up to date.
+func (w *world) replicate() {
+	if bucket := w.rand.IntN(w.buckets); w.failovers {
+		w.replicas[bucket] = w.storage.snapshot(w.prefix, bucket)
 	}
-	w.network.trouble[0] /= 2
+}
+
+// failOver makes one bucket lose its latest writes, or all of them.
+func (w *world) failOver() {
+	if w.failovers {
+		w.loseWrites(w.rand.IntN(w.buckets))
+	}
+}
+
+func (w *world) loseWrites(bucket int) {
+	if w.rand.IntN(4) == 0 {
+		w.replicas[bucket] = w.empty[bucket]
+	}
+	w.replicas[bucket]()
+	if bucket == 0 {
+		w.mayOverlapUntil = w.now.Add(simLease)
+		w.tally["bucket 0 lost writes"]++
+	} else {
+		w.tally["a mirror lost writes"]++
+	}
+	w.checkRoutes(bucket)
+}
+
+func (w *world) changeFaultRates() {
+	for bucket := range w.network.faultRate {
+		w.network.faultRate[bucket] = []float64{0, 0.2, 0.5, 1}[w.rand.IntN(4)]
+	}
+	w.network.faultRate[0] /= 2
 }
 
 func (w *world) count(call string, err error) {
@@ -232,88 +317,6 @@ func (w *world) count(call string, err error) {
 func (w *world) fail(err error) {
 	if w.violation == nil {
 		w.violation = err
-	}
-}
-
-func (w *world) lookup(namespace string, bucket int) ([]registry.Worker, error) {
-	return w.observer.Lookup(context.Background(), "h", namespace, registry.LookupOptions{IncludeDraining: true, Bucket: &bucket})
-}
-
-// checkRoutes is the first guarantee. It runs after every script, for the bucket
-// that the script may have changed, and after every tick, for all of them.
-func (w *world) checkRoutes(changed ...int) {
-	for _, namespace := range simNamespaces {
-		for _, bucket := range changed {
-			workers, err := w.lookup(namespace, bucket)
-			if errors.Is(err, registry.ErrQuarantined) {
-				w.tally["quarantine seen"]++
-			} else {
-				check(err)
-			}
-			w.routes[route{bucket, namespace}] = workers
-		}
-		env := ""
-		for bucket := range w.buckets {
-			for _, worker := range w.routes[route{bucket, namespace}] {
-				if env != "" && env != worker.Env {
-					w.fail(fmt.Errorf("%w: %s goes to %s and %s", errSplit, namespace, env, worker.Env))
-				}
-				env = worker.Env
-			}
-		}
-	}
-}
-
-// heal lets every call through for eight leases, with three heartbeats and one
-// sweep in each, and then checks the second guarantee.
-func (w *world) heal() {
-	w.network.trouble = [simBuckets]float64{}
-	finish := func(p *process) {
-		for p.task != nil {
-			w.step(p)
-		}
-	}
-	for _, p := range slices.Clone(w.processes) {
-		finish(p)
-	}
-	for len(w.network.delayed) > 0 {
-		w.network.deliverDelayed()
-	}
-	sweeper, phase := w.newRegistry(w.network.server, w.buckets), w.rand.IntN(ticksPerLease)
-	for tick := range 8 * ticksPerLease {
-		w.tick()
-		if tick%ticksPerLease == phase {
-			check(sweeper.Sweep(context.Background()))
-			w.checkRoutes(everyBucket[:w.buckets]...)
-		}
-		for _, p := range slices.Clone(w.processes) {
-			if tick%(ticksPerLease/3) == 0 {
-				check(p.registry.RaiseBuckets(w.buckets))
-				p.task = newTask(func(ctx context.Context) { w.count("heartbeat", p.session.Heartbeat(ctx)) })
-				finish(p)
-			}
-		}
-	}
-	w.checkSettled()
-}
-
-// checkSettled wants more than agreement, which empty buckets would give too:
-// each must return exactly the sessions that are still running.
-func (w *world) checkSettled() {
-	for _, namespace := range simNamespaces {
-		var running []registry.Worker
-		for _, p := range w.processes {
-			if worker := p.session.Worker(); slices.Contains(worker.Namespaces, namespace) {
-				running = append(running, worker)
-				w.tally["served at the end"]++
-			}
-		}
-		slices.SortFunc(running, func(a, b registry.Worker) int { return strings.Compare(a.SessionID, b.SessionID) })
-		for bucket := range w.buckets {
-			if workers, err := w.lookup(namespace, bucket); err != nil || fmt.Sprint(workers) != fmt.Sprint(running) {
-				w.fail(errors.Join(fmt.Errorf("%w: bucket %d has %v for %s, not %v", errDiverged, bucket, workers, namespace, running), err))
-			}
-		}
 	}
 }
 

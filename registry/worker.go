@@ -22,7 +22,7 @@ type Registration struct {
 	SessionID string
 
 	// ClientID names the owner of the worker. A drain applies to all of a
-	// client's sessions.
+	// client's sessions, so give each process, or each release, an ID of its own.
 	ClientID string
 
 	// Hostname is the host that the worker serves: an ASCII name without "/".
@@ -74,7 +74,7 @@ type Worker struct {
 	Draining bool `json:"draining"`
 
 	// ExpiresAt is the first instant at which the worker is no longer live,
-	// unless it renews its lease.
+	// unless it renews its lease. It is by the registry's clock; see [Config.Now].
 	ExpiresAt time.Time `json:"expiresAt"`
 }
 

@@ -138,8 +138,8 @@ func (s *story) register(ctx context.Context, id, env string, epoch int64) error
 }
 
 // wait moves the clock, with a heartbeat every third of a lease.
-func (s *story) wait(ctx context.Context, span time.Duration) error {
-	for range span / (lease / 3) {
+func (s *story) wait(ctx context.Context, d time.Duration) error {
+	for range d / (lease / 3) {
 		s.elapsed.Add(int64(lease / 3))
 		if err := s.heartbeats(ctx); err != nil {
 			return err

@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/swarmpact/swarmpact/internal/redisclient"
 	"github.com/swarmpact/swarmpact/registry"
 )
 
@@ -15,17 +17,27 @@ import (
 type Backend struct {
 	client  redis.UniversalClient
 	scripts map[registry.Script]*redis.Script
+
+	// readOnly is set once the Redis user has turned out to need EVALSHA_RO.
+	readOnly atomic.Bool
 }
 
 // New returns a backend that uses the client, which stays the caller's to close.
-// It does not call Redis: scripts are loaded when first needed, and again after
-// a restart, a failover or SCRIPT FLUSH.
+// Scripts are loaded when first needed, and again after a restart, a failover or
+// SCRIPT FLUSH.
+//
+// It refuses, with [registry.ErrInvalid], a nil client, a Ring of several shards
+// and a Sentinel client that is connected to a replica. To find that out it asks
+// a Sentinel client's server, for at most 2 s; it makes no other call to Redis.
 //
 // A context's deadline cuts a call short only if the client was made with
 // ContextTimeoutEnabled. Otherwise keep its timeouts well under the lease.
 func New(client redis.UniversalClient) (*Backend, error) {
-	if client == nil {
-		return nil, fmt.Errorf("%w: the Redis client is nil", registry.ErrInvalid)
+	// A cluster client may read from replicas: it still sends EVALSHA to masters.
+	if cluster, _ := client.(*redis.ClusterClient); cluster == nil {
+		if err := redisclient.Check(client); err != nil {
+			return nil, fmt.Errorf("%w: %w", registry.ErrInvalid, err)
+		}
 	}
 	entries, err := files.ReadDir("lua")
 	if err != nil {
@@ -47,44 +59,84 @@ func New(client redis.UniversalClient) (*Backend, error) {
 // Run sends the calls in one pipeline, which a cluster client splits by node
 // and sends to all of them at once. It takes one round trip, and a second if a
 // server lacks a script.
+//
+// If the Redis user may not use EVALSHA on the keys, scripts that only read are
+// sent with EVALSHA_RO, which needs Redis 7.
 func (b *Backend) Run(ctx context.Context, calls []registry.Call) []registry.Result {
 	results := make([]registry.Result, len(calls))
-	pending := make([]int, 0, len(calls))
+	pending := make([]attempt, 0, len(calls))
 	for i, call := range calls {
 		if b.scripts[call.Script] == nil {
 			results[i].Err = unknownScript(call.Script)
 		} else {
-			pending = append(pending, i)
+			pending = append(pending, attempt{index: i, readOnly: b.readOnly.Load() && onlyReads(call.Script)})
 		}
 	}
-
-	// EVAL, unlike SCRIPT LOAD, goes to the very node that lacks the script.
-	for _, eval := range []evalFunc{(*redis.Script).EvalSha, (*redis.Script).Eval} {
-		var missing []int
-		for n, cmd := range b.send(ctx, eval, calls, pending) {
-			results[pending[n]] = resultOf(cmd)
-			if err := cmd.Err(); errors.Is(err, redis.ErrNoScript) || redis.HasErrorPrefix(err, "NOSCRIPT") {
-				missing = append(missing, pending[n])
+	for len(pending) > 0 {
+		var again []attempt
+		for n, cmd := range b.send(ctx, calls, pending) {
+			a, err := pending[n], cmd.Err()
+			results[a.index] = resultOf(cmd)
+			switch {
+			case err == nil:
+				if a.denied != nil {
+					b.readOnly.Store(true)
+				}
+			case !a.withSource && (errors.Is(err, redis.ErrNoScript) || redis.HasErrorPrefix(err, "NOSCRIPT")):
+				a.withSource = true // EVAL, unlike SCRIPT LOAD, goes to the very node that lacks the script
+				again = append(again, a)
+			case !a.readOnly && redis.IsPermissionError(err) && onlyReads(calls[a.index].Script):
+				a.readOnly, a.denied = true, err
+				again = append(again, a)
+			case a.denied != nil:
+				results[a.index].Err = fmt.Errorf("%w; as a read-only script: %w", a.denied, err)
 			}
 		}
-		if pending = missing; len(pending) == 0 {
-			break
-		}
+		pending = again
 	}
 	return results
 }
 
-type evalFunc func(*redis.Script, context.Context, redis.Scripter, []string, ...any) *redis.Cmd
+func onlyReads(script registry.Script) bool {
+	switch script {
+	case registry.ScriptLookup, registry.ScriptList, registry.ScriptClient, registry.ScriptTime, registry.ScriptSize, registry.ScriptScan:
+		return true
+	default:
+		return false
+	}
+}
 
-// send runs the calls at the given indexes.
-func (b *Backend) send(ctx context.Context, eval evalFunc, calls []registry.Call, indexes []int) []*redis.Cmd {
-	cmds := make([]*redis.Cmd, len(indexes))
+// attempt says how to send one call of a batch.
+type attempt struct {
+	index      int
+	withSource bool
+	readOnly   bool
+	denied     error // why an earlier attempt without readOnly failed
+}
+
+func (a attempt) eval(script *redis.Script) func(context.Context, redis.Scripter, []string, ...any) *redis.Cmd {
+	switch {
+	case a.withSource && a.readOnly:
+		return script.EvalRO
+	case a.withSource:
+		return script.Eval
+	case a.readOnly:
+		return script.EvalShaRO
+	default:
+		return script.EvalSha
+	}
+}
+
+// send makes the attempts in one round trip.
+func (b *Backend) send(ctx context.Context, calls []registry.Call, attempts []attempt) []*redis.Cmd {
+	cmds := make([]*redis.Cmd, len(attempts))
 	issue := func(to redis.Scripter) {
-		for n, i := range indexes {
-			cmds[n] = eval(b.scripts[calls[i].Script], ctx, to, calls[i].Keys, calls[i].Args)
+		for n, a := range attempts {
+			call := calls[a.index]
+			cmds[n] = a.eval(b.scripts[call.Script])(ctx, to, call.Keys, call.Args)
 		}
 	}
-	if len(indexes) == 1 {
+	if len(attempts) == 1 {
 		issue(b.client)
 		return cmds
 	}

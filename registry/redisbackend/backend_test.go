@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/require"
 
 	"github.com/swarmpact/swarmpact/internal/testutil/redistest"
@@ -14,9 +15,23 @@ import (
 	"github.com/swarmpact/swarmpact/registry/redisbackend"
 )
 
-func TestNewNeedsAClient(t *testing.T) {
-	_, err := redisbackend.New(nil)
-	require.ErrorContains(t, err, "client")
+func TestNewRefusesAClientThatWouldSplitTheState(t *testing.T) {
+	first, second := redistest.Start(t).Addr(), redistest.Start(t).Addr()
+	ring := redis.NewRing(&redis.RingOptions{Addrs: map[string]string{"a": first, "b": second}})
+	defer ring.Close()
+	for _, client := range []redis.UniversalClient{nil, (*redis.Client)(nil), (*redis.ClusterClient)(nil), ring} {
+		_, err := redisbackend.New(client)
+		require.ErrorIs(t, err, registry.ErrInvalid, "%T", client)
+	}
+
+	for _, client := range []redis.UniversalClient{
+		redis.NewRing(&redis.RingOptions{Addrs: map[string]string{"a": first}}),
+		redis.NewClusterClient(&redis.ClusterOptions{Addrs: []string{first}, ReadOnly: true}),
+	} {
+		_, err := redisbackend.New(client)
+		require.NoError(t, err, "%T", client)
+		require.NoError(t, client.Close())
+	}
 }
 
 func TestCallsOfABatchFailOneByOne(t *testing.T) {
@@ -66,7 +81,7 @@ func TestSourceRunsByItself(t *testing.T) {
 	require.Equal(t, `"\ud83d\udc1d"`, string(workers[0].Metadata))
 }
 
-func TestLookupOfMoreWorkersThanLuaCanUnpack(t *testing.T) {
+func TestMoreWorkersThanLuaCanUnpack(t *testing.T) {
 	m := newRedisMachine(t, redistest.Start(t).Client())
 	keys := keysOf("p", "0", allHashes...)
 	var ids, records []string
@@ -78,4 +93,11 @@ func TestLookupOfMoreWorkersThanLuaCanUnpack(t *testing.T) {
 	m.put(keys[1], "h/a", `["absent","`+strings.Join(ids, `","`)+`"]`)
 	m.put(keys[2], "h/a", "blue")
 	require.Equal(t, outcome{Reply: append([]string{"blue", ""}, ids...)}, m.run(callOf("p", "0", "lookup", "h/a")))
+	require.Len(t, m.run(callOf("p", "0", "list")).Reply, len(ids))
+
+	// These records are corrupt, and their IDs name clients that have no worker.
+	require.NoError(t, m.client.HSet(t.Context(), keys[5], records).Err())
+	require.Empty(t, m.run(callOf("p", "0", "gc", "1", "1")))
+	require.Len(t, m.run(callOf("p", "0", "forget", "1", "1")).Reply, len(ids))
+	require.Zero(t, m.client.Exists(t.Context(), keys...).Val())
 }

@@ -1,7 +1,6 @@
 package redisbackend_test
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strconv"
@@ -13,7 +12,6 @@ import (
 
 	"github.com/swarmpact/swarmpact/internal/testutil/redistest"
 	"github.com/swarmpact/swarmpact/registry"
-	"github.com/swarmpact/swarmpact/registry/redisbackend"
 )
 
 const benchLease = time.Hour // no session sends a heartbeat of its own
@@ -36,16 +34,10 @@ func fleetWorker(i int) registry.Registration {
 }
 
 func newFleet(b *testing.B, client redis.UniversalClient, cfg registry.Config, workers int) fleet {
-	backend, err := redisbackend.New(client)
-	require.NoError(b, err)
-	cfg.Backend, cfg.LeaseTTL = backend, benchLease
-	r, err := registry.New(cfg)
-	require.NoError(b, err)
-	f := fleet{Registry: r}
+	cfg.LeaseTTL = benchLease
+	f := fleet{Registry: open(b, client, cfg)}
 	for i := range workers {
-		session, err := r.Register(b.Context(), fleetWorker(i))
-		require.NoError(b, err)
-		f.sessions = append(f.sessions, session)
+		f.sessions = append(f.sessions, register(b, f.Registry, fleetWorker(i)))
 	}
 	return f
 }
@@ -58,16 +50,18 @@ func timed(b *testing.B, op func() error) time.Duration {
 	return time.Since(start)
 }
 
+// median sorts the times, and returns the middle one in microseconds.
+func median(times []time.Duration) float64 {
+	slices.Sort(times)
+	return float64(times[len(times)/2]) / float64(time.Microsecond)
+}
+
 // compare runs two measurements in turn, so that both meet the same noise, and
 // reports the median of each. It returns the second over the first.
 func compare(b *testing.B, firstName, secondName string, first, second func(i int) time.Duration) float64 {
 	var firsts, seconds []time.Duration
 	for i := 0; b.Loop(); i++ {
 		firsts, seconds = append(firsts, first(i)), append(seconds, second(i))
-	}
-	median := func(spans []time.Duration) float64 {
-		slices.Sort(spans)
-		return float64(spans[len(spans)/2]) / float64(time.Microsecond)
 	}
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(median(firsts), "µs/"+firstName)
@@ -94,11 +88,10 @@ func (f fleet) heartbeat(b *testing.B, i int) time.Duration {
 }
 
 func (f fleet) lookup(b *testing.B, i int) time.Duration {
-	worker := fleetWorker(f.pick(i))
 	return timed(b, func() error {
-		workers, err := f.Lookup(b.Context(), worker.Hostname, worker.Namespaces[0], registry.LookupOptions{})
-		if err == nil && len(workers) != 10 {
-			err = fmt.Errorf("found %d workers", len(workers))
+		found, err := find(b.Context(), f.Registry, f.pick(i))
+		if err == nil && found != 10 {
+			err = fmt.Errorf("found %d workers", found)
 		}
 		return err
 	})
@@ -149,42 +142,6 @@ func BenchmarkRoundTrips(b *testing.B) {
 			b.ReportMetric(float64(trips.register), "trips/register")
 			b.ReportMetric(float64(trips.heartbeat), "trips/heartbeat")
 			b.ReportMetric(float64(trips.lookup), "trips/lookup")
-		})
-	}
-}
-
-// BenchmarkSweepBlocking reports the longest script of any sweep of 10,000
-// workers, as Redis's own slow log timed it.
-func BenchmarkSweepBlocking(b *testing.B) {
-	client := redistest.Start(b, "--slowlog-log-slower-than", "1000", "--slowlog-max-len", "1000").Client()
-	ctx, start := context.Background(), time.Now()
-	now := start
-	f := newFleet(b, client, registry.Config{Prefix: "p", Now: func() time.Time { return now }}, 10_000)
-	keys := client.Keys(ctx, "p:*").Val()
-	for _, key := range keys {
-		require.NoError(b, client.Copy(ctx, key, "saved:"+key, 0, true).Err())
-	}
-	for _, state := range []struct {
-		name string
-		age  time.Duration
-	}{{"live", 0}, {"dead", 4 * benchLease}} {
-		b.Run(state.name, func(b *testing.B) {
-			now = start.Add(state.age)
-			var longest time.Duration
-			for b.Loop() {
-				for _, key := range keys {
-					require.NoError(b, client.Copy(ctx, "saved:"+key, key, 0, true).Err())
-				}
-				require.NoError(b, client.Do(ctx, "slowlog", "reset").Err())
-				require.NoError(b, f.Sweep(ctx))
-				entries, err := client.SlowLogGet(ctx, 1000).Result()
-				require.NoError(b, err)
-				for _, entry := range entries {
-					longest = max(longest, entry.Duration)
-				}
-			}
-			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(float64(longest)/float64(time.Millisecond), "ms-blocked")
 		})
 	}
 }

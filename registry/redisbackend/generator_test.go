@@ -78,13 +78,13 @@ func (g *generator) grant() (record, entries string) {
 	return fmt.Sprintf(`%s,"draining":%t,"expiresAt":%s}`, head, g.IntN(5) == 0, g.time(10)), reply[2]
 }
 
-func (g *generator) call() (bucket string, call registry.Call) {
+func (g *generator) call() registry.Call {
 	g.now += 100 * oneOf(g, []int64{0, 0, 0, 0, 0, 1, 1, 2, 5})
 	now, lease := g.time(2), oneOf(g, []string{"1000", "1000", "300"})
-	bucket = strconv.Itoa(g.IntN(3))
+	bucket := strconv.Itoa(g.IntN(3))
 	var script string
 	var args []string
-	switch n := g.IntN(100); {
+	switch n := g.IntN(112); {
 	case n < 28 || len(g.grants) == 0:
 		bucket, script, args = "0", "register", []string{g.record(), now, lease, oneOf(g, []string{"0", "0", "1"}), oneOf(g, epochs)}
 	case n < 45:
@@ -110,13 +110,29 @@ func (g *generator) call() (bucket string, call registry.Call) {
 		bucket, script, args = "0", "client:"+oneOf(g, allHashes[4:]), []string{oneOf(g, clientIDs)}
 	case n < 98:
 		bucket, script, args = "0", "drain", []string{oneOf(g, clientIDs), now, oneOf(g, []string{g.time(15), ""})}
-	default:
+	case n < 100:
 		bucket, script, args = "0", "forget", append([]string{now, lease}, clientIDs[:g.IntN(3)]...)
+	case n < 101:
+		script = "size"
+	default:
+		script, args = "prune", append([]string{now, lease}, g.pruneStep()...)
 	}
 	if len(args) > 0 && g.IntN(8) == 0 {
 		args = g.spoil(args)
 	}
-	return bucket, callOf(g.prefix, bucket, script, args...)
+	return callOf(g.prefix, bucket, script, args...)
+}
+
+func (g *generator) pruneStep() []string {
+	someIDs := sessionIDs[g.IntN(len(sessionIDs)):]
+	return oneOf(g, [][]string{
+		append([]string{"workers"}, someIDs...),
+		{"lists", g.field(), `["` + strings.Join(someIDs, `","`) + `"]`, g.field(), "[]"},
+		{"bindings", g.field(), g.field(), g.field()},
+		{"watermark", g.time(20)},
+		append([]string{"mark", oneOf(g, []string{"t1", "t2"})}, clientIDs[g.IntN(4):]...),
+		append([]string{"clients", "t1"}, clientIDs[g.IntN(4):]...),
+	})
 }
 
 // spoil drops an argument, replaces one, or edits a few bytes of one.

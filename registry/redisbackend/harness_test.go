@@ -3,7 +3,9 @@ package redisbackend_test
 import (
 	"context"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/require"
@@ -27,9 +29,11 @@ func callOf(prefix, bucket, script string, args ...string) registry.Call {
 		names = []string{"ns_workers", "workers"}
 	case "close":
 		names = []string{"workers", "ns_workers"}
-	case "list":
+	case "size", "prune":
+		names = allHashes
+	case "list", "time":
 		names = []string{"workers"}
-	case "client":
+	case "client", "scan":
 		names = []string{hash}
 	case "drain":
 		names = []string{"client_config"}
@@ -117,3 +121,36 @@ func (m redisMachine) dump(keys ...string) (hashes []map[string]string) {
 	}
 	return hashes
 }
+
+// open returns a registry on Redis.
+func open(tb testing.TB, client redis.UniversalClient, cfg registry.Config) *registry.Registry {
+	tb.Helper()
+	backend, err := redisbackend.New(client)
+	require.NoError(tb, err)
+	cfg.Backend = backend
+	r, err := registry.New(cfg)
+	require.NoError(tb, err)
+	return r
+}
+
+func register(tb testing.TB, r *registry.Registry, worker registry.Registration) *registry.Session {
+	tb.Helper()
+	session, err := r.Register(tb.Context(), worker)
+	require.NoError(tb, err)
+	return session
+}
+
+// find counts the workers in the namespace of fleetWorker(i).
+func find(ctx context.Context, r *registry.Registry, i int) (int, error) {
+	worker := fleetWorker(i)
+	workers, err := r.Lookup(ctx, worker.Hostname, worker.Namespaces[0], registry.LookupOptions{})
+	return len(workers), err
+}
+
+// testClock is a clock that a test sets.
+type testClock struct{ elapsed atomic.Int64 }
+
+var clockStart = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
+
+func (c *testClock) now() time.Time      { return clockStart.Add(time.Duration(c.elapsed.Load())) }
+func (c *testClock) set(d time.Duration) { c.elapsed.Store(int64(d)) }

@@ -10,7 +10,6 @@ import (
 
 	"github.com/swarmpact/swarmpact/internal/testutil/redistest"
 	"github.com/swarmpact/swarmpact/registry"
-	"github.com/swarmpact/swarmpact/registry/redisbackend"
 )
 
 // tripCounter counts what a client sends and waits for: a command or a pipeline.
@@ -38,10 +37,7 @@ func countRoundTrips(tb testing.TB, server *redistest.Server, buckets int) (trip
 	ctx, client, counter := tb.Context(), redis.NewClient(&redis.Options{Addr: server.Addr()}), new(tripCounter)
 	defer client.Close()
 	client.AddHook(counter)
-	backend, err := redisbackend.New(client)
-	require.NoError(tb, err)
-	r, err := registry.New(registry.Config{Backend: backend, Buckets: buckets, LeaseTTL: time.Hour})
-	require.NoError(tb, err)
+	r := open(tb, client, registry.Config{Buckets: buckets, LeaseTTL: time.Hour, Now: time.Now})
 	spent := func(err error) int {
 		require.NoError(tb, err)
 		n := counter.trips
@@ -62,10 +58,23 @@ func countRoundTrips(tb testing.TB, server *redistest.Server, buckets int) (trip
 	return trips
 }
 
+func TestFirstLookupReadsTheTimeInTheSameRoundTrip(t *testing.T) {
+	client, counter := redistest.Start(t).Client(), new(tripCounter)
+	lookUp := func() { // as a new process
+		_, err := open(t, client, registry.Config{}).Lookup(t.Context(), "h", "/a", registry.LookupOptions{})
+		require.NoError(t, err)
+	}
+	lookUp() // connects and loads the scripts
+	client.AddHook(counter)
+	lookUp()
+	require.Equal(t, 1, counter.trips)
+	require.Contains(t, client.Info(t.Context(), "commandstats").Val(), "cmdstat_time:calls=2,")
+}
+
 func TestRoundTripsDoNotGrowWithBuckets(t *testing.T) {
 	server := redistest.Start(t)
 	// A renewal reads the drain config, then writes bucket 0, then all others.
-	want := roundTrips{register: 3, heartbeat: 3, lookup: 1, sweep: 2, close: 1}
+	want := roundTrips{register: 3, heartbeat: 3, lookup: 1, sweep: 3, close: 1}
 	require.Equal(t, want, countRoundTrips(t, server, 2))
 	require.Equal(t, want, countRoundTrips(t, server, 8))
 }

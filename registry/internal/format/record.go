@@ -110,6 +110,19 @@ func ParseRecord(text string) (Record, *Fault) {
 	return parseGeneral(text)
 }
 
+// ParseStored reads the record that is stored under a session ID. It reports
+// false for one that is corrupt, or empty because it is missing.
+func ParseStored(id, text string) (Record, bool) {
+	if text == "" {
+		return Record{}, false
+	}
+	record, fault := ParseRecord(text)
+	if fault != nil || record.SessionID != id {
+		return Record{}, false
+	}
+	return record, true
+}
+
 func parseGeneral(text string) (Record, *Fault) {
 	record, object, fault := parseNames(text, MaxRecordBytes+MaxLeaseBytes)
 	if fault != nil {

@@ -1,10 +1,6 @@
 package twin
 
-import (
-	"slices"
-
-	"github.com/swarmpact/swarmpact/registry/internal/format"
-)
+import "github.com/swarmpact/swarmpact/registry/internal/format"
 
 // The members of bindepochs that are not a field's.
 const (
@@ -19,15 +15,7 @@ func bucketOf(keys []hash) bucket { return bucket{keys[0], keys[1], keys[2], key
 
 // record returns a session's record, unless it is missing or corrupt.
 func (b bucket) record(id string) (format.Record, bool) {
-	text, ok := b.workers[id]
-	if !ok {
-		return format.Record{}, false
-	}
-	record, fault := format.ParseRecord(text)
-	if fault != nil || record.SessionID != id {
-		return format.Record{}, false
-	}
-	return record, true
+	return format.ParseStored(id, b.workers[id])
 }
 
 // writeRecord stores a record, and puts its session on its lists and no others.
@@ -41,7 +29,10 @@ func (b bucket) writeRecord(record format.Record, text string) {
 	}
 	b.workers[id] = text
 	for _, field := range record.Fields() {
-		b.enlist(field, id)
+		// A flag can survive its record, so it counts only together with one.
+		if _, flagged := b.lists[format.ListFlag(field, id)]; !flagged || !previous.Has(field) {
+			b.enlist(field, id)
+		}
 	}
 	if watermark, ok := b.watermark(); !ok || record.ExpiresAt < watermark {
 		b.epochs[watermarkMember] = format.Digits(record.ExpiresAt)
@@ -53,30 +44,6 @@ func (b bucket) watermark() (int64, bool) {
 	text, ok := b.epochs[watermarkMember]
 	watermark, _ := format.ParseInteger(text)
 	return watermark, ok
-}
-
-func (b bucket) enlist(field, id string) {
-	ids := format.ParseList(b.lists[field])
-	if slices.Contains(ids, id) {
-		return
-	}
-	at := len(ids)
-	for at > 0 && id < ids[at-1] {
-		at--
-	}
-	b.lists[field] = format.EncodeList(slices.Insert(ids, at, id))
-}
-
-func (b bucket) delist(field, id string) {
-	b.dropListed(field, func(listed string) bool { return listed == id })
-}
-
-func (b bucket) dropListed(field string, drop func(id string) bool) {
-	if ids := slices.DeleteFunc(format.ParseList(b.lists[field]), drop); len(ids) > 0 {
-		b.lists[field] = format.EncodeList(ids)
-	} else {
-		delete(b.lists, field)
-	}
 }
 
 // binding returns the env of a field, or "".
@@ -100,5 +67,33 @@ func (b bucket) heldUntil(field string) int64 {
 func (b bucket) hold(field string, expiresAt int64) {
 	if expiresAt > b.heldUntil(field) {
 		b.epochs["/"+field] = format.Digits(expiresAt)
+	}
+}
+
+// isInUse reports whether a binding is held, or lists a worker of its env that is not long-dead.
+func (b bucket) isInUse(field, env string, now, lease int64) bool {
+	held := b.heldUntil(field)
+	if now < held {
+		return true
+	}
+	if held > 0 && format.IsLongDead(held, now, lease) {
+		return false // no lease ended after the hold
+	}
+	for _, id := range format.ParseList(b.lists[field]) {
+		if record, ok := b.record(id); ok && record.Env == env && record.Has(field) && !format.IsLongDead(record.ExpiresAt, now, lease) {
+			return true
+		}
+	}
+	return false
+}
+
+// release deletes a binding that nothing refers to, unless it is in quarantine.
+// On a mirror that entry is all that keeps a delayed call from bringing back an
+// older one without a quarantine.
+func (b bucket) release(field string, now int64) {
+	if entry, _ := b.entry(field); now >= entry.QuarantinedUntil {
+		delete(b.bindings, field)
+		delete(b.epochs, field)
+		delete(b.epochs, "/"+field)
 	}
 }

@@ -27,3 +27,12 @@ func drain(keys []hash, args []string) ([]string, error) {
 	}
 	return done()
 }
+
+// goneMark names the member of client_metadata by which a sweep notes that a
+// client seems to be gone. register deletes it.
+func goneMark(client string) string { return "gone " + client }
+
+func isRecentDrain(config string, now, lease int64) bool {
+	at := format.ParseDrain(config).DrainAt
+	return at != format.NoTime && !format.IsLongDead(at, now, lease)
+}

@@ -34,6 +34,9 @@ func register(keys []hash, args []string) ([]string, error) {
 	config, drained := configs[record.ClientID]
 	record.ExpiresAt = format.Expiry(now, lease, format.ParseDrain(config).Deadline)
 	text := format.WithLease(args[0], args[3] == "1" || drained, record.ExpiresAt)
+	if record.ExpiresAt <= now {
+		return []string{"ok", text, "{}"}, nil
+	}
 	fields := record.Fields()
 	for _, field := range fields {
 		if until, changes := quarantines[field]; changes {
@@ -48,6 +51,7 @@ func register(keys []hash, args []string) ([]string, error) {
 	} else {
 		delete(metadata, record.ClientID)
 	}
+	delete(metadata, goneMark(record.ClientID))
 	return []string{"ok", text, format.EncodeStrings(fields, b.epochs)}, nil
 }
 
@@ -59,7 +63,7 @@ func (b bucket) decide(record format.Record, epoch, now, lease int64) (map[strin
 		entry, ok := b.entry(field)
 		higher := !ok || epoch > entry.Epoch
 		switch {
-		case env == "" || !b.isReferenced(field, env, now):
+		case env == "" || !b.isReferenced(field, env, now, lease):
 			quarantines[field] = 0
 		case env != record.Env && !higher:
 			return nil, &format.Conflict{Field: field, Env: env, Epoch: entry.Epoch}
@@ -72,16 +76,14 @@ func (b bucket) decide(record format.Record, epoch, now, lease int64) (map[strin
 	return quarantines, nil
 }
 
-// isReferenced asks the hold and the list first. A list may have lost an expired
-// worker that is still stored, so only all the records together can say no.
-func (b bucket) isReferenced(field, env string, now int64) bool {
-	refers := func(id string) bool {
-		record, ok := b.record(id)
-		return ok && record.Env == env && record.Has(field)
-	}
-	return now < b.heldUntil(field) ||
-		slices.ContainsFunc(format.ParseList(b.lists[field]), refers) ||
-		slices.ContainsFunc(slices.Collect(maps.Keys(b.workers)), refers)
+// isReferenced allows for a stored worker that nsWorkers has taken off its list.
+// No look-up finds such a worker, so only a small bucket is searched for one.
+func (b bucket) isReferenced(field, env string, now, lease int64) bool {
+	return b.isInUse(field, env, now, lease) ||
+		b.isSmall() && slices.ContainsFunc(slices.Collect(maps.Keys(b.workers)), func(id string) bool {
+			record, ok := b.record(id)
+			return ok && record.Env == env && record.Has(field)
+		})
 }
 
 func (b bucket) issueSince(now int64) int64 {

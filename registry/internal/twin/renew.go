@@ -16,19 +16,24 @@ func mirror(keys []hash, args []string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	given, since := format.ParseObject(args[3]), map[string]int64{}
+	texts, entries := format.ParseObject(args[3]), map[string]format.Entry{}
 	for _, field := range record.Fields() {
-		entry, ok := format.ParseEntry(given.Text(field))
+		entry, ok := format.ParseEntry(texts.Text(field))
 		if !ok {
 			return nil, refuse("epochEntriesJson")
 		}
-		since[field] = entry.Since
+		entries[field] = entry
 	}
 
-	for field := range since {
-		// A delayed call must not undo what bucket 0 decided after it.
-		if stored, ok := b.entry(field); !ok || stored.Since <= since[field] {
-			b.bind(field, record.Env, given.Text(field))
+	// A delayed call must not undo what bucket 0 decided after it, so the later
+	// entry wins. But every lease granted before a change of env ends by the new
+	// entry's since or quarantinedUntil. A lease that ends later shows that
+	// bucket 0 lost the change.
+	for field, given := range entries {
+		stored, ok := b.entry(field)
+		lost := b.binding(field) != record.Env && record.ExpiresAt > max(stored.Since, stored.QuarantinedUntil)
+		if !ok || stored.Since <= given.Since || lost {
+			b.bind(field, record.Env, texts.Text(field))
 		}
 	}
 	b.writeRecord(record, args[0])

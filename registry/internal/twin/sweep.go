@@ -15,8 +15,23 @@ func gc(keys []hash, args []string) ([]string, error) {
 	return slices.Sorted(maps.Keys(bucketOf(keys).scan(now, lease))), nil
 }
 
+const (
+	smallBucket        = 128 // workers and bindings together
+	sweepOverdueLeases = 2
+)
+
+// isSmall reports whether reading the whole bucket is cheap.
+func (b bucket) isSmall() bool { return len(b.workers)+len(b.bindings) <= smallBucket }
+
+// scanIfDue scans once a worker may be long-dead. It leaves a large bucket to the
+// sweeps unless they have stopped: after a mass crash, every call would find one
+// more to delete.
 func (b bucket) scanIfDue(now, lease int64) {
-	if watermark, ok := b.watermark(); ok && now >= watermark+deadLeases*lease {
+	watermark, ok := b.watermark()
+	if !b.isSmall() {
+		watermark += sweepOverdueLeases * lease
+	}
+	if ok && format.IsLongDead(watermark, now, lease) {
 		b.scan(now, lease)
 	}
 }
@@ -33,7 +48,7 @@ func (b bucket) scan(now, lease int64) map[string]bool {
 		if ok {
 			clients[record.ClientID] = true
 		}
-		if !ok || now >= record.ExpiresAt+deadLeases*lease {
+		if !ok || format.IsLongDead(record.ExpiresAt, now, lease) {
 			delete(b.workers, id)
 			continue
 		}
@@ -45,27 +60,17 @@ func (b bucket) scan(now, lease int64) map[string]bool {
 	for field := range b.lists {
 		b.dropListed(field, func(id string) bool { return survivors[id] == nil || !survivors[id].Has(field) })
 	}
-	b.pruneBindings(references, now)
+	for field, env := range b.bindings {
+		if !references[reference{field, env}] && now >= b.heldUntil(field) {
+			b.release(field, now)
+		}
+	}
 	if len(survivors) > 0 {
 		b.epochs[watermarkMember] = format.Digits(watermark)
 	} else {
 		delete(b.epochs, watermarkMember)
 	}
 	return clients
-}
-
-// pruneBindings lets a binding outlast its quarantine even when unreferenced. On
-// a mirror its entry is all that keeps a delayed call from bringing back an
-// older one, which has no quarantine.
-func (b bucket) pruneBindings(references map[reference]bool, now int64) {
-	for field, env := range b.bindings {
-		entry, _ := b.entry(field)
-		if !references[reference{field, env}] && now >= max(b.heldUntil(field), entry.QuarantinedUntil) {
-			delete(b.bindings, field)
-			delete(b.epochs, field)
-			delete(b.epochs, "/"+field)
-		}
-	}
 }
 
 func forget(keys []hash, args []string) ([]string, error) {
@@ -77,7 +82,7 @@ func forget(keys []hash, args []string) ([]string, error) {
 	unseen := maps.Clone(metadata)
 	for id, text := range configs {
 		unseen[id] = text
-		if at := format.ParseDrain(text).DrainAt; at != format.NoTime && now < at+deadLeases*lease {
+		if isRecentDrain(text, now, lease) {
 			delete(unseen, id)
 		}
 	}

@@ -1,5 +1,6 @@
 // Package twin runs the registry's scripts in Go, over hashes in memory. Each
-// gives the same reply and leaves the same bytes as the Lua script of its name.
+// gives the same reply and leaves the same bytes as the Lua script of its name,
+// except that time reads this machine's clock and scan returns a hash in one slice.
 package twin
 
 import (
@@ -7,12 +8,10 @@ import (
 	"fmt"
 	"maps"
 	"sync"
+	"time"
 
 	"github.com/swarmpact/swarmpact/registry/internal/format"
 )
-
-// deadLeases is how long an expired record or an idle drain is kept.
-const deadLeases = 3
 
 type hash = map[string]string
 
@@ -51,6 +50,14 @@ func (s *Store) Run(script string, keys, args []string) ([]string, error) {
 		run, keyCount, argCount = drain, 1, 3
 	case "forget":
 		run, keyCount, argCount = forget, 3, max(2, len(args))
+	case "time":
+		run, keyCount, argCount = readTime, 1, 0
+	case "size":
+		run, keyCount, argCount = size, 6, 0
+	case "scan":
+		run, keyCount, argCount = scanHash, 1, 2
+	case "prune":
+		run, keyCount, argCount = prune, 6, max(4, len(args))
 	default:
 		return nil, fmt.Errorf("unknown script %q", script)
 	}
@@ -90,13 +97,18 @@ func (s *Store) hash(key string) hash {
 	return s.hashes[key]
 }
 
+func readTime([]hash, []string) ([]string, error) {
+	now := time.Now()
+	return []string{format.Digits(now.Unix()), format.Digits(int64(now.Nanosecond() / 1000))}, nil
+}
+
 func done() ([]string, error) { return []string{"ok"}, nil }
 
 func refuse(what string) error { return errors.New("ERR invalid " + what) }
 
 func refuseRecord(fault *format.Fault) error { return refuse("record: " + fault.Member) }
 
-// parseMillis reads a time or span. At most 15 digits keep sums exact in Lua.
+// parseMillis reads a time or a duration. At most 15 digits keep sums exact in Lua.
 func parseMillis(text string) (int64, bool) {
 	n, ok := format.ParseInteger(text)
 	return n, ok && len(text) <= 15

@@ -1,7 +1,7 @@
--- client reads a client's drain config or its metadata.
+-- client reads a client's drain config or its metadata, or one worker's record.
 --
--- KEYS  client_config or client_metadata
--- ARGV  clientId
+-- KEYS  client_config, client_metadata or workers
+-- ARGV  clientId, or sessionId for workers
 --
 -- Reply: {value}, or {} if there is none.
 

@@ -14,6 +14,7 @@
 if #KEYS ~= 2 or #ARGV ~= 1 then return refuse('number of keys or arguments') end
 local db, id = { workers = KEYS[1], lists = KEYS[2] }, ARGV[1]
 local record = readRecord(db, id)
-for _, field in ipairs(record and record.fields or {}) do delist(db, field, id) end
+-- Deleting comes first: at maxmemory, Redis lets a script go on once it has written.
 redis.call('HDEL', db.workers, id)
+for _, field in ipairs(record and record.fields or {}) do delist(db, field, id) end
 return 'ok'

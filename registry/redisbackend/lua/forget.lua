@@ -10,6 +10,7 @@
 --#include lib/values.lua
 --#include lib/hashes.lua
 --#include lib/records.lua
+--#include lib/clients.lua
 
 if #KEYS ~= 3 or #ARGV < 2 then return refuse('number of keys or arguments') end
 local workers, configs, metadata = KEYS[1], KEYS[2], KEYS[3]
@@ -19,10 +20,7 @@ if not lease then return refuse('leaseTtlMs') end
 
 local unseen = {}
 for _, client in ipairs(redis.call('HKEYS', metadata)) do unseen[client] = true end
-for client, text in each(configs) do
-  local drainAt = asInteger((decode(text) or {}).drainAt)
-  unseen[client] = (not drainAt or now >= drainAt + DEAD_LEASES * lease) or nil
-end
+for client, text in each(configs) do unseen[client] = not isRecentDrain(text, now, lease) or nil end
 for i = 3, #ARGV do unseen[ARGV[i]] = nil end
 
 -- A client may have registered since the gc.

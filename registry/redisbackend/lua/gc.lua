@@ -1,4 +1,4 @@
--- gc sweeps one bucket.
+-- gc sweeps one bucket in one call, which blocks Redis while it reads all of it.
 --
 -- KEYS  workers, ns_workers, bindings, bindepochs
 -- ARGV  now, leaseTtlMs

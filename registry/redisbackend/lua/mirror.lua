@@ -22,16 +22,24 @@ if not record then return refusal end
 local now, lease = parseMillis(ARGV[2]), parseLease(ARGV[3])
 if not now then return refuse('now') end
 if not lease then return refuse('leaseTtlMs') end
-local given, entries = decodeObject(ARGV[4]) or {}, {}
+local texts, entries = decodeObject(ARGV[4]) or {}, {}
 for _, field in ipairs(record.fields) do
-  entries[field] = parseEntry(given[field])
+  entries[field] = parseEntry(texts[field])
   if not entries[field] then return refuse('epochEntriesJson') end
 end
 
+-- A delayed call must not undo what bucket 0 decided after it, so the later entry wins.
+-- But every lease granted before a change of env ends by the new entry's since or
+-- quarantinedUntil. A lease that ends later shows that bucket 0 lost the change.
+local function replaces(given, stored, field)
+  if not stored or stored.since < given.since then return true end
+  local sameEnv = readBinding(db, field) == record.env
+  if stored.since == given.since then return not sameEnv or stored.text ~= given.text end
+  return not sameEnv and record.expiresAt > math.max(stored.since, stored.quarantinedUntil)
+end
+
 for _, field in ipairs(record.fields) do
-  -- A delayed call must not undo what bucket 0 decided after it.
-  local stored = readEntry(db, field)
-  if not stored or stored.since <= entries[field].since then
+  if replaces(entries[field], readEntry(db, field), field) then
     writeBinding(db, field, record.env, entries[field].text)
   end
 end

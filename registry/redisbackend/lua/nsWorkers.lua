@@ -23,8 +23,8 @@ if op ~= 'add' and op ~= 'remove' then return refuse('op') end
 if not now then return refuse('now') end
 
 if op == 'add' then enlist(db, field, id) else delist(db, field, id) end
-writeList(db, field, filter(readList(db, field), function(listed)
+dropListed(db, field, function(listed)
   local record = readRecord(db, listed)
-  return record and now < record.expiresAt
-end))
+  return not record or now >= record.expiresAt
+end)
 return 'ok'

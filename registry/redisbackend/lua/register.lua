@@ -5,6 +5,7 @@
 --
 -- Reply: {'ok', recordRaw, epochEntriesJson},
 -- or {'conflict', '<field> is bound to <env> at epoch <epoch>'}.
+-- At or past the client's drain deadline it stores nothing: recordRaw has expired, and there are no entries.
 
 --#include lib/refuse.lua
 --#include lib/values.lua
@@ -15,6 +16,7 @@
 --#include lib/write.lua
 --#include lib/bindings.lua
 --#include lib/scan.lua
+--#include lib/clients.lua
 
 if #KEYS ~= 6 or #ARGV ~= 5 then return refuse('number of keys or arguments') end
 local db = {
@@ -31,15 +33,12 @@ if not epoch then return refuse('epoch') end
 
 scanIfDue(db, now, lease)
 
--- The hold or the list nearly always answers. A list may have lost an expired worker
--- that is still stored, so only all the records together can say no.
+-- nsWorkers may have taken a stored worker off its list. No look-up finds such a worker,
+-- so only a small bucket is searched for one.
 local references
 local function isReferenced(field, env)
-  if now < heldUntil(db, field) then return true end
-  for _, id in ipairs(readList(db, field)) do
-    local listed = readRecord(db, id)
-    if listed and listed.env == env and listed.has[field] then return true end
-  end
+  if isInUse(db, field, env, now, lease) then return true end
+  if not isSmall(db) then return false end
   if not references then
     references = {}
     for id, text in each(db.workers) do
@@ -75,6 +74,7 @@ local draining = ARGV[4] == '1' or configText ~= false
 record.expiresAt = math.min(now + lease, deadline or MAX_INTEGER)
 local text = string.match(ARGV[1], '^(.*)}')
   .. ',"draining":' .. tostring(draining) .. ',"expiresAt":' .. digits(record.expiresAt) .. '}'
+if record.expiresAt <= now then return { 'ok', text, '{}' } end
 local metadata = record.metadata ~= nil and memberText(ARGV[1], 'metadata')
 
 for _, field in ipairs(record.fields) do
@@ -93,4 +93,5 @@ if metadata then
 else
   redis.call('HDEL', db.metadata, record.clientId)
 end
+redis.call('HDEL', db.metadata, goneMark(record.clientId))
 return { 'ok', text, encodeStrings(record.fields, entries) }

@@ -1,4 +1,4 @@
--- Bindings, their entries and their holds. Needs values.lua.
+-- Bindings, their entries and their holds. Needs values.lua, lists.lua and records.lua.
 
 -- parseEntry returns nil for anything but an entry as encodeEntry writes it.
 local function parseEntry(text)
@@ -39,5 +39,29 @@ end
 local function hold(db, field, expiresAt)
   if expiresAt > heldUntil(db, field) then
     redis.call('HSET', db.epochs, '/' .. field, digits(expiresAt))
+  end
+end
+
+-- isInUse reports whether a binding is held, or lists a worker of its env that is not long-dead.
+local function isInUse(db, field, env, now, lease)
+  local held = heldUntil(db, field)
+  if now < held then return true end
+  if held > 0 and isLongDead(held, now, lease) then return false end -- no lease ended after the hold
+  for _, id in ipairs(readList(db, field)) do
+    local record = readRecord(db, id)
+    if record and record.env == env and record.has[field] and not isLongDead(record.expiresAt, now, lease) then
+      return true
+    end
+  end
+  return false
+end
+
+-- release deletes a binding that nothing refers to, unless it is in quarantine. On a mirror
+-- that entry is all that keeps a delayed call from bringing back an older one without a quarantine.
+local function release(db, field, now)
+  local entry = readEntry(db, field)
+  if not entry or now >= entry.quarantinedUntil then
+    redis.call('HDEL', db.bindings, field)
+    redis.call('HDEL', db.epochs, field, '/' .. field)
   end
 end

@@ -46,3 +46,7 @@ end
 local function readRecord(db, id)
   return parseStored(id, redis.call('HGET', db.workers, id))
 end
+
+local function isLongDead(expiresAt, now, lease)
+  return now >= expiresAt + DEAD_LEASES * lease
+end

@@ -1,5 +1,8 @@
 -- The walk over a whole bucket. Needs every other file here.
 
+local SMALL_BUCKET = 128 -- workers and bindings together
+local SWEEP_OVERDUE_LEASES = 2
+
 -- reference names a field together with an env.
 local function reference(field, env)
   return field .. ' ' .. env
@@ -16,17 +19,9 @@ local function pruneLists(db, survivors)
   end
 end
 
--- A binding outlasts its quarantine even when unreferenced. On a mirror its entry is all
--- that keeps a delayed call from bringing back an older one, which has no quarantine.
 local function pruneBindings(db, references, now)
   for field, env in each(db.bindings) do
-    if not references[reference(field, env)] and now >= heldUntil(db, field) then
-      local entry = readEntry(db, field)
-      if not entry or now >= entry.quarantinedUntil then
-        redis.call('HDEL', db.bindings, field)
-        redis.call('HDEL', db.epochs, field, '/' .. field)
-      end
-    end
+    if not references[reference(field, env)] and now >= heldUntil(db, field) then release(db, field, now) end
   end
 end
 
@@ -38,7 +33,7 @@ local function scan(db, now, lease)
   for id, text in each(db.workers) do
     local record = parseStored(id, text)
     if record then clients[record.clientId] = true end
-    if record and now < record.expiresAt + DEAD_LEASES * lease then
+    if record and not isLongDead(record.expiresAt, now, lease) then
       survivors[id] = record.has
       addReferences(references, record)
       watermark = math.min(watermark or record.expiresAt, record.expiresAt)
@@ -57,7 +52,18 @@ local function scan(db, now, lease)
   return clients
 end
 
+-- isSmall reports whether reading the whole bucket is cheap. It is also true if an ACL forbids HLEN.
+local function isSmall(db)
+  local workers = redis.pcall('HLEN', db.workers)
+  return type(workers) ~= 'number' or workers + redis.call('HLEN', db.bindings) <= SMALL_BUCKET
+end
+
+-- scanIfDue scans once a worker may be long-dead. It leaves a large bucket to the sweeps
+-- unless they have stopped: after a mass crash, every call would find one more to delete.
 local function scanIfDue(db, now, lease)
   local watermark = readWatermark(db)
-  if watermark and now >= watermark + DEAD_LEASES * lease then scan(db, now, lease) end
+  if watermark and isLongDead(watermark, now, lease)
+    and (isLongDead(watermark + SWEEP_OVERDUE_LEASES * lease, now, lease) or isSmall(db)) then
+    scan(db, now, lease)
+  end
 end

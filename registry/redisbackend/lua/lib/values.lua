@@ -21,7 +21,7 @@ local function parseInteger(text)
   if text and string.find(text, '^%d+$') then return asInteger(tonumber(text)) end
 end
 
--- Times and spans have at most 15 digits, so that their sums are exact.
+-- Times and durations have at most 15 digits, so that their sums are exact.
 local function parseMillis(text)
   if #text <= 15 then return parseInteger(text) end
 end

@@ -34,7 +34,11 @@ local function writeRecord(db, record, text)
     if not record.has[field] then delist(db, field, id) end
   end
   redis.call('HSET', db.workers, id, text)
-  for _, field in ipairs(record.fields) do enlist(db, field, id) end
+  for _, field in ipairs(record.fields) do
+    -- A flag can survive its record, so it counts only together with one.
+    local listed = previous and previous.has[field] and redis.call('HGET', db.lists, flag(field, id))
+    if not listed then enlist(db, field, id) end
+  end
   local watermark = readWatermark(db)
   if not watermark or record.expiresAt < watermark then
     redis.call('HSET', db.epochs, 'watermark', digits(record.expiresAt))

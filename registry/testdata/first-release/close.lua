@@ -1,0 +1,19 @@
+-- close deletes a record and takes its session off its lists. Bindings stay.
+--
+-- KEYS  workers, ns_workers
+-- ARGV  sessionId
+--
+-- Reply: 'ok'.
+
+--#include lib/refuse.lua
+--#include lib/values.lua
+--#include lib/hashes.lua
+--#include lib/lists.lua
+--#include lib/records.lua
+
+if #KEYS ~= 2 or #ARGV ~= 1 then return refuse('number of keys or arguments') end
+local db, id = { workers = KEYS[1], lists = KEYS[2] }, ARGV[1]
+local record = readRecord(db, id)
+for _, field in ipairs(record and record.fields or {}) do delist(db, field, id) end
+redis.call('HDEL', db.workers, id)
+return 'ok'
