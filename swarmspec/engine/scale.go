@@ -60,18 +60,19 @@ func (e *Engine) scale(ctx context.Context, service string, replicas int64, opti
 		return found, err
 	}
 	spec.Mode.Replicated.Replicas = new(uint64(replicas))
-	if replicas > 0 {
-		return found, e.update(ctx, found, spec, "")
-	}
 
-	// Scaling down can make Swarm delete evicted tasks, so the engine must see them first. A task can be
-	// evicted for as long as the managers want it to run, which is until just after the update.
-	if _, err := e.listTasks(ctx, found.ID); err != nil {
+	// The update can make Swarm delete tasks that still run, so the engine must see them first.
+	before, err := e.listTasks(ctx, found.ID)
+	if err == nil {
+		err = e.unconfirmed.remember(found.ID, before, isCalledOff)
+	}
+	if err == nil {
+		err = e.update(ctx, found, spec, "")
+	}
+	if err != nil || replicas > 0 {
 		return found, err
 	}
-	if err := e.update(ctx, found, spec, ""); err != nil {
-		return found, err
-	}
+	// A task can be evicted, and then deleted, for as long as it is wanted, which is until just after the update.
 	for range 20 {
 		if l, err := e.listTasks(ctx, found.ID); err != nil || !slices.ContainsFunc(l.tasks, isWanted) {
 			break
@@ -79,11 +80,6 @@ func (e *Engine) scale(ctx context.Context, service string, replicas int64, opti
 		sleep(ctx, 20*time.Millisecond)
 	}
 	return found, nil
-}
-
-// isWanted reports whether the managers want the task to run, now or after a restart delay.
-func isWanted(task swarmspec.Task) bool {
-	return task.DesiredState == swarm.TaskStateRunning || task.DesiredState == swarm.TaskStateReady
 }
 
 func checkGuards(s *swarmspec.Service, options ScaleOptions) error {

@@ -52,7 +52,8 @@ func (e *Engine) Stop(ctx context.Context, service string, options swarmspec.Sto
 //
 // An evicted task (see [swarmspec.Task.Evicted]) counts as stopped once its node is ready, and both the
 // rejection and the node's last change are older than the stop grace period plus the time that Swarm takes to
-// notice a dead node: 26.5 s by default. That is an inference, not the node's report.
+// notice a dead node: 26.5 s by default. That is an inference, not the node's report. The same goes for a task
+// that Swarm deleted before its node had reported the end, if this Engine saw it beforehand.
 func (e *Engine) CheckStopped(ctx context.Context, service string) error {
 	if err := e.negotiate(ctx); err != nil {
 		return err

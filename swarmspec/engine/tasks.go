@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -25,9 +26,19 @@ func (e *Engine) listTasks(ctx context.Context, serviceID string) (l listing, er
 		return answer.Items, err
 	})
 	if err == nil {
-		err = e.evictions.record(serviceID, l)
+		err = e.unconfirmed.remember(serviceID, l, swarmspec.Task.Evicted)
 	}
 	return l, err
+}
+
+// isWanted reports whether the managers want a service's task to run, now or after a restart delay.
+func isWanted(task swarmspec.Task) bool {
+	return task.DesiredState == swarm.TaskStateRunning || task.DesiredState == swarm.TaskStateReady
+}
+
+// isCalledOff reports whether the managers have told a task to stop.
+func isCalledOff(task swarmspec.Task) bool {
+	return task.DesiredState == swarm.TaskStateShutdown || task.DesiredState == swarm.TaskStateRemove
 }
 
 // detailsOf decodes the listing's tasks once more, in the same order.
@@ -69,14 +80,15 @@ func pending(reasons ...swarmspec.Reason) error {
 
 var changedMeanwhile = swarmspec.Reason{Cause: swarmspec.CauseVersion, Message: "changed while its tasks were listed"}
 
-// judge runs one of swarmspec's checks on a view, and adds what only an engine knows: the evicted tasks that
-// have left the listing, which evicted tasks must have ended by now, and the state of each node that is waited for.
+// judge runs one of swarmspec's checks on a view, and adds what only an engine knows: the unconfirmed tasks that
+// have left the listing, which of them must have ended by now, and the state of each node that is waited for.
 func (e *Engine) judge(ctx context.Context, v *view, check func([]swarmspec.Task) error) error {
-	evicted := e.evictions.of(v.after.ID, v.tasks)
+	unconfirmed := e.unconfirmed.recall(v.after.ID, v.tasks)
 	tasks := slices.Clip(v.tasks)
-	for _, ev := range evicted {
-		if !ev.listed {
-			tasks = append(tasks, ev.task)
+	for _, t := range unconfirmed {
+		if !t.listed {
+			t.Status.Err = cmp.Or(t.Status.Err, "as last listed, before Swarm deleted the task")
+			tasks = append(tasks, t.Task)
 		}
 	}
 	err := check(tasks)
@@ -85,7 +97,12 @@ func (e *Engine) judge(ctx context.Context, v *view, check func([]swarmspec.Task
 		return err
 	}
 
-	nodes, ended, err := e.inferEnded(ctx, evicted)
+	nodes, ended, err := e.inferEnded(ctx, unconfirmed)
+	if err == nil {
+		err = e.unconfirmed.remember(v.after.ID, v.listing, func(task swarmspec.Task) bool {
+			return isCalledOff(task) && nodes[task.NodeID].unreachable() != ""
+		})
+	}
 	if err != nil {
 		return errors.Join(refusal, err)
 	}

@@ -155,7 +155,7 @@ func differ(at string, want, got any) []string {
 	return []string{fmt.Sprintf("%s\n  want %s\n  got  %s", at, cut(a, common), cut(b, common))}
 }
 
-// cut shortens text to what stands around the offset.
+// cut shortens text to the part around the offset.
 func cut(text string, offset int) string {
 	const before, length = 60, 240
 	if offset > length-before {

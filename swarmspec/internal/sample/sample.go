@@ -129,12 +129,12 @@ func (g generator) resources() swarmspec.Resources {
 }
 
 func (g generator) healthcheck() swarmspec.Healthcheck {
-	span := func() *int64 { return maybe(g, pick[int64](g, 0, 1, 2000, 9223372036854)) }
+	duration := func() *int64 { return maybe(g, pick[int64](g, 0, 1, 2000, 9223372036854)) }
 	check := swarmspec.Healthcheck{
 		Test:          pick(g, []string{"NONE"}, []string{"CMD", "true"}, []string{"CMD-SHELL", "test -e /version"}),
-		IntervalMS:    span(),
-		TimeoutMS:     span(),
-		StartPeriodMS: span(),
+		IntervalMS:    duration(),
+		TimeoutMS:     duration(),
+		StartPeriodMS: duration(),
 		Retries:       maybe(g, pick(g, 0, 3, 1<<31-1)),
 	}
 	if g.runnable { // a task is not running until its first check has passed

@@ -1,8 +1,11 @@
 package engine_test
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -83,6 +86,65 @@ func TestAnEvictedTaskIsRememberedAfterSwarmDeletesIt(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, 37*time.Second, time.Since(returnedAt))
 	})
+}
+
+func TestATaskThatSwarmDeletesUnaskedHasNotStopped(t *testing.T) {
+	const ending = `[{"ID":"t","ServiceID":"web","NodeID":"kyq4bldtr9gx4a3a22zreenny","UpdatedAt":"1999-12-31T23:00:00Z",
+		"DesiredState":"remove","Status":{"State":"running"}}]`
+	withReplicas := func(n int) string {
+		return fmt.Sprintf(`{"ID":"web","Spec":{"Mode":{"Replicated":{"Replicas":%d}}}}`, n)
+	}
+	for name, c := range map[string]struct {
+		replicas    int
+		node, later string
+		stopped     bool
+	}{
+		"by the update, just after its node came back": {1, "ready", "[]", false},
+		"later, while its node is down":                {0, "down", "[]", false},
+		"its node reported the end":                    {1, "ready", strings.Replace(ending, `"running"`, `"shutdown"`, 1), true},
+		"the usual way, on a node that is ready":       {0, "ready", "[]", true},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			_, err := replay(t, "1.41", engine.Config{}, routes{
+				"GET /services/web": inTurn(ok(withReplicas(c.replicas)), ok(withReplicas(0))), "POST /services/web/update": ok("{}"),
+				"GET /tasks": inTurn(ok(ending), ok(c.later)), "GET /nodes": ok(nodeListing(c.node, time.Now())), "GET /info": ok("{}"),
+			}).Stop(t.Context(), "web", swarmspec.StopOptions{Timeout: time.Second})
+			if c.stopped {
+				assert.NoError(t, err, name)
+			} else if assert.ErrorIs(t, err, engine.ErrTimeout, name) {
+				requireReason(t, err, evictedNode, swarmspec.CauseNotStopped)
+			}
+		})
+	}
+
+	synctest.Test(t, func(t *testing.T) {
+		_, err := replay(t, "1.41", engine.Config{}, routes{
+			"GET /services/web": inTurn(ok(withReplicas(1)), ok(withReplicas(0))), "POST /services/web/update": ok("{}"),
+			"GET /tasks": ok(ending), "GET /nodes": ok(nodeListing("ready", time.Now().Add(-time.Hour))), "GET /info": ok("{}"),
+		}).Stop(t.Context(), "web", swarmspec.StopOptions{Timeout: time.Second})
+		assert.ErrorIs(t, err, engine.ErrTimeout, "nothing is inferred of a task that is listed as running")
+	})
+}
+
+func TestLiveStopMissesNoTaskThatItsUpdateDeletes(t *testing.T) {
+	l := openLive(t)
+	service := l.create(l.replicas("shrunk", 2, serve, "node.id=="+l.NodeID(4)))
+	tasks := l.awaitTasks(service.ID, 2, swarm.TaskStateRunning)
+	l.Link(4, false)
+	l.change(service.ID, func(spec *swarm.ServiceSpec) { spec.Mode.Replicated.Replicas = new(uint64(1)) })
+	l.Await("one task to be called off", func(context.Context) error {
+		if !slices.ContainsFunc(l.tasks(service.ID), func(task swarm.Task) bool { return task.DesiredState == swarm.TaskStateRemove }) {
+			return errors.New("none is")
+		}
+		return nil
+	})
+
+	_, err := l.Stop(t.Context(), service.ID, swarmspec.StopOptions{Timeout: 3 * time.Second})
+	require.ErrorIs(t, err, engine.ErrTimeout)
+	assert.Len(t, l.tasks(service.ID), 1, "Swarm has deleted the other")
+	assert.Equal(t, 2, l.containers(4))
+	assert.ErrorContains(t, err, tasks[0].ID)
+	assert.ErrorContains(t, err, tasks[1].ID)
 }
 
 const ignoresSIGTERM = "trap '' TERM; while :; do sleep 0.2; done"
