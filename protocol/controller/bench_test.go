@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -19,11 +20,46 @@ import (
 	"github.com/swarmpact/swarmpact/contract"
 	"github.com/swarmpact/swarmpact/internal/testutil/redistest"
 	"github.com/swarmpact/swarmpact/protocol/controller"
-	"github.com/swarmpact/swarmpact/protocol/controller/internal/fleet"
+	"github.com/swarmpact/swarmpact/protocol/controller/controllertest"
 	"github.com/swarmpact/swarmpact/protocol/controller/redisstore"
 )
 
-const reportEvery = 15 * time.Second
+const (
+	reportEvery   = 15 * time.Second
+	fleetManagers = 3
+)
+
+func newFleet(size int, now func() time.Time) *controllertest.Fleet {
+	return controllertest.NewFleet(controllertest.FleetConfig{Managers: fleetManagers, Workers: size - fleetManagers, Now: now})
+}
+
+// reportedTo returns a controller whose set has the whole fleet.
+func reportedTo(tb testing.TB, fleet *controllertest.Fleet, cfg controller.Config) *controller.Controller {
+	c := newController(tb, cfg)
+	require.NoError(tb, fleet.Report(tb.Context(), c))
+	require.Len(tb, read(tb, c).Targets, len(fleet.Nodes()))
+	return c
+}
+
+func handlerFor(tb testing.TB, c *controller.Controller, fleet *controllertest.Fleet) http.Handler {
+	handler, err := controller.NewHandler(c, controller.HandlerConfig{Authenticator: fleet.Tokens()})
+	require.NoError(tb, err)
+	return handler
+}
+
+func postBody(ctx context.Context, client *http.Client, url string, body []byte) (reply []byte, err error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, url, bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Content-Type", "application/json")
+	response, err := client.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	return io.ReadAll(response.Body)
+}
 
 func onRedis(tb testing.TB, client *redis.Client, prefix string) controller.Store {
 	store, err := redisstore.New(client, redisstore.Config{Prefix: prefix})
@@ -53,11 +89,10 @@ func (r *roundTrips) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.P
 // steadyCluster is a cluster whose nodes report in turn, evenly spread over each 15 simulated seconds.
 type steadyCluster struct {
 	tb         testing.TB
-	nodes      []fleet.Node
+	nodes      []*controllertest.Node
 	controller *controller.Controller
 	trips      *roundTrips
-	clock      atomic.Int64
-	round      int64
+	clock      controllertest.Clock
 
 	// What the workers' reports took, with every full derivation that fell to them.
 	reports, inTwoTrips int
@@ -65,33 +100,24 @@ type steadyCluster struct {
 }
 
 func newSteadyCluster(tb testing.TB, size int, store controller.Store, trips *roundTrips) *steadyCluster {
-	s := &steadyCluster{tb: tb, nodes: fleet.New(tb, size), trips: trips, round: 1}
-	s.clock.Store(int64(epoch))
-	s.controller, _ = fleet.Serve(tb, nil, controller.Config{Store: store, Now: func() time.Time { return time.UnixMilli(s.clock.Load()) }}, controller.HandlerConfig{})
-	var group sync.WaitGroup
-	for _, n := range s.nodes {
-		group.Go(func() { _, _ = s.controller.SubmitObservationV2(tb.Context(), n.Identity, n.Observation(1, epoch)) })
-	}
-	group.Wait()
-	set, err := s.controller.TargetSet(tb.Context(), fleet.ClusterID)
-	require.NoError(tb, err)
-	require.Len(tb, set.Targets, size)
+	s := &steadyCluster{tb: tb, trips: trips}
+	fleet := newFleet(size, s.clock.Now)
+	s.nodes, s.controller = fleet.Nodes(), reportedTo(tb, fleet, controller.Config{Store: store, Now: s.clock.Now})
 	return s
 }
 
 func (s *steadyCluster) reportOnce() {
-	ctx, start := s.tb.Context(), epoch.Add(time.Duration(s.round)*reportEvery)
-	s.round++
-	for i := range s.nodes {
-		n, now := &s.nodes[i], start.Add(time.Duration(i)*reportEvery/time.Duration(len(s.nodes)))
-		s.clock.Store(int64(now))
+	ctx := s.tb.Context()
+	for i, n := range s.nodes {
+		s.clock.Advance(reportEvery / time.Duration(len(s.nodes)))
+		observation := n.Next()
 		trips, began := s.trips.Load(), time.Now()
-		receipt, err := s.controller.SubmitObservationV2(ctx, n.Identity, n.Observation(s.round, now))
+		receipt, err := s.controller.SubmitObservationV2(ctx, n.Identity, observation)
 		spent := time.Since(began)
 		if err != nil || receipt.State != contract.ReceiptStateAccepted {
 			s.tb.Fatal(receipt.Code, err)
 		}
-		if i < fleet.Managers {
+		if i < fleetManagers {
 			continue
 		}
 		s.reports, s.spent = s.reports+1, s.spent+spent
@@ -104,8 +130,8 @@ func (s *steadyCluster) reportOnce() {
 func (s *steadyCluster) mean() float64 { return float64(s.spent) / float64(s.reports) }
 
 // BenchmarkSteadyState has 10,000 nodes report for 20 simulated minutes, and gives the mean cost of a
-// worker's report as a ratio to that in a cluster of 10. The two take turns, so that they share the
-// machine's moods. Run it with -benchtime=1x.
+// worker's report as a ratio to that in a cluster of 10. The two take turns, so that noise
+// affects both. Run it with -benchtime=1x.
 func BenchmarkSteadyState(b *testing.B) {
 	run := func(b *testing.B, newStore func() controller.Store, trips *roundTrips) {
 		small, large := newSteadyCluster(b, 10, newStore(), trips), newSteadyCluster(b, 10_000, newStore(), trips)
@@ -135,30 +161,38 @@ func BenchmarkSteadyState(b *testing.B) {
 	})
 }
 
-// BenchmarkHTTP gives the rate of worker reports over loopback as a share of that of a handler which only
-// reads the body and writes a fixed reply. The two take turns, and get the same bodies.
+// BenchmarkHTTP gives the rates of worker reports and of samples over loopback, each as a share of the rate of
+// a handler that only reads the body and writes a fixed reply. The two take turns, and get the same bodies.
 func BenchmarkHTTP(b *testing.B) {
+	b.Run("reports", func(b *testing.B) {
+		benchmarkHTTP(b, contract.ObservationV2Endpoint, `"accepted"`, func(n *controllertest.Node) []byte { return n.Body(n.Next()) })
+	})
+	b.Run("samples", func(b *testing.B) {
+		benchmarkHTTP(b, contract.MetricsSampleEndpoint, `"accepted":true`, func(n *controllertest.Node) []byte {
+			body, err := json.Marshal(contract.MetricsSampleRequest{NodeID: n.NodeID, NodeToken: n.Token, Sample: contract.NodeMetricsSample{Timestamp: epoch, CPUUsagePercent: 12.5}})
+			require.NoError(b, err)
+			return body
+		})
+	})
+}
+
+func benchmarkHTTP(b *testing.B, path, accepted string, nextBody func(*controllertest.Node) []byte) {
 	const connections, perTurn = 16, 250
-	nodes := fleet.New(b, fleet.Managers+connections)
-	var clock atomic.Int64
-	clock.Store(int64(epoch))
-	c, handler := fleet.Serve(b, nodes, controller.Config{Now: func() time.Time { return time.UnixMilli(clock.Load()) }}, controller.HandlerConfig{})
-	var fixed []byte
-	for _, n := range nodes {
-		receipt, err := c.SubmitObservationV2(b.Context(), n.Identity, n.Observation(1, epoch))
-		require.NoError(b, err)
-		fixed, _ = receipt.MarshalJSON()
-	}
-	ours := httptest.NewServer(handler)
+	var clock controllertest.Clock
+	fleet := newFleet(fleetManagers+connections, clock.Now)
+	workers := fleet.Nodes()[fleetManagers:]
+	ours := httptest.NewServer(handlerFor(b, reportedTo(b, fleet, controller.Config{Now: clock.Now}), fleet))
 	defer ours.Close()
+	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: connections}}
+	defer client.CloseIdleConnections()
+	fixed, err := postBody(b.Context(), client, ours.URL+path, nextBody(workers[0]))
+	require.NoError(b, err)
 	bare := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(io.Discard, r.Body)
 		w.Header().Set("Content-Type", "application/json")
 		_, _ = w.Write(fixed)
 	}))
 	defer bare.Close()
-	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: connections}}
-	defer client.CloseIdleConnections()
 
 	var bodies [connections][perTurn][]byte
 	turn := func(server *httptest.Server) time.Duration {
@@ -168,8 +202,7 @@ func BenchmarkHTTP(b *testing.B) {
 		for i := range bodies {
 			group.Go(func() {
 				for _, body := range bodies[i] {
-					_, reply, err := fleet.Post(b.Context(), client, server.URL+contract.ObservationV2Endpoint, body)
-					if err != nil || !bytes.Contains(reply, []byte(`"accepted"`)) {
+					if reply, err := postBody(b.Context(), client, server.URL+path, body); err != nil || !bytes.Contains(reply, []byte(accepted)) {
 						b.Errorf("%s %v", reply, err)
 						return
 					}
@@ -179,21 +212,84 @@ func BenchmarkHTTP(b *testing.B) {
 		group.Wait()
 		return time.Since(began)
 	}
-	var sent int64
 	var oursSpent, bareSpent time.Duration
 	for b.Loop() {
 		for i := range bodies {
-			for k := range int64(perTurn) {
-				n := &nodes[fleet.Managers+i]
-				bodies[i][k] = n.Request(n.Observation(2+sent+k, epoch+contract.Millis(1+sent+k)))
+			for k := range perTurn {
+				bodies[i][k] = nextBody(workers[i])
 			}
 		}
-		sent += perTurn
-		clock.Add(perTurn)
+		clock.Advance(perTurn * time.Millisecond)
 		oursSpent += turn(ours)
 		bareSpent += turn(bare)
 	}
-	b.ReportMetric(float64(sent*connections)/oursSpent.Seconds(), "reports/s")
-	b.ReportMetric(float64(sent*connections)/bareSpent.Seconds(), "bare/s")
+	sent := float64(b.N * connections * perTurn)
+	b.ReportMetric(sent/oursSpent.Seconds(), "requests/s")
+	b.ReportMetric(sent/bareSpent.Seconds(), "bare/s")
 	b.ReportMetric(100*bareSpent.Seconds()/oursSpent.Seconds(), "%-of-bare")
+}
+
+// BenchmarkTargetSet times one read of a cluster of 1,000 nodes and one of 10,000, which take turns.
+func BenchmarkTargetSet(b *testing.B) {
+	for _, d := range deployments()[:2] {
+		b.Run(d.name, func(b *testing.B) {
+			var clusters [2]*controller.Controller
+			var spent [2]time.Duration
+			for i, size := range []int{1000, 10_000} {
+				clusters[i] = reportedTo(b, newFleet(size, nil), controller.Config{Store: d.stores(b)[0]})
+			}
+			for b.Loop() {
+				for i, c := range clusters {
+					began := time.Now()
+					read(b, c)
+					spent[i] += time.Since(began)
+				}
+			}
+			b.ReportMetric(1000*spent[0].Seconds()/float64(b.N), "ms-of-1000")
+			b.ReportMetric(1000*spent[1].Seconds()/float64(b.N), "ms-of-10000")
+			b.ReportMetric(spent[1].Seconds()/spent[0].Seconds(), "ratio")
+		})
+	}
+}
+
+// BenchmarkWatch has 1,000 watchers follow a cluster of 10,000 nodes on Redis. It counts what they cost the
+// store in 5 s without a change, and then times how long another controller's change takes to reach them all.
+// Run it with -benchtime=1x.
+func BenchmarkWatch(b *testing.B) {
+	const watchers, polls, pollInterval = 1000, 10, 500 * time.Millisecond
+	server, fleet := redistest.Start(b), newFleet(10_000, nil)
+	other := reportedTo(b, fleet, controller.Config{Store: onRedis(b, server.Client(), "")})
+	metered := &meteredStore{Store: onRedis(b, server.Client(), "")}
+	store := &spy{Store: metered}
+	c := newController(b, controller.Config{Store: store})
+
+	yields := make(chan error, watchers)
+	for range watchers {
+		go func() {
+			for _, err := range c.Watch(b.Context(), "prod") {
+				yields <- err
+			}
+		}()
+	}
+	awaitAll := func() {
+		for range watchers {
+			require.NoError(b, <-yields)
+		}
+	}
+	awaitAll()
+	for i := 0; b.Loop(); i++ {
+		calls, read := store.calls(), metered.bytes.Load()
+		time.Sleep(polls * pollInterval)
+		calls, read = store.calls()-calls, metered.bytes.Load()-read
+		b.ReportMetric(float64(calls)/polls, "reads/poll")
+		b.ReportMetric(float64(read)/float64(calls), "bytes/read")
+
+		require.NoError(b, errorOf(other.Forget(b.Context(), fleet.Nodes()[fleetManagers+i].Identity)))
+		began := time.Now()
+		require.NoError(b, <-yields)
+		b.ReportMetric(time.Since(began).Seconds(), "s-to-first")
+		yields <- nil
+		awaitAll()
+		b.ReportMetric(time.Since(began).Seconds(), "s-to-last")
+	}
 }

@@ -188,6 +188,18 @@ func (s refusingStore) List(ctx context.Context, partition string) ([]controller
 	return refuseEmpty(s.Store.List(ctx, partition))
 }
 
+func TestReportReplacesASnapshotThatIsRefused(t *testing.T) {
+	for _, value := range []string{"", "82"} { // the second seems to be in a later format
+		frozen, leader := readFrozen(t, format2), frozenLeader(t)
+		frozen["cluster/prod"]["snapshot/"+string(leader.ManagerSnapshot.SnapshotDigest)] = value
+		d := frozen.open(t)
+		c := newController(t, controller.Config{Store: refusingStore{d.store}, Now: d.now})
+		require.ErrorIs(t, errorOf(c.TargetSet(t.Context(), "prod")), controller.ErrStoredFormat)
+		accept(t, c, node("n1"), leader.Stamped("b", 2, d.millis()))
+		require.Len(t, read(t, c).Targets, 2)
+	}
+}
+
 func TestRecordsThatTheStoreRefuses(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		frozen := readFrozen(t, format2)

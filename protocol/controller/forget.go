@@ -22,7 +22,7 @@ func (c *Controller) Forget(ctx context.Context, id Identity) (contract.TargetSe
 	c.mu.Unlock()
 	forget := job{kind: forgetJob, nodeID: id.NodeID}
 	result, err := c.jobs.do(ctx, id.ClusterID, forget)
-	if errors.Is(err, ErrStoredFormat) && c.deleteUnreadableNode(ctx, id) {
+	if errors.Is(err, ErrStoredFormat) && c.deleteUnreadable(ctx, id.ClusterID, nodePrefix+id.NodeID) {
 		result, err = c.jobs.do(ctx, id.ClusterID, forget)
 	}
 	if err != nil {
@@ -31,10 +31,10 @@ func (c *Controller) Forget(ctx context.Context, id Identity) (contract.TargetSe
 	return cloneSet(result.derivation.set), nil
 }
 
-// deleteUnreadableNode deletes a node's record if it is so damaged that the partition cannot be read: the
-// store refuses it, or it seems to be in a later format although the head is not. It reports whether it did.
-func (c *Controller) deleteUnreadableNode(ctx context.Context, id Identity) bool {
-	partition, key := clusterPartition(id.ClusterID), nodePrefix+id.NodeID
+// deleteUnreadable deletes a record if it is so damaged that the partition cannot be read: the store refuses
+// it, or it seems to be in a later format although the head is not. It reports whether it did.
+func (c *Controller) deleteUnreadable(ctx context.Context, clusterID, key string) bool {
+	partition := clusterPartition(clusterID)
 	parse := func(key string) error {
 		records, err := c.store.get(ctx, partition, key)
 		if err == nil {

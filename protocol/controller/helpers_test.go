@@ -108,7 +108,7 @@ func node(nodeID string) controller.Identity {
 	return controller.Identity{ClusterID: "prod", NodeID: nodeID}
 }
 
-func newController(t *testing.T, cfg controller.Config) *controller.Controller {
+func newController(t testing.TB, cfg controller.Config) *controller.Controller {
 	t.Helper()
 	c, err := controller.New(cfg)
 	require.NoError(t, err)
@@ -142,7 +142,7 @@ func accept(t *testing.T, c *controller.Controller, id controller.Identity, o co
 	return receipt
 }
 
-func read(t *testing.T, c *controller.Controller) contract.TargetSet {
+func read(t testing.TB, c *controller.Controller) contract.TargetSet {
 	t.Helper()
 	set, err := c.TargetSet(t.Context(), "prod")
 	require.NoError(t, err)

@@ -22,7 +22,6 @@ import (
 	"github.com/swarmpact/swarmpact/contract"
 	"github.com/swarmpact/swarmpact/internal/testutil/redistest"
 	"github.com/swarmpact/swarmpact/protocol/controller"
-	"github.com/swarmpact/swarmpact/protocol/controller/internal/fleet"
 )
 
 // A deployment returns one store for each of its controllers, all over the same new state.
@@ -70,11 +69,11 @@ type agentsPlan struct {
 }
 
 func newStampede(tb testing.TB, size int, spread time.Duration, stores []controller.Store) *stampede {
-	s, nodes, plan := &stampede{tb: tb}, fleet.New(tb, size), agentsPlan{Size: size, Spread: spread}
+	s, plan := &stampede{tb: tb}, agentsPlan{Size: size, Spread: spread}
 	for i, store := range stores {
 		now := func() time.Time { return time.Now().Add(time.Duration(i) * 3 * time.Second) }
-		c, handler := fleet.Serve(tb, nodes, controller.Config{Store: store, Now: now}, controller.HandlerConfig{})
-		server := httptest.NewServer(handler)
+		c := newController(tb, controller.Config{Store: store, Now: now})
+		server := httptest.NewServer(handlerFor(tb, c, newFleet(size, nil)))
 		s.controllers, s.servers = append(s.controllers, c), append(s.servers, server)
 		plan.URLs = append(plan.URLs, server.URL+contract.ObservationV2Endpoint)
 	}
@@ -114,8 +113,8 @@ func actAsAgents(t *testing.T, planText string) {
 	var plan agentsPlan
 	require.NoError(t, json.Unmarshal([]byte(planText), &plan))
 	var bodies [][]byte
-	for _, n := range fleet.New(t, plan.Size) {
-		bodies = append(bodies, n.Request(n.Observation(1, contract.MillisOf(time.Now()))))
+	for _, n := range newFleet(plan.Size, nil).Nodes() {
+		bodies = append(bodies, n.Body(n.Next()))
 	}
 	fmt.Println("ready")
 	_, _ = io.ReadAll(os.Stdin)
@@ -129,9 +128,9 @@ func actAsAgents(t *testing.T, planText string) {
 			for ; ; races.Add(1) {
 				requests.Add(1)
 				var receipt contract.ObservationV2Response
-				status, reply, err := fleet.Post(t.Context(), client, plan.URLs[i%len(plan.URLs)], body)
+				reply, err := postBody(t.Context(), client, plan.URLs[i%len(plan.URLs)], body)
 				if err != nil || json.Unmarshal(reply, &receipt) != nil || receipt.State != contract.ReceiptStateAccepted && !receipt.Retryable {
-					t.Errorf("status %d, reply %s, error %v", status, reply, err)
+					t.Errorf("reply %s, error %v", reply, err)
 				}
 				if !receipt.Retryable {
 					return
@@ -145,9 +144,7 @@ func actAsAgents(t *testing.T, planText string) {
 
 func (s *stampede) requireAllAreTargets(size int) {
 	for _, c := range s.controllers {
-		set, err := c.TargetSet(s.tb.Context(), fleet.ClusterID)
-		require.NoError(s.tb, err)
-		require.Equal(s.tb, size, len(set.Targets))
+		require.Equal(s.tb, size, len(read(s.tb, c).Targets))
 	}
 }
 

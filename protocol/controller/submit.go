@@ -91,6 +91,9 @@ func (c *Controller) submit(ctx context.Context, id Identity, report Report) (Ob
 		j.snapshot, j.report.Snapshot = snapshotRecord(report.Snapshot), nil
 	}
 	result, err := c.jobs.do(ctx, id.ClusterID, j)
+	if errors.Is(err, ErrStoredFormat) && j.vote != "" && c.deleteUnreadable(ctx, id.ClusterID, j.snapshot.Key) {
+		result, err = c.jobs.do(ctx, id.ClusterID, j) // this report replaces the snapshot
+	}
 	outcome := result.outcome
 	if errors.Is(err, ErrConflict) {
 		var now time.Time

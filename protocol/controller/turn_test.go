@@ -17,7 +17,7 @@ import (
 )
 
 // reportWithoutPause has a node report each of the observations in turn until the returned function is called.
-func reportWithoutPause(t *testing.T, c *controller.Controller, nodeID string, observations ...contract.ObservationV2) (stop func()) {
+func reportWithoutPause(t testing.TB, c *controller.Controller, nodeID string, observations ...contract.ObservationV2) (stop func()) {
 	ctx, cancel := context.WithCancel(t.Context())
 	var group sync.WaitGroup
 	group.Go(func() {
