@@ -15,6 +15,9 @@ const maxQueueCalls = 8
 
 // withQueueSlot runs attempt, and repeats it while it loses to another writer.
 func (c *Controller) withQueueSlot(ctx context.Context, attempt func() error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
 	select {
 	case c.queueSlots <- struct{}{}:
 		defer func() { <-c.queueSlots }()

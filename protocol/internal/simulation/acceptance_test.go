@@ -36,7 +36,7 @@ func (j *judge) sawRequest(body []byte) func(*httptest.ResponseRecorder) {
 	defer j.mu.Unlock()
 	j.deliveries[request.NodeID] = append(j.deliveries[request.NodeID], d)
 	if _, seen := j.floors[d.slot]; !seen {
-		j.floors[d.slot] = j.highest
+		j.floors[d.slot] = floor{j.shared, j.shared.highest}
 	}
 	return func(reply *httptest.ResponseRecorder) {
 		j.mu.Lock()
@@ -50,8 +50,8 @@ func (j *judge) sawRequest(body []byte) func(*httptest.ResponseRecorder) {
 			j.failLocked(badAnswer, "receipt: %v", err)
 		}
 		j.world.note("receipt "+cmp.Or(string(d.receipt.Code), "accepted"), request.NodeID, d.slot, d.observedAt, d.receipt.TargetGenerationAtAcceptance)
-		if d.receipt.State == contract.ReceiptStateAccepted {
-			j.sawGeneration(d.receipt.TargetGenerationAtAcceptance, j.floors[d.slot])
+		if f := j.floors[d.slot]; d.receipt.State == contract.ReceiptStateAccepted && f.ledger == j.shared {
+			j.sawGeneration(d.receipt.TargetGenerationAtAcceptance, f)
 		}
 	}
 }
@@ -64,7 +64,7 @@ func (j *judge) checkAcceptances() {
 		for i, later := range accepted {
 			for _, earlier := range accepted[:i] {
 				kind := conflict(earlier, later)
-				if kind == "" {
+				if kind == "" || j.lostBetween(earlier, later) {
 					continue
 				}
 				if !excused(all, earlier, later) {
@@ -72,16 +72,21 @@ func (j *judge) checkAcceptances() {
 					break
 				}
 				if kind == acceptedTwice {
-					j.world.note(lawfulRepeat, n.id.NodeID, later.slot)
+					j.world.note(permittedRepeat, n.id.NodeID, later.slot)
 				}
 			}
 		}
 	}
 }
 
-// lawfulRepeat is the rare event that the rules let through: an observation is accepted again while it
-// is still timely, after its session was forgotten and a clock that was a day off set row 9 aside.
-const lawfulRepeat = "accepted again by the exception of row 9"
+// lostBetween reports whether the store may have lost one acceptance before it made the other.
+func (j *judge) lostBetween(a, b *delivery) bool {
+	return j.mayBeLost(a.began, a.ended, b.ended) || j.mayBeLost(b.began, b.ended, a.ended)
+}
+
+// permittedRepeat is the rare event that the rules let through: an observation is accepted again while it
+// is still timely, after its session was forgotten and a clock that was a day off suspended the rule that time must advance.
+const permittedRepeat = "accepted again after a clock was a day off"
 
 func conflict(earlier, later *delivery) string {
 	switch {
@@ -96,7 +101,8 @@ func conflict(earlier, later *delivery) string {
 	return ""
 }
 
-// excused applies the exception of row 9. Once an observation from another day has been accepted, time
+// excused applies the exception to the rule that time must advance. Once
+// an observation from another day has been accepted, time
 // orders nothing across it: only sequence numbers do, while their session is remembered.
 func excused(all []*delivery, earlier, later *delivery) bool {
 	if later.session == earlier.session && later.sequence <= earlier.sequence && !mayBeForgotten(all, earlier, later) {

@@ -26,24 +26,24 @@ const (
 	badAnswer      = "bad answer"
 )
 
-// judge holds a run to the protocol's promises. It knows nothing of the stored records.
+// judge checks a run against the protocol's promises. It knows nothing of the stored records.
 type judge struct {
 	world *world
 
 	mu         sync.Mutex
 	violations []string
 	deliveries map[string][]*delivery // by node
-	floors     map[slot]int64         // the highest generation seen before a slot's first delivery
-	highest    int64
-	sets       map[int64]string         // what each generation names
-	fates      map[string]string        // "ran" or "cancelled", by action
+	floors     map[slot]floor         // the shared floor at a slot's first delivery
+	shared     *ledger                // of all that was handed out since the store last lost something
+	losses     []loss
+	fates      map[string][]fate        // by action
 	recovered  map[string]time.Duration // by node: from calm until a new observation was accepted
 }
 
 func newJudge(w *world) *judge {
 	return &judge{
-		world: w, deliveries: map[string][]*delivery{}, floors: map[slot]int64{},
-		sets: map[int64]string{}, fates: map[string]string{}, recovered: map[string]time.Duration{},
+		world: w, deliveries: map[string][]*delivery{}, floors: map[slot]floor{},
+		shared: newLedger(), fates: map[string][]fate{}, recovered: map[string]time.Duration{},
 	}
 }
 
@@ -58,46 +58,105 @@ func (j *judge) failLocked(kind, format string, args ...any) {
 	j.world.note("VIOLATION", j.violations[len(j.violations)-1])
 }
 
-func (j *judge) generationSoFar() int64 {
+// ledger holds generations that must agree with each other.
+type ledger struct {
+	highest int64
+	sets    map[int64]string // what each generation names
+}
+
+func newLedger() *ledger { return &ledger{sets: map[int64]string{}} }
+
+// floor is the highest generation that a ledger had when a call began.
+type floor struct {
+	ledger     *ledger
+	generation int64
+}
+
+func (j *judge) floorOf(l *ledger) floor {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	return j.highest
+	return floor{l, l.highest}
 }
 
-// sawGeneration takes one from a call that began when floor had already been handed out.
-func (j *judge) sawGeneration(generation, floor int64) {
-	if generation < floor {
-		j.failLocked(generationFell, "%d after %d", generation, floor)
+func (j *judge) sharedFloor() floor {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return floor{j.shared, j.shared.highest}
+}
+
+func (j *judge) sawGeneration(generation int64, f floor) {
+	if generation < f.generation {
+		j.failLocked(generationFell, "%d after %d", generation, f.generation)
 	}
-	j.highest = max(j.highest, generation)
+	f.ledger.highest = max(f.ledger.highest, generation)
 }
 
-func (j *judge) sawTargetSet(set contract.TargetSet, floor int64) {
+// sawTargetSet checks a set against all that its own process has handed out, and against all that any has since the
+// store last lost something.
+func (j *judge) sawTargetSet(set contract.TargetSet, own, shared floor) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if err := validate.Check(set); err != nil {
 		j.failLocked(badAnswer, "target set: %v", err)
 	}
-	j.sawGeneration(set.Generation, floor)
+	for _, target := range set.Targets {
+		if target.NodeName != target.CloudlyNodeID || target.SwarmNodeID != "swarm-"+target.CloudlyNodeID || target.Platform != "linux/amd64" {
+			j.failLocked(badAnswer, "no manager reported %+v", target)
+		}
+	}
+	floors := []floor{own}
+	// With GenerationFromClock, each controller has its own number for a cluster that is not stored.
+	if shared.ledger == j.shared && (!j.world.lossy || set.Reason != contract.UnavailableReasonNeverObserved) {
+		floors = append(floors, shared)
+	}
 	content := fmt.Sprint(set.State, " ", set.Reason, set.Targets)
-	switch known, seen := j.sets[set.Generation]; {
-	case !seen:
-		j.sets[set.Generation] = content
-		j.world.note("generation "+string(set.State), set.Generation, set.Reason, len(set.Targets))
-	case known != content:
-		j.failLocked(twoTargetSets, "%d is %s and %s", set.Generation, known, content)
+	for _, f := range floors {
+		j.sawGeneration(set.Generation, f)
+		switch known, seen := f.ledger.sets[set.Generation]; {
+		case !seen:
+			f.ledger.sets[set.Generation] = content
+			if f.ledger == j.shared {
+				j.world.note("generation "+string(set.State), set.Generation, set.Reason, len(set.Targets))
+			}
+		case known != content:
+			j.failLocked(twoTargetSets, "%d is %s and %s", set.Generation, known, content)
+		}
 	}
 }
 
-// decide records that an action ran or was cancelled. Only one of those may happen, once.
-func (j *judge) decide(actionID, fate string) {
+// loss says that at one instant the store lost some of what was written since an earlier one.
+type loss struct{ since, at time.Time }
+
+func (j *judge) storeLost(since time.Time) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if earlier := j.fates[actionID]; earlier != "" {
-		j.failLocked(actionTwice, "%s %s, then %s", actionID, earlier, fate)
+	j.losses, j.shared = append(j.losses, loss{since, time.Now()}), newLedger()
+}
+
+// mayBeLost reports whether the store may have lost, by the last instant, a write made between the first two.
+func (j *judge) mayBeLost(began, ended, by time.Time) bool {
+	return slices.ContainsFunc(j.losses, func(l loss) bool { return !ended.Before(l.since) && !began.After(l.at) && !by.Before(l.at) })
+}
+
+// fate says that an action ran or was cancelled.
+type fate struct {
+	what    string
+	at      time.Time
+	process *context.CancelFunc // identifies the agent process that ran it
+}
+
+// decide records a fate. An action has only one unless the store lost it, and no process ever runs it twice.
+func (j *judge) decide(actionID, what string, process *context.CancelFunc) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	now := time.Now()
+	for _, earlier := range j.fates[actionID] {
+		if process != nil && process == earlier.process || !j.mayBeLost(earlier.at.Add(-time.Minute), earlier.at, now) {
+			j.failLocked(actionTwice, "%s %s, then %s", actionID, earlier.what, what)
+		}
 	}
-	j.fates[actionID] = fate
-	j.world.note("action "+fate, actionID)
+	j.fates[actionID] = append(j.fates[actionID], fate{what, now, process})
+	j.world.note("action "+what, actionID)
 }
 
 // heard takes what an agent tells its application.
@@ -134,6 +193,9 @@ func (j *judge) checkRecovery(ctx context.Context) {
 			j.fail(noRecovery, "%s has the set %+v, error %v", s.name, set, err)
 		}
 	}
+	if set := w.servers[0].watched.Load(); set == nil || !set.Fresh(time.Now()) || len(set.Targets) != len(w.nodes) {
+		j.fail(noRecovery, "the watcher holds %+v", set)
+	}
 	for _, n := range w.nodes {
 		j.checkActions(ctx, w.servers[0].process.Load().Controller, n)
 	}
@@ -152,7 +214,7 @@ func (j *judge) checkActions(ctx context.Context, c *controller.Controller, n *n
 		if action.Status == contract.NodeActionStatusPending {
 			j.failLocked(noRecovery, "%s is still pending", action.ID)
 		}
-		if action.Status == contract.NodeActionStatusSucceeded && j.fates[action.ID] != "ran" {
+		if action.Status == contract.NodeActionStatusSucceeded && !slices.ContainsFunc(j.fates[action.ID], func(f fate) bool { return f.what == "ran" }) {
 			j.failLocked(actionInvented, "%s", action.ID)
 		}
 	}

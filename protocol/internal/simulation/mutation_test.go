@@ -29,7 +29,7 @@ func (s uncheckedStore) Commit(ctx context.Context, partition string, tx control
 
 func TestCatchesACommitWithoutItsVersionCheck(t *testing.T) {
 	for seed := uint64(1); seed <= defaultSeeds; seed++ {
-		for _, violation := range run(t, seed, uncheckedStore{controller.NewMemoryStore()}).judge.violations {
+		for _, violation := range run(t, seed, scenario{wrap: func(s controller.Store) controller.Store { return uncheckedStore{s} }}).judge.violations {
 			switch kind, _, _ := strings.Cut(violation, ":"); kind {
 			case acceptedTwice, outOfOrder, generationFell, twoTargetSets, actionTwice:
 				t.Logf("seed %d: %s", seed, violation)

@@ -24,7 +24,7 @@ func (n *network) RoundTrip(r *http.Request) (*http.Response, error) {
 	replies := make(chan *httptest.ResponseRecorder, 1)
 
 	// A late packet is often late by seconds, and sometimes by more than an observation's life.
-	lateness := func() time.Duration { return d.hitch(pick(d, time.Second, 30*time.Second, 6*time.Minute)) }
+	lateness := func() time.Duration { return d.faultLength(pick(d, time.Second, 30*time.Second, 6*time.Minute)) }
 	switch {
 	case n.cutOff.Load() != 0 || d.fault("lost request", 4):
 	case d.fault("late request", 8):
@@ -64,7 +64,7 @@ func (n *network) RoundTrip(r *http.Request) (*http.Response, error) {
 func (n *network) send(caller context.Context, d dice, path string, body []byte, delay time.Duration, replies chan<- *httptest.ResponseRecorder) {
 	server, back := n.world.anyServer(d), d.upTo(20*time.Millisecond)
 	if d.fault("late reply", 3) {
-		back = d.hitch(12 * time.Second)
+		back = d.faultLength(12 * time.Second)
 	}
 	n.world.tasks.Go(func() {
 		time.Sleep(delay)

@@ -117,7 +117,7 @@ func (n *node) sample(context.Context) (contract.NodeMetricsSample, error) {
 }
 
 func (n *node) act(ctx context.Context, action contract.NodeAction) (string, error) {
-	n.world.judge.decide(action.ID, "ran")
+	n.world.judge.decide(action.ID, "ran", n.kill.Load())
 	if n.busy.Swap(true) {
 		n.world.judge.fail(actionOverlap, "%s began %s beside another", n.id.NodeID, action.ID)
 	}

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/swarmpact/swarmpact/contract"
 	"github.com/swarmpact/swarmpact/protocol/controller"
 )
 
@@ -17,13 +18,15 @@ type server struct {
 	name    string
 	clock   clock
 	process atomic.Pointer[process]
-	outrun  atomic.Int64 // not 0 while it loses every commit, as to a far busier writer
+	watched atomic.Pointer[contract.TargetSet] // the last that a watcher was given
+	outrun  atomic.Int64                       // not 0 while it loses every commit, as to a far busier writer
 }
 
 // process is dead once its context has ended. It can then reach neither the store nor an agent.
 type process struct {
 	*controller.Controller
 	handler http.Handler
+	ledger  *ledger // of the sets that this process has handed out
 	ctx     context.Context
 	kill    context.CancelFunc
 }
@@ -35,9 +38,9 @@ func newServer(ctx context.Context, w *world, name string, skew time.Duration) *
 }
 
 func (s *server) boot(ctx context.Context) {
-	p := new(process)
+	p := &process{ledger: newLedger()}
 	p.ctx, p.kill = context.WithCancel(ctx)
-	p.Controller = must(controller.New(controller.Config{Store: storeLink{s}, Now: s.clock.now}))
+	p.Controller = must(controller.New(controller.Config{Store: storeLink{s}, Now: s.clock.now, GenerationFromClock: s.world.lossy && s.world.seed%2 == 0}))
 	p.handler = must(controller.NewHandler(p.Controller, controller.HandlerConfig{Authenticator: s.world.tokens}))
 	s.process.Store(p)
 }
@@ -52,13 +55,29 @@ func (s *server) restart(ctx context.Context, downFor time.Duration) {
 	}
 }
 
-// watchTargets is an application that reads the target set.
-func (s *server) watchTargets(ctx context.Context) {
-	d := s.world.dice(s.name)
+// readTargets is an application that polls the target set.
+func (s *server) readTargets(ctx context.Context) {
+	d, j := s.world.dice(s.name), s.world.judge
 	for sleep(ctx, d.upTo(4*time.Second)) == nil {
-		p, floor := s.process.Load(), s.world.judge.generationSoFar()
+		p := s.process.Load()
+		own, shared := j.floorOf(p.ledger), j.sharedFloor()
 		if set, err := p.TargetSet(p.ctx, clusterID); err == nil {
-			s.world.judge.sawTargetSet(set, floor)
+			j.sawTargetSet(set, own, shared)
+		}
+	}
+}
+
+// watchTargets is an application that watches the target set.
+func (s *server) watchTargets(ctx context.Context) {
+	for d := s.world.dice(s.name + " watch"); sleep(ctx, d.upTo(time.Second)) == nil; {
+		p := s.process.Load()
+		last := floor{ledger: p.ledger}
+		for set, err := range p.Watch(p.ctx, clusterID) {
+			if err == nil {
+				s.world.judge.sawTargetSet(set, last, floor{})
+				last.generation = set.Generation
+				s.watched.Store(&set)
+			}
 		}
 	}
 }
@@ -68,13 +87,17 @@ type storeLink struct{ *server }
 
 var errStore = errors.New("store connection lost")
 
-// call runs an operation between the two legs of its trip. Either can stall or fail.
+// call runs an operation between the two legs of its trip. Either can stall, fail or panic, so the reply to a
+// commit that was made can be lost.
 func (l storeLink) call(ctx context.Context, what string, operation func() error) error {
 	d := l.world.dice(l.name + " " + what)
 	leg := func() error {
 		delay := d.upTo(2 * time.Millisecond)
 		if d.fault("store stall", 5) {
-			delay = d.hitch(3 * time.Second)
+			delay = d.faultLength(3 * time.Second)
+		}
+		if d.fault("store panic", 0.1) {
+			panic(errStore)
 		}
 		if d.fault("store error", 0.5) {
 			return errors.Join(errStore, sleep(ctx, delay))
@@ -93,7 +116,7 @@ func (l storeLink) call(ctx context.Context, what string, operation func() error
 
 func (l storeLink) Get(ctx context.Context, partition string, keys []string) (records []controller.Record, err error) {
 	err = l.call(ctx, fmt.Sprint("get ", partition, keys), func() (err error) {
-		records, err = l.world.store.Get(ctx, partition, keys)
+		records, err = l.world.store.current().Get(ctx, partition, keys)
 		return err
 	})
 	return records, err
@@ -101,7 +124,7 @@ func (l storeLink) Get(ctx context.Context, partition string, keys []string) (re
 
 func (l storeLink) List(ctx context.Context, partition string) (records []controller.Record, err error) {
 	err = l.call(ctx, "list "+partition, func() (err error) {
-		records, err = l.world.store.List(ctx, partition)
+		records, err = l.world.store.current().List(ctx, partition)
 		return err
 	})
 	return records, err
@@ -112,7 +135,7 @@ func (l storeLink) Commit(ctx context.Context, partition string, tx controller.T
 		if l.outrun.Load() != 0 {
 			return controller.ErrConflict
 		}
-		err := l.world.store.Commit(ctx, partition, tx)
+		err := l.world.store.current().Commit(ctx, partition, tx)
 		if errors.Is(err, controller.ErrConflict) {
 			l.world.note("commit lost a race", l.name, partition)
 		}

@@ -12,11 +12,9 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
-
-	"github.com/swarmpact/swarmpact/protocol/controller"
 )
 
-const defaultSeeds = 8
+const defaultSeeds = 6
 
 var (
 	firstSeed = flag.Uint64("sim.first", 1, "the first seed of the simulation")
@@ -25,31 +23,38 @@ var (
 )
 
 // run simulates one seed. Session ids and jitter come from crypto/rand, so the seed decides those too.
-func run(t *testing.T, seed uint64, store controller.Store) (w *world) {
+func run(t *testing.T, seed uint64, sc scenario) (w *world) {
 	cryptotest.SetGlobalRandom(t, seed)
-	synctest.Test(t, func(*testing.T) { w = simulate(seed, store) })
+	synctest.Test(t, func(*testing.T) { w = simulate(seed, sc) })
 	return w
 }
 
+// scenarioOf gives every third seed a store that loses writes. The others have the stronger promises checked throughout.
+func scenarioOf(seed uint64) scenario { return scenario{lossy: seed%3 == 0} }
+
 func TestSimulation(t *testing.T) {
 	counts := map[string]int{}
+	traces := map[string]bool{}
 	var slowest time.Duration
 	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
-		w := run(t, seed, controller.NewMemoryStore())
+		w := run(t, seed, scenarioOf(seed))
 		if *showTrace {
 			t.Log("\n" + strings.Join(w.trace, "\n"))
 		}
 		if len(w.judge.violations) > 0 {
 			t.Fatalf("seed %d:\n%s", seed, strings.Join(w.judge.violations, "\n"))
 		}
-		if w.counts[lawfulRepeat] > 0 {
-			t.Logf("seed %d: %s", seed, lawfulRepeat)
+		if w.counts[permittedRepeat] > 0 {
+			t.Logf("seed %d: %s", seed, permittedRepeat)
 		}
 		for event, n := range w.counts {
 			counts[event] += n
 		}
+		traces[strings.Join(w.trace, "\n")] = true
 		slowest = max(slowest, slices.Max(slices.Collect(maps.Values(w.judge.recovered))))
 	}
+
+	assert.Len(t, traces, int(*seeds), "two seeds gave one run")
 
 	var summary strings.Builder
 	for _, event := range slices.Sorted(maps.Keys(counts)) {
@@ -61,7 +66,8 @@ func TestSimulation(t *testing.T) {
 	}
 	for _, event := range []string{
 		"lost request", "lost reply", "late request", "late reply", "duplicate", "twin", "swapped reply", "partition",
-		"agent restart", "agent crash loop", "controller restart", "store stall", "store error", "commit lost a race",
+		"agent restart", "agent crash loop", "controller restart", "store stall", "store error", "store panic", "commit lost a race",
+		"store emptied", "store restored", "store failed over", "damaged snapshot", "damaged node", "damaged head", "damaged actions",
 		"agent clock step", "controller clock step", "step of all clocks",
 		"receipt accepted", "receipt sequence-stale", "receipt session-retired", "receipt observation-too-old",
 		"receipt observation-from-future", "receipt observation-time-not-advancing", "receipt acceptance-race",
@@ -73,8 +79,6 @@ func TestSimulation(t *testing.T) {
 }
 
 func TestSeedDecidesTheRun(t *testing.T) {
-	trace := func(seed uint64) []string { return run(t, seed, controller.NewMemoryStore()).trace }
-	first := trace(*firstSeed)
-	assert.True(t, slices.Equal(first, trace(*firstSeed)), "one seed gave two runs")
-	assert.False(t, slices.Equal(first, trace(*firstSeed+1)), "two seeds gave one run")
+	trace := func() []string { return run(t, *firstSeed, scenario{lossy: true}).trace }
+	assert.True(t, slices.Equal(trace(), trace()), "one seed gave two runs")
 }

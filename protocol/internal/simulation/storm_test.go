@@ -9,7 +9,7 @@ import (
 // storm starts the faults that last a while, until calm. The network and the store have their own.
 func (w *world) storm(ctx context.Context) {
 	d := w.dice("storm")
-	for time.Sleep(d.hitch(20 * time.Second)); w.stormy(); time.Sleep(d.hitch(20 * time.Second)) {
+	for time.Sleep(d.faultLength(20 * time.Second)); w.stormy(); time.Sleep(d.faultLength(20 * time.Second)) {
 		n, s := pick(d, w.nodes...), w.anyServer(d)
 		switch roll := d.IntN(100); {
 		case roll < 35:
@@ -20,20 +20,20 @@ func (w *world) storm(ctx context.Context) {
 			w.tasks.Go(func() { n.crashLoop(60) })
 		case roll < 50:
 			w.note("controller restart", s.name)
-			s.restart(ctx, d.hitch(30*time.Second))
+			s.restart(ctx, d.faultLength(30*time.Second))
 		case roll < 55: // long enough for a report to expire and a session to be given up
 			w.note("partition", n.id.NodeID)
-			w.hold(&n.cutOff, 1, d.hitch(8*time.Minute))
+			w.hold(&n.cutOff, 1, d.faultLength(8*time.Minute))
 		case roll < 65:
 			step := pick(d, day, -day, 20*time.Second, -2*time.Minute)
 			w.note("agent clock step", n.id.NodeID, step)
-			w.hold(&n.clock.step, int64(step), d.hitch(2*time.Minute))
+			w.hold(&n.clock.step, int64(step), d.faultLength(2*time.Minute))
 		case roll < 70:
 			step := pick(d, day, -day)
 			w.note("controller clock step", s.name, step)
-			w.hold(&s.clock.step, int64(step), d.hitch(time.Minute))
+			w.hold(&s.clock.step, int64(step), d.faultLength(time.Minute))
 		case roll < 73: // a bad time server, so that observations from the wrong time are accepted
-			step, length := pick(d, day, -day, 4*time.Minute), d.hitch(time.Minute)
+			step, length := pick(d, day, -day, 4*time.Minute), d.faultLength(time.Minute)
 			w.note("step of all clocks", step)
 			for _, n := range w.nodes {
 				w.hold(&n.clock.step, int64(step), length)
@@ -43,10 +43,10 @@ func (w *world) storm(ctx context.Context) {
 			}
 		case roll < 77:
 			w.note("contention", s.name)
-			w.hold(&s.outrun, 1, d.hitch(time.Minute))
+			w.hold(&s.outrun, 1, d.faultLength(time.Minute))
 		default:
 			w.note("node drained", n.id.NodeID)
-			w.hold(&n.drained, 1, d.hitch(time.Minute))
+			w.hold(&n.drained, 1, d.faultLength(time.Minute))
 		}
 	}
 }

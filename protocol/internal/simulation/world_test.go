@@ -26,11 +26,12 @@ const (
 
 // world is one run. It lives in a synctest bubble, whose clock is the true time.
 type world struct {
+	scenario
 	seed        uint64
 	began, calm time.Time // no fault lasts beyond calm
 	tasks       sync.WaitGroup
 
-	store   controller.Store
+	store   *sharedStore
 	tokens  *controller.TokenAuthenticator
 	servers [2]*server
 	nodes   []*node
@@ -41,24 +42,20 @@ type world struct {
 	trace  []string
 }
 
+// scenario is what a run is given besides its seed.
+type scenario struct {
+	wrap  func(controller.Store) controller.Store // may be nil
+	lossy bool                                    // the store also loses writes and damages records
+}
+
 // simulate runs one seed to its end.
-func simulate(seed uint64, store controller.Store) *world {
-	w := &world{seed: seed, began: time.Now(), store: store, tokens: controller.NewTokenAuthenticator(), counts: map[string]int{}}
-	w.calm, w.judge = w.began.Add(stormLength), newJudge(w)
+func simulate(seed uint64, sc scenario) *world {
 	ctx, stop := context.WithCancel(context.Background())
-	for i := range w.servers {
-		w.servers[i] = newServer(ctx, w, fmt.Sprint("controller-", i), time.Duration(i)*3*time.Second)
-	}
-	for i := range managers + workers {
-		w.nodes = append(w.nodes, newNode(w, fmt.Sprint("node-", i), i < managers))
-	}
-	for _, n := range w.nodes {
-		w.tasks.Go(func() { n.run(ctx) })
-	}
-	for _, s := range w.servers {
-		w.tasks.Go(func() { s.watchTargets(ctx) })
-	}
+	w := startWorld(ctx, seed, sc, stormLength)
 	w.tasks.Go(func() { w.operate(ctx) })
+	if sc.lossy {
+		w.tasks.Go(func() { w.harmStore(ctx) })
+	}
 	w.storm(ctx)
 
 	time.Sleep(time.Until(w.calm.Add(recoveryBound)))
@@ -67,6 +64,27 @@ func simulate(seed uint64, store controller.Store) *world {
 	w.tasks.Wait()
 	w.judge.checkAcceptances()
 	slices.Sort(w.trace)
+	return w
+}
+
+// startWorld starts the controllers, the agents and the applications that read the target set.
+func startWorld(ctx context.Context, seed uint64, sc scenario, stormy time.Duration) *world {
+	w := &world{seed: seed, scenario: sc, began: time.Now(), store: newSharedStore(sc.wrap), tokens: controller.NewTokenAuthenticator(), counts: map[string]int{}}
+	w.calm, w.judge = w.began.Add(stormy), newJudge(w)
+	skew := []time.Duration{30 * time.Second, 3 * time.Second, 16 * time.Second}[seed/2%3]
+	for i := range w.servers {
+		w.servers[i] = newServer(ctx, w, fmt.Sprint("controller-", i), time.Duration(i)*skew)
+	}
+	for i := range managers + workers {
+		w.nodes = append(w.nodes, newNode(w, fmt.Sprint("node-", i), i < managers))
+	}
+	for _, n := range w.nodes {
+		w.tasks.Go(func() { n.run(ctx) })
+	}
+	for _, s := range w.servers {
+		w.tasks.Go(func() { s.readTargets(ctx) })
+	}
+	w.tasks.Go(func() { w.servers[0].watchTargets(ctx) })
 	return w
 }
 
@@ -102,13 +120,13 @@ func (d dice) fault(name string, percent float64) bool {
 	return strikes
 }
 
-// upTo returns a span in nanoseconds, so that no two events fall on one instant.
+// upTo returns a duration in nanoseconds, so that no two events fall on one instant.
 func (d dice) upTo(limit time.Duration) time.Duration {
 	return 1 + time.Duration(d.Int64N(int64(limit)))
 }
 
-// hitch is upTo for a fault, which must be over by calm.
-func (d dice) hitch(limit time.Duration) time.Duration {
+// faultLength is upTo for a fault, which must be over by calm.
+func (d dice) faultLength(limit time.Duration) time.Duration {
 	return d.upTo(max(1, min(limit, time.Until(d.world.calm))))
 }
 
@@ -152,7 +170,7 @@ func (w *world) operate(ctx context.Context) {
 		}
 		p = w.anyServer(d).process.Load()
 		if _, err := p.Cancel(p.ctx, n.id, id); err == nil {
-			w.judge.decide(id, "cancelled")
+			w.judge.decide(id, "cancelled", nil)
 		}
 	}
 }
