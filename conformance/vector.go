@@ -1,11 +1,26 @@
 package conformance
 
 import (
+	"context"
 	"encoding/json"
+	"io"
 
+	"github.com/swarmpact/swarmpact/conformance/internal/adapter"
 	"github.com/swarmpact/swarmpact/conformance/internal/runner"
 	"github.com/swarmpact/swarmpact/conformance/internal/vector"
 )
+
+// RunVectors runs the golden vectors against an adapter: a program that answers one JSON request a line.
+// The command is the program and its arguments.
+//
+// An error means that there is no verdict: cfg is wrong, the adapter could not be started, or ctx ended.
+func RunVectors(ctx context.Context, command []string, cfg Config) (Result, error) {
+	result, err := runner.RunVectors(ctx, command, runner.Config(cfg))
+	return Result(result), err
+}
+
+// ServeAdapter is this library's adapter. It answers each line of in with one line on out, until in ends.
+func ServeAdapter(in io.Reader, out io.Writer) error { return adapter.Serve(in, out) }
 
 // Vector is one request to an adapter, and the reply that it must give.
 type Vector struct {
@@ -21,7 +36,7 @@ type Vector struct {
 	source vector.Vector
 }
 
-// Vectors returns the golden vectors, suite by suite.
+// Vectors returns the golden vectors, suite by suite, for tests that call an implementation directly.
 func Vectors() ([]Vector, error) {
 	all, err := runner.Vectors()
 	vectors := make([]Vector, len(all))

@@ -18,8 +18,11 @@ import (
 
 const asAdapter = "as-adapter"
 
-// TestMain lets the test binary stand in for an adapter: the tool's own, or a broken one.
+// TestMain lets the test binary stand in for an agent or an adapter, correct or broken.
 func TestMain(m *testing.M) {
+	if len(os.Args) == 3 && os.Args[1] == asAgent {
+		actAsAgent(os.Args[2])
+	}
 	if len(os.Args) != 3 || os.Args[1] != asAdapter {
 		os.Exit(m.Run())
 	}

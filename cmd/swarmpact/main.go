@@ -76,8 +76,8 @@ Exit status: 0 valid, 1 invalid, 2 a wrong call or a file that cannot be read.`,
 		SilenceUsage:  true,
 	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return misuse(cmd, err.Error()) })
-	root.AddCommand(validateCommand(), digestCommand(), schemaCommand(),
-		adapterCommand(), conformCommand(), vectorsCommand(), versionCommand())
+	root.AddCommand(validateCommand(), digestCommand(), schemaCommand(), openAPICommand(),
+		adapterCommand(), conformCommand(), conformControllerCommand(), conformAgentCommand(), vectorsCommand(), versionCommand())
 	root.AddCommand(dockerCommands()...)
 	return root
 }

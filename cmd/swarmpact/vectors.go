@@ -38,7 +38,7 @@ func vectorsCommand() *cobra.Command {
 	return cmd
 }
 
-// writeVectors writes nothing if it would replace a different file without leave.
+// writeVectors writes nothing if that would replace a different file, unless force is set.
 func writeVectors(dir string, force bool) (int, error) {
 	names, err := fs.Glob(swarmpact.Testdata(), "vectors/*.json")
 	if err != nil {

@@ -1,82 +1,83 @@
 package runner
 
 import (
+	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
-
-	"github.com/swarmpact/swarmpact/conformance/internal/vector"
 )
 
-type outcome int
+// tally collects the outcomes, by suite and in total.
+type tally struct {
+	out   io.Writer
+	noun  string
+	known map[string]bool
 
-const (
-	passed outcome = iota
-	failed
-	unsupported
-	known
-	outcomes
-)
+	suites []suiteTally
+	total  Result
+	noted  []Unsupported
+}
 
 type suiteTally struct {
-	name   string
-	counts [outcomes]int
+	name string
+	Result
 }
 
-// tally counts outcomes by suite. The vectors of a suite come together.
-type tally struct {
-	suites []suiteTally
-	total  [outcomes]int
-}
-
-// record counts one vector, and prints it if it needs attention.
-func (t *tally) record(config Config, v vector.Vector, isUnsupported bool, diff []string) {
-	result := passed
+// record counts one outcome, and prints it if it needs attention.
+func (t *tally) record(check Check, err error) {
+	if name, _, _ := strings.Cut(check.ID, "/"); len(t.suites) == 0 || t.suites[len(t.suites)-1].name != name {
+		t.suites = append(t.suites, suiteTally{name: name})
+	}
+	suite := &t.suites[len(t.suites)-1]
+	add := func(ofSuite, ofAll *[]string) {
+		*ofSuite, *ofAll = append(*ofSuite, check.ID), append(*ofAll, check.ID)
+	}
+	lacking, unsupported := errors.AsType[Unsupported](err)
 	switch {
-	case isUnsupported:
-		result = unsupported
-	case len(diff) == 0 && config.Known[v.ID()]:
-		fmt.Fprintf(config.Out, "NOTE %s passes: take it off the known failures\n\n", v.ID())
-	case config.Known[v.ID()]:
-		result = known
-	case len(diff) > 0:
-		result = failed
-		const most = 8
-		if len(diff) > most {
-			diff = append(diff[:most:most], fmt.Sprintf("and %d more differences", len(diff)-most))
+	case unsupported:
+		add(&suite.Unsupported, &t.total.Unsupported)
+		if lacking != "" && !slices.Contains(t.noted, lacking) {
+			t.noted = append(t.noted, lacking)
+			fmt.Fprintf(t.out, "NOTE unsupported: %s\n\n", lacking)
 		}
-		fmt.Fprintf(config.Out, "FAIL %s\n%s\n\n", v.ID(),
-			indent("why: "+v.Why+"\nrequest: "+excerpt(v.Line(), 600)+"\n"+strings.Join(diff, "\n")))
+	case err == nil:
+		add(&suite.Passed, &t.total.Passed)
+		if t.known[check.ID] {
+			fmt.Fprintf(t.out, "NOTE %s passes: take it off the known failures\n\n", check.ID)
+		}
+	case t.known[check.ID]:
+		add(&suite.Known, &t.total.Known)
+	default:
+		add(&suite.Failed, &t.total.Failed)
+		fmt.Fprintf(t.out, "FAIL %s\n%s\n\n", check.ID, Indent("why: "+check.Why+"\n"+err.Error()))
 	}
-	if len(t.suites) == 0 || t.suites[len(t.suites)-1].name != v.Suite {
-		t.suites = append(t.suites, suiteTally{name: v.Suite})
-	}
-	t.suites[len(t.suites)-1].counts[result]++
-	t.total[result]++
 }
 
-func (t *tally) print(out io.Writer) {
+func (t *tally) print() {
 	width := len("suite")
 	for _, s := range t.suites {
 		width = max(width, len(s.name))
 	}
 	row := func(name string, cells ...any) {
-		fmt.Fprintf(out, "%-*s  %6v  %6v  %11v  %5v\n", append([]any{width, name}, cells...)...)
+		fmt.Fprintf(t.out, "%-*s  %6v  %6v  %11v  %5v\n", append([]any{width, name}, cells...)...)
 	}
 	row("suite", "passed", "failed", "unsupported", "known")
 	for _, s := range append(t.suites, suiteTally{"total", t.total}) {
-		row(s.name, s.counts[passed], s.counts[failed], s.counts[unsupported], s.counts[known])
+		row(s.name, len(s.Passed), len(s.Failed), len(s.Unsupported), len(s.Known))
 	}
-	if t.total[passed] == 0 {
-		fmt.Fprintln(out, "\nNo vector passed.")
+	if len(t.total.Passed) == 0 {
+		fmt.Fprintf(t.out, "\nNo %s passed.\n", t.noun)
 	}
 }
 
-func indent(text string) string { return "  " + strings.ReplaceAll(text, "\n", "\n  ") }
+// Indent moves each line of text two spaces to the right.
+func Indent(text string) string { return "  " + strings.ReplaceAll(text, "\n", "\n  ") }
 
-func excerpt(text []byte, most int) string {
+// Excerpt returns the first bytes of text, as valid UTF-8.
+func Excerpt(text string, most int) string {
 	if len(text) <= most {
-		return strings.ToValidUTF8(string(text), "\ufffd")
+		return strings.ToValidUTF8(text, "\ufffd")
 	}
-	return strings.ToValidUTF8(string(text[:most]), "") + "…"
+	return strings.ToValidUTF8(text[:most], "") + "…"
 }

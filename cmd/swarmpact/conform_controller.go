@@ -1,0 +1,60 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/swarmpact/swarmpact/conformance"
+	"github.com/swarmpact/swarmpact/contract"
+)
+
+func conformControllerCommand() *cobra.Command {
+	var (
+		controller conformance.Controller
+		tokenFile  string
+	)
+	cmd := &cobra.Command{
+		Use:   "conform-controller --url URL --node-id ID --token-file FILE [flags]",
+		Short: "Test a running controller over HTTP",
+		Long: `Test a running controller over HTTP, as one enrolled node.
+
+Use a test node on which no agent runs: the checks change that node's state. They replace its report
+with one that says it is in no swarm, and send a few requests with wrong tokens. They can be run again
+at once. The V1 path and the heartbeat are optional, and count as unsupported when they answer 404.
+
+` + exitStatusHelp,
+		Example: `  swarmpact conform-controller --url https://controller.example --node-id test-1 --token-file token.txt
+  swarmpact conform-controller --url http://localhost:8080 --node-id test-1 --token-file - --filter '^v2/'`,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) > 0 || controller.URL == "" || controller.NodeID == "" || tokenFile == "" {
+				return misuse(cmd, "give --url, --node-id and --token-file, and no arguments")
+			}
+			return oneStdin(tokenFile, cmd.Flag("known-failures").Value.String())
+		},
+	}
+	cmd.Flags().StringVar(&controller.URL, "url", "", "the controller's `URL`, without /spark")
+	cmd.Flags().StringVar(&controller.NodeID, "node-id", "", "the `ID` of an enrolled test node")
+	cmd.Flags().StringVar(&tokenFile, "token-file", "", "`FILE` that holds the node's token, or - for standard input")
+	cmd.Flags().BoolVar(&controller.AllowPlainHTTP, "allow-plain-http", false, "send the token over http:// beyond loopback")
+	return withSuite(cmd, 20*time.Second, "reply", func(ctx context.Context, _ []string, config conformance.Config) (_ conformance.Result, err error) {
+		if controller.Token, err = readToken(cmd, tokenFile); err != nil {
+			return conformance.Result{}, err
+		}
+		return conformance.RunController(ctx, controller, config)
+	})
+}
+
+// readToken drops the white space around a token, which never has any of its own.
+func readToken(cmd *cobra.Command, name string) (contract.Secret, error) {
+	text, err := readText(cmd, name)
+	if path, ok := errors.AsType[*fs.PathError](err); ok { // the name is left out: it could be the token itself
+		return contract.Secret{}, fmt.Errorf("cannot read --token-file: %w", path.Err)
+	}
+	return contract.NewSecret(strings.TrimSpace(string(text))), err
+}

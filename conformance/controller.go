@@ -1,0 +1,43 @@
+package conformance
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/swarmpact/swarmpact/conformance/internal/controllersuite"
+	"github.com/swarmpact/swarmpact/conformance/internal/runner"
+	"github.com/swarmpact/swarmpact/contract"
+)
+
+// Controller is a running controller for [RunController] to test, and a node that is enrolled there.
+type Controller struct {
+	// URL is the controller's address, such as "https://controller.example". A path in it is put before
+	// each endpoint's. Required.
+	URL string
+
+	// NodeID is the node that the checks act as. Required.
+	NodeID string
+
+	// Token is that node's token. Required.
+	Token contract.Secret
+
+	// AllowPlainHTTP permits an http URL whose host is not loopback.
+	AllowPlainHTTP bool
+
+	// Transport carries the requests; set it for a private certificate authority or a client certificate.
+	// The default trusts the system's roots and uses the proxy variables of the environment.
+	Transport http.RoundTripper
+}
+
+// RunController tests a controller over HTTP: its statuses and limits, its authentication, its rules for
+// accepting observations, and its answers to samples, action results and heartbeats. It never prints the
+// token, and follows no redirect.
+//
+// Use a test node on which no agent runs. The checks replace the node's report with one that says it is in
+// no swarm, dated up to 30 seconds ahead. They can be run again at once.
+//
+// An error means that there is no verdict: a setting is wrong, the controller could not be reached, or ctx ended.
+func RunController(ctx context.Context, controller Controller, cfg Config) (Result, error) {
+	result, err := controllersuite.Run(ctx, controllersuite.Controller(controller), runner.Config(cfg))
+	return Result(result), err
+}

@@ -1,0 +1,66 @@
+package agentsuite
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"time"
+
+	"github.com/swarmpact/swarmpact/conformance/internal/runner"
+)
+
+// start runs the agent, and calls ended with the reason if it ends by itself. The function that it returns
+// stops the agent, and returns the end of its output.
+func (a Agent) start(settings Settings, timeout time.Duration, ended func(how string)) (stop func() string, err error) {
+	ctx, cancel := context.WithCancel(context.Background())
+	exited := make(chan struct{})
+	watch := func(wait func() string) {
+		defer close(exited)
+		if how := wait(); ctx.Err() == nil {
+			ended(how)
+		}
+	}
+	if a.Run != nil {
+		go watch(func() string { return fmt.Sprint("Run returned ", a.Run(ctx, settings)) })
+		return func() string {
+			cancel()
+			select {
+			case <-exited:
+			case <-time.After(timeout): // a goroutine cannot be killed
+				ended("Run did not return when its context ended")
+			}
+			return ""
+		}, nil
+	}
+
+	process, err := runner.Start(a.Command, func(cmd *exec.Cmd) error {
+		cmd.Env = append(os.Environ(), settings.environment()...)
+		return nil
+	})
+	if err != nil {
+		cancel()
+		return nil, fmt.Errorf("cannot start the agent: %w", err)
+	}
+	go watch(func() string {
+		<-process.Exited
+		return process.Status()
+	})
+	return func() string {
+		cancel()
+		process.Kill()
+		<-exited
+		return process.Output()
+	}, nil
+}
+
+func (s Settings) environment() []string {
+	return []string{
+		"SWARMPACT_URL=" + s.URL,
+		"SWARMPACT_NODE_ID=" + s.NodeID,
+		"SWARMPACT_NODE_TOKEN=" + s.Token.Reveal(),
+		fmt.Sprint("SWARMPACT_OBSERVATION_INTERVAL_MS=", s.ObservationInterval.Milliseconds()),
+		fmt.Sprint("SWARMPACT_SAMPLE_INTERVAL_MS=", s.SampleInterval.Milliseconds()),
+		fmt.Sprint("SWARMPACT_REQUEST_TIMEOUT_MS=", s.RequestTimeout.Milliseconds()),
+	}
+}

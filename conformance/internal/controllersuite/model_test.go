@@ -1,0 +1,211 @@
+package controllersuite_test
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/swarmpact/swarmpact/contract"
+	"github.com/swarmpact/swarmpact/digest"
+	"github.com/swarmpact/swarmpact/validate"
+)
+
+const (
+	nodeID = "test-node"
+	token  = `s3cr3t/"To<ken>&\%41-0123456789` // with characters that JSON, URLs and HTML escape
+)
+
+type object = map[string]any
+
+// model is a small controller for one node, which shares no acceptance or HTTP code with package
+// controller. It is correct unless it has a fault.
+type model struct {
+	fault string
+	skew  time.Duration
+
+	mu         sync.Mutex
+	last       contract.ObservationV2
+	digest     contract.Digest
+	acceptedAt contract.Millis
+	retired    []string
+	generation int64
+}
+
+func (m *model) has(fault string) bool { return m.fault == fault }
+
+func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	status, reply := m.answer(w, r)
+	if reply == nil {
+		reply = object{"error": status}
+	}
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(reply)
+}
+
+func (m *model) answer(w http.ResponseWriter, r *http.Request) (status int, reply any) {
+	switch {
+	case m.has("only the declared paths") && (r.URL.Path == contract.ObservationV1Endpoint || r.URL.Path == contract.HeartbeatEndpoint):
+		return 404, nil
+	case r.Method != http.MethodPost && (!m.has("takes PUT") || r.Method != http.MethodPut):
+		return 405, nil
+	case r.ContentLength > contract.MaxDocumentBytes && !m.has("has no body limit"):
+		return 413, nil
+	}
+	body, _ := io.ReadAll(r.Body)
+	var sent struct{ NodeID, NodeToken string }
+	_ = json.Unmarshal(body, &sent) // the validator judges the body
+	known := sent.NodeID == nodeID && sent.NodeToken == token
+	if m.has("authenticates first") && !known {
+		return 401, nil
+	}
+	act, err := m.parse(r.URL.Path, body)
+	switch {
+	case err != nil && m.has("explains a 400"):
+		return 400, object{"error": err.Error()}
+	case err != nil && m.has("quotes an invalid body"):
+		return 400, object{"body": string(body)}
+	case err != nil:
+		return 400, nil
+	case known && m.has("repeats the token in a header"):
+		w.Header().Set("X-Token", sent.NodeToken)
+	case known,
+		m.has("lets any token in") && sent.NodeID == nodeID,
+		m.has("does not authenticate results") && r.URL.Path == contract.ActionResultEndpoint,
+		m.has("ignores a token's case") && strings.EqualFold(sent.NodeToken, token),
+		m.has("takes a token's prefix") && strings.HasPrefix(token, sent.NodeToken):
+	case m.has("repeats a wrong token"):
+		return 401, object{"wrong": sent.NodeToken}
+	case m.has("tells which nodes exist"):
+		return 401, object{"known": sent.NodeID == nodeID}
+	case m.has("acts before it authenticates"):
+		act()
+		return 401, nil
+	default:
+		return 401, nil
+	}
+	reply = act()
+	if receipt, ok := reply.(contract.ObservationV2Response); ok && receipt.Code != "" && m.has("rejects with 409") {
+		return 409, reply
+	}
+	return 200, reply
+}
+
+// parse returns the function that answers a valid request.
+func (m *model) parse(path string, body []byte) (func() any, error) {
+	var err error
+	switch path {
+	case contract.ObservationV2Endpoint:
+		request, err := validate.Parse[contract.ObservationV2Request](body)
+		return func() any { return m.receipt(request) }, err
+	case contract.ObservationV1Endpoint:
+		request, err := validate.Parse[contract.ObservationV1Request](body)
+		return func() any { return m.responseV1(request.Observation) }, err
+	case contract.ActionResultEndpoint:
+		_, err := validate.Parse[contract.ActionResultRequest](body)
+		return func() any { return object{"accepted": m.has("accepts unknown actions")} }, err
+	case contract.HeartbeatEndpoint:
+		_, err = validate.Parse[contract.HeartbeatRequest](body)
+	default:
+		_, err = validate.Parse[contract.MetricsSampleRequest](body)
+		if m.has("refuses unknown members") && strings.Contains(string(body), "addedLater") {
+			err = errors.New("unknown member")
+		}
+		if m.has("has a lenient parser") && strings.Contains(fmt.Sprint(err), "nodeId") {
+			err = nil
+		}
+	}
+	return func() any { return object{"accepted": true} }, err
+}
+
+func (m *model) receipt(request contract.ObservationV2Request) contract.ObservationV2Response {
+	o := request.Observation
+	if m.has("leaves the snapshot out of the digest") {
+		o.ManagerSnapshot = nil
+	}
+	sum, _ := digest.ObservationV2(o)
+	code, at, generation := m.judge(o, sum)
+	if code == "" {
+		return contract.NewAcceptedReceipt(request, sum, at, generation)
+	}
+	receipt := contract.NewRejectedReceipt(request, sum, at, code)
+	receipt.Retryable = m.has("calls every rejection retryable")
+	if m.has("rejects at observedAt") {
+		receipt.RejectedAt = o.ObservedAt
+	}
+	return receipt
+}
+
+func (m *model) responseV1(o contract.ObservationV1) object {
+	sum, _ := digest.ObservationV1(o)
+	code, _, generation := m.judge(contract.ObservationV2{}.Stamped(o.ReporterSessionID, o.ObservationSequence, o.ObservedAt), sum)
+	switch {
+	case code == "":
+		return object{"accepted": true, "acceptedSequence": o.ObservationSequence, "targetGeneration": generation}
+	case m.has("gives no code in V1"):
+		return object{"accepted": false}
+	}
+	return object{"accepted": false, "message": code}
+}
+
+func (m *model) judge(o contract.ObservationV2, sum contract.Digest) (code contract.RejectionCode, at contract.Millis, generation int64) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	now := contract.MillisOf(time.Now().Add(m.skew))
+	current, step := o.ReporterSessionID == m.last.ReporterSessionID, o.ObservationSequence-m.last.ObservationSequence
+	age := now.Time().Sub(o.ObservedAt.Time())
+	switch {
+	case m.has("checks the time first") && age > 300*time.Second:
+		code = "observation-too-old"
+	case current && step == 0 && sum == m.digest && m.has("renews a replay's receipt"):
+		return "", now, m.generation
+	case current && step == 0 && (sum == m.digest && !m.has("rejects a replay") || m.has("takes a conflict for a replay")):
+		return "", m.acceptedAt, m.generation
+	case current && step == 0:
+		code = "sequence-conflict"
+	case current && step < 0 && !m.has("accepts a stale sequence"):
+		code = "sequence-stale"
+	case current && step > 1 && !m.has("accepts a gap"):
+		code = "sequence-gap"
+	case slices.Contains(m.retired, o.ReporterSessionID) && !m.has("retires no session"):
+		code = "session-retired"
+	case !current && o.ObservationSequence != 1 && !m.has("starts a session anywhere"):
+		code = "session-sequence-invalid"
+	case age > 300*time.Second && !m.has("has no oldest time"), age > time.Minute && m.has("allows a minute's age"):
+		code = "observation-too-old"
+	case age < -30*time.Second && !m.has("has no latest time"), age < -5*time.Second && m.has("allows 5 s of skew"):
+		code = "observation-from-future"
+	case m.has("accepts an equal time") && o.ObservedAt == m.last.ObservedAt, m.has("orders only within a session") && !current:
+	case o.ObservedAt <= m.last.ObservedAt:
+		code = "observation-time-not-advancing"
+	}
+	if code != "" {
+		if m.has("lets a rejection use up a sequence") && current && step == 1 {
+			m.last.ObservationSequence++
+		}
+		return code, now, 0
+	}
+	if m.has("commits without a lock") {
+		m.mu.Unlock()
+		time.Sleep(300 * time.Millisecond)
+		m.mu.Lock()
+	}
+	if !current {
+		keep := 32
+		if m.has("remembers 31 sessions") {
+			keep--
+		}
+		m.retired = append(m.retired[max(0, len(m.retired)+1-keep):], m.last.ReporterSessionID)
+	}
+	m.generation++ // as if other nodes were busy
+	if m.has("lets the generation fall") {
+		m.generation %= 2
+	}
+	m.last, m.digest, m.acceptedAt = o, sum, now
+	return "", now, m.generation
+}
