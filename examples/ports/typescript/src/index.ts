@@ -1,3 +1,4 @@
+export { type AgentConfig, runAgent } from "./agent/agent.js";
 export { digest } from "./digest.js";
 export { isFresh } from "./fresh.js";
 export type { Digest } from "./json/canonical.js";

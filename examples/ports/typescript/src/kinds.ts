@@ -1,4 +1,5 @@
 import { actionResultRequest, actionResultResponse, nodeAction } from "./messages/action.js";
+import { heartbeatRequest, heartbeatResponse } from "./messages/heartbeat.js";
 import { clusterNode, nodeRuntimeInfo, serviceRuntimeInfo } from "./messages/inventory.js";
 import { metricsSample, metricsSampleRequest, metricsSampleResponse, nodeMetrics } from "./messages/metrics.js";
 import { observationV1, observationV1Request, observationV2, observationV2Request } from "./messages/observation.js";
@@ -22,6 +23,8 @@ export const shapes = {
   "node-action": nodeAction,
   "action-result-request": actionResultRequest,
   "action-result-response": actionResultResponse,
+  "heartbeat-request": heartbeatRequest,
+  "heartbeat-response": heartbeatResponse,
   "service-runtime-info": serviceRuntimeInfo,
   "node-runtime-info": nodeRuntimeInfo,
   "cluster-node": clusterNode,
