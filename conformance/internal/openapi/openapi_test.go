@@ -23,7 +23,7 @@ const (
 	file     = testdata + "openapi.json"
 )
 
-// An OpenAPI validator checks the file in the module bench, which keeps its dependencies away from users.
+// The tests of examples/ports check the document with an OpenAPI validator.
 func TestFileIsWhatIsGenerated(t *testing.T) {
 	if *update {
 		require.NoError(t, os.WriteFile(file, openapi.Document(), 0o644))
