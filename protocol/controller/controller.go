@@ -64,6 +64,13 @@ type Config struct {
 
 	// OnAction is called when an action is queued, and each time that its status changes.
 	OnAction func(Identity, contract.NodeAction)
+
+	// OnHeartbeat is called for each heartbeat that [NewHandler] accepts. The controller keeps none.
+	OnHeartbeat func(Identity, contract.NodeMetrics, contract.NodeRuntimeInfo)
+
+	// OnRefusal is called for each HTTP request that gets an error status. The identity is the sender's if
+	// its token authenticates, and otherwise zero.
+	OnRefusal func(Identity, Refusal)
 }
 
 // Controller accepts observations, derives target sets and queues actions, for any number of clusters.

@@ -11,8 +11,12 @@ import (
 )
 
 func (q *request) observationV2() ([]byte, error) {
-	doc, sum, err := validate.ParseRequest(q.body)
-	if err := q.admit(doc.NodeID, doc.NodeToken, parseError[contract.ObservationV2Request](err)); err != nil {
+	var sum contract.Digest
+	doc, err := parse(q, func(body []byte) (doc contract.ObservationV2Request, err error) {
+		doc, sum, err = validate.ParseRequest(body)
+		return doc, err
+	})
+	if err := q.admit(doc.NodeID, doc.NodeToken, err); err != nil {
 		return nil, err
 	}
 	outcome, err := q.controller.submit(q.r.Context(), q.id, reportWithDigest(&doc.Observation, sum))
@@ -23,7 +27,7 @@ func (q *request) observationV2() ([]byte, error) {
 }
 
 func (q *request) observationV1() ([]byte, error) {
-	doc, err := parse[contract.ObservationV1Request](q.body)
+	doc, err := parse(q, validate.Parse[contract.ObservationV1Request])
 	if err := q.admit(doc.NodeID, doc.NodeToken, err); err != nil {
 		return nil, err
 	}
@@ -39,7 +43,7 @@ func (q *request) observationV1() ([]byte, error) {
 }
 
 func (q *request) metricsSample() ([]byte, error) {
-	doc, err := parse[contract.MetricsSampleRequest](q.body)
+	doc, err := parse(q, validate.Parse[contract.MetricsSampleRequest])
 	if err := q.admit(doc.NodeID, doc.NodeToken, err); err != nil {
 		return nil, err
 	}
@@ -54,7 +58,7 @@ func (q *request) metricsSample() ([]byte, error) {
 }
 
 func (q *request) actionResult() ([]byte, error) {
-	doc, err := parse[contract.ActionResultRequest](q.body)
+	doc, err := parse(q, validate.Parse[contract.ActionResultRequest])
 	if err := q.admit(doc.NodeID, doc.NodeToken, err); err != nil {
 		return nil, err
 	}
@@ -66,9 +70,12 @@ func (q *request) actionResult() ([]byte, error) {
 }
 
 func (q *request) heartbeat() ([]byte, error) {
-	doc, err := parse[contract.HeartbeatRequest](q.body)
+	doc, err := parse(q, validate.Parse[contract.HeartbeatRequest])
 	if err := q.admit(doc.NodeID, doc.NodeToken, err); err != nil {
 		return nil, err
+	}
+	if hook := q.controller.cfg.OnHeartbeat; hook != nil {
+		hook(q.id, doc.Metrics, doc.RuntimeInfo)
 	}
 	return validate.Marshal(contract.HeartbeatResponse{Accepted: true})
 }
@@ -81,21 +88,21 @@ func (q *request) admit(nodeID string, token contract.Secret, parseErr error) er
 	return q.authenticate(q.r.Context(), nodeID, token)
 }
 
-func parse[T validate.Document](body []byte) (T, error) {
-	doc, err := validate.Parse[T](body)
-	return doc, parseError[T](err)
-}
-
-// parseError gives the problems of a T their status. It hides the undeclared names in their paths, because
-// they go to the log and anyone can send them.
-func parseError[T validate.Document](err error) error {
+// parse decodes the request's body. It hides the undeclared names in the paths of any problems, because
+// those go to the log and anyone can send them.
+func parse[T validate.Document](q *request, decode func([]byte) (T, error)) (T, error) {
+	if slots := q.inFlight.parseSlots(len(q.body), q.id == Identity{}); slots != nil {
+		slots <- struct{}{}
+		defer func() { <-slots }()
+	}
+	doc, err := decode(q.body)
 	problems, invalid := errors.AsType[validate.Problems](err)
 	if !invalid {
-		return err
+		return doc, err
 	}
 	shape := wire.ShapeOf(reflect.TypeFor[T]())
 	for i := range problems {
 		problems[i].Path = shape.Declared(problems[i].Path)
 	}
-	return &statusError{http.StatusBadRequest, problems}
+	return doc, &statusError{http.StatusBadRequest, problems}
 }

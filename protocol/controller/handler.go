@@ -29,8 +29,8 @@ type HandlerConfig struct {
 	BodyTimeout time.Duration
 
 	// MaxBytesInFlight bounds the total size of the bodies over 64 KiB that are being read or handled. One
-	// that does not fit gets 503 and Retry-After at once. Smaller bodies are not counted, and never wait.
-	// The default is 32 MiB, and the least is MaxBodyBytes.
+	// that does not fit gets 503 and Retry-After at once. Smaller bodies are not counted, and never wait for
+	// larger ones. The default is 32 MiB, and the least is MaxBodyBytes.
 	//
 	// Bodies whose first 4 KiB hold no valid node id and token may take only MaxBodyBytes of it together,
 	// so that strangers cannot keep a manager's report out.
@@ -66,7 +66,7 @@ func NewHandler(c *Controller, cfg HandlerConfig) (http.Handler, error) {
 	if cfg.BodyTimeout, err = checkSpan("BodyTimeout", cfg.BodyTimeout, defaultBodyTimeout); err != nil {
 		return nil, err
 	}
-	return &handler{c, cfg, &budget{free: cfg.MaxBytesInFlight, freeForStrangers: cfg.MaxBodyBytes}}, nil
+	return &handler{c, cfg, newBudget(cfg.MaxBytesInFlight, cfg.MaxBodyBytes)}, nil
 }
 
 // request is one HTTP request while it is being handled.

@@ -2,11 +2,36 @@ package controller
 
 import "sync"
 
-// budget counts the bytes that large request bodies may still take. Nobody waits for it.
+// maxParses is how many small bodies, and how many large ones, are parsed at once for unknown senders.
+const maxParses = 4
+
+// budget bounds the memory that request bodies take. Nobody waits for its bytes.
 type budget struct {
+	smallParses, largeParses chan struct{}
+
 	mu               sync.Mutex
 	free             int64
 	freeForStrangers int64 // a stranger's bytes count against both
+}
+
+func newBudget(total, forStrangers int64) *budget {
+	return &budget{
+		smallParses: make(chan struct{}, maxParses), largeParses: make(chan struct{}, maxParses),
+		free: total, freeForStrangers: forStrangers,
+	}
+}
+
+// parseSlots returns the semaphore to hold while parsing a body, or nil if it needs none. Counting bytes is
+// not enough, because 60 KB of empty array elements decode to megabytes. A parse needs only CPU, so waiting
+// for a slot is no slower than sharing the CPU.
+func (b *budget) parseSlots(size int, stranger bool) chan struct{} {
+	switch {
+	case size <= headBytes || !stranger:
+		return nil
+	case size <= smallBodyBytes:
+		return b.smallParses
+	}
+	return b.largeParses
 }
 
 // share is what one request has taken from a budget.

@@ -4,6 +4,9 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"net/http"
+	"net/http/httptest"
+	"strings"
 
 	"github.com/swarmpact/swarmpact/contract"
 	"github.com/swarmpact/swarmpact/protocol/controller"
@@ -30,4 +33,17 @@ func ExampleTokenAuthenticator_Rotate() {
 	// Output:
 	// old: true new: true
 	// old: false new: true
+}
+
+func ExampleRefusal() {
+	tokens := controller.NewTokenAuthenticator()
+	_ = tokens.Add(controller.Identity{ClusterID: "prod", NodeID: "node-1"}, contract.NewSecret("a-long-random-token"))
+	c, _ := controller.New(controller.Config{OnRefusal: func(id controller.Identity, r controller.Refusal) {
+		fmt.Println(r.Status, "for", id.NodeID, "at", r.Path)
+	}})
+	handler, _ := controller.NewHandler(c, controller.HandlerConfig{Authenticator: tokens})
+
+	noSample := strings.NewReader(`{"nodeId":"node-1","nodeToken":"a-long-random-token"}`)
+	handler.ServeHTTP(httptest.NewRecorder(), httptest.NewRequest(http.MethodPost, contract.MetricsSampleEndpoint, noSample))
+	// Output: 400 for node-1 at /spark/v1/nodes/metrics-sample
 }

@@ -46,10 +46,10 @@ func (r waitReader) Read([]byte) (int, error) {
 	return 0, r.Err()
 }
 
-// BenchmarkLargeBodies has 32 senders post invalid bodies, of 16 MiB unless small, for 4 seconds to a
-// controller in its own process, with the default limits and a logger. Meanwhile a manager of 20,000 nodes and
-// a worker keep reporting. It gives the process's peak resident memory, and fails if one of their reports is
-// not accepted. Run it with -benchtime=1x.
+// BenchmarkLargeBodies has many senders post invalid bodies to a controller in its own process, with the
+// default limits and a logger. Meanwhile a manager of 20,000 nodes and a worker keep reporting. It gives the
+// process's peak resident memory, and fails if one of their reports is not accepted. Run it with
+// -benchtime=1x.
 func BenchmarkLargeBodies(b *testing.B) {
 	if os.Getenv(largeBodiesVariable) != "" {
 		serveUntilEOF(b)
@@ -59,31 +59,38 @@ func BenchmarkLargeBodies(b *testing.B) {
 		return []byte(start + strings.Repeat(repeat, (size-len(start)-len(end))/len(repeat)) + end)
 	}
 	longName := fill(`{"`, "\u00e9", `":1}`)
-	for _, load := range []struct {
-		name string
-		body func(context.Context) io.Reader
-	}{
-		{"long-name", func(context.Context) io.Reader { return bytes.NewReader(longName) }},
-		{"chunked", func(context.Context) io.Reader { return io.MultiReader(bytes.NewReader(longName)) }},
-		{"stalled", func(ctx context.Context) io.Reader { return io.MultiReader(bytes.NewReader(longName), waitReader{ctx}) }},
-		{"unclosed-name", repeatBody(fill(`{"`, "a", ""))},
-		{"long-token", repeatBody(fill(`{"nodeId":"n","nodeToken":"`, `\n`, `"}`))},
-		{"empty-nodes", repeatBody(fill(`{"observation":{"managerSnapshot":{"nodes":[`, "{},", `{}]}}}`))},
-		{"small-empty-nodes", repeatBody([]byte(`{"observation":{"managerSnapshot":{"nodes":[` + strings.Repeat("{},", 19_999) + `{}]}}}`))},
+	const nodesStart, nodesEnd = `{"observation":{"managerSnapshot":{"nodes":[`, `{}]}}}`
+	emptyNodes := nodesStart + strings.Repeat("{},", contract.MaxArrayLength-1) + nodesEnd
+	for _, load := range []bodyLoad{
+		{"16MiB-long-name", 32, 4, repeatBody(longName)},
+		{"16MiB-unclosed-name", 32, 4, repeatBody(fill(`{"`, "a", ""))},
+		{"16MiB-long-token", 32, 4, repeatBody(fill(`{"nodeId":"n","nodeToken":"`, `\n`, `"}`))},
+		{"16MiB-empty-nodes", 32, 4, repeatBody(fill(nodesStart, "{},", nodesEnd))},
+		{"16MiB-chunked", 32, 0, func(context.Context) io.Reader { return io.MultiReader(bytes.NewReader(longName)) }},
+		{"16MiB-stalled", 32, 0, func(ctx context.Context) io.Reader { return io.MultiReader(bytes.NewReader(longName), waitReader{ctx}) }},
+		{"60KB-empty-nodes", 256, 256, repeatBody([]byte(emptyNodes))},
+		{"70KB-empty-nodes", 256, 256, repeatBody([]byte(emptyNodes + strings.Repeat(" ", 10_000)))},
 	} {
 		b.Run(load.name, func(b *testing.B) {
 			for b.Loop() {
-				measureLargeBodies(b, load.body)
+				load.measure(b)
 			}
 		})
 	}
+}
+
+type bodyLoad struct {
+	name    string
+	senders int
+	parsed  int64 // the run lasts 2 seconds, and then until this many bodies have been read whole and parsed
+	body    func(context.Context) io.Reader
 }
 
 func repeatBody(body []byte) func(context.Context) io.Reader {
 	return func(context.Context) io.Reader { return bytes.NewReader(body) }
 }
 
-func measureLargeBodies(b *testing.B, body func(context.Context) io.Reader) {
+func (load bodyLoad) measure(b *testing.B) {
 	process := exec.Command(os.Args[0], "-test.run=^$", "-test.bench=^BenchmarkLargeBodies$")
 	process.Env = append(os.Environ(), largeBodiesVariable+"=1")
 	stdin, err := process.StdinPipe()
@@ -106,15 +113,15 @@ func measureLargeBodies(b *testing.B, body func(context.Context) io.Reader) {
 	}
 
 	nodes := controllertest.NewFleet(controllertest.FleetConfig{Managers: 1, Workers: contract.MaxArrayLength - 1}).Nodes()[:2]
-	ctx, cancel := context.WithTimeout(b.Context(), 4*time.Second)
+	ctx, cancel := context.WithCancel(b.Context())
 	var senders sync.WaitGroup
 	defer senders.Wait()
 	defer cancel()
 	var busy, read atomic.Int64
-	for range 32 {
+	for range load.senders {
 		senders.Go(func() {
-			for ; ctx.Err() == nil; time.Sleep(50 * time.Millisecond) {
-				switch status, _ := post(ctx, body(ctx)); status {
+			for ; ctx.Err() == nil; time.Sleep(200 * time.Millisecond) {
+				switch status, _ := post(ctx, load.body(ctx)); status {
 				case http.StatusServiceUnavailable:
 					busy.Add(1)
 				case http.StatusBadRequest:
@@ -124,11 +131,12 @@ func measureLargeBodies(b *testing.B, body func(context.Context) io.Reader) {
 		})
 	}
 	var reports float64
-	for ; ctx.Err() == nil; reports++ {
+	for began := time.Now(); time.Since(began) < 2*time.Second || read.Load() < load.parsed; reports++ {
 		for _, n := range nodes {
 			_, reply := post(b.Context(), bytes.NewReader(n.Body(n.Next())))
 			require.Contains(b, reply, `"state":"accepted"`)
 		}
+		time.Sleep(200 * time.Millisecond)
 	}
 
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", process.Process.Pid))

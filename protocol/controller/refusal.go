@@ -66,6 +66,9 @@ func (q *request) refuse(err error) {
 		}
 		cfg.Logger.Log(ctx, level, message, attrs...)
 	}
+	if cfg.OnRefusal != nil {
+		cfg.OnRefusal(q.sender(), refusal)
+	}
 	body, _ := json.Marshal(map[string]string{"error": refusalText(refusal.Status)}) // strings always marshal
 	q.write(refusal.Status, body)
 }
