@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"io"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -16,27 +17,35 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 // want is the output, with single spaces between columns and a name for each part that varies. One manager
 // of three is no majority; from then on each agent adds a target, and so a generation.
-const want = `controller at http://127.0.0.1:<n>
+const want = `controller at http://127.0.0.1:<n>, starting from generation 0: unavailable (never-observed)
 
 1. Four agents start, and each gets a receipt
 
  NODE ROLE SEQUENCE RECEIPT DIGEST GENERATION TARGET SET
- node1 manager 1 accepted <digest> 1 unavailable (no-manager-consensus)
- node2 manager 1 accepted <digest> 2 ready with 2 targets
- node3 manager 1 accepted <digest> 3 ready with 3 targets
- node4 worker 1 accepted <digest> 4 ready with 4 targets
+ node-00000 manager 1 accepted <digest> 1 unavailable (no-manager-consensus)
+ node-00001 manager 1 accepted <digest> 2 ready with 2 targets
+ node-00002 manager 1 accepted <digest> 3 ready with 3 targets
+ node-00003 worker 1 accepted <digest> 4 ready with 4 targets
 
-2. The target set is ready
+2. The watcher has a ready target set
 
  generation 4: ready with 4 targets, digest <digest>
 
- NODE SWARM NODE PLATFORM TARGET
- node1 og29w733l5um3hg9ovjqnisgk linux/amd64 yes
- node2 qy88u7jx2lztpb3w713ojp99e linux/amd64 yes
- node3 4qymhtqu31da2mszb427h5h7j linux/amd64 yes
- node4 mkkda8qgl18u9muowsqgl6e3l linux/amd64 yes
+ HOST SWARM NODE PLATFORM TARGET
+ host-00000 s000000000000000000000000 linux/amd64 yes
+ host-00001 s000000000000000000000001 linux/amd64 yes
+ host-00002 s000000000000000000000002 linux/amd64 yes
+ host-00003 s000000000000000000000003 linux/amd64 yes
 
-3. node4 loses power, and a copy of its last request arrives again
+3. Each agent sends this machine's readings
+
+ NODE SYSTEM CPU % MEMORY USED MB DISK USED GB
+ node-00000 <system> <n> <positive> <n>
+ node-00001 <system> <n> <positive> <n>
+ node-00002 <system> <n> <positive> <n>
+ node-00003 <system> <n> <positive> <n>
+
+4. The worker loses power, and a copy of its last request arrives again
 
  REQUEST SEQUENCE RECEIPT DIGEST GENERATION ACCEPTED AT
  original <receipt>
@@ -44,32 +53,35 @@ const want = `controller at http://127.0.0.1:<n>
 
  the same receipt: true
 
-4. The managers mark node4 down, and the generation rises
+5. The managers mark the worker down, and the watcher gets a new generation
 
  generation 5: ready with 3 targets, digest <digest>
 
- NODE SWARM NODE PLATFORM TARGET
- node1 og29w733l5um3hg9ovjqnisgk linux/amd64 yes
- node2 qy88u7jx2lztpb3w713ojp99e linux/amd64 yes
- node3 4qymhtqu31da2mszb427h5h7j linux/amd64 yes
- node4 mkkda8qgl18u9muowsqgl6e3l linux/amd64 no: not-ready
+ HOST SWARM NODE PLATFORM TARGET
+ host-00000 s000000000000000000000000 linux/amd64 yes
+ host-00001 s000000000000000000000001 linux/amd64 yes
+ host-00002 s000000000000000000000002 linux/amd64 yes
+ host-00003 s000000000000000000000003 linux/amd64 no: not-ready
 
-5. An operator queues an action, and it runs once
+6. An operator queues an action, and it runs once
 
- ACTION NODE NAME STATUS RESULT
- upgrade-1 node2 systemUpgrade pending -
- upgrade-1 node2 systemUpgrade running -
- upgrade-1 node2 systemUpgrade succeeded nothing to upgrade
+ NODE ACTION STATUS RESULT
+ node-00001 systemUpgrade pending -
+ node-00001 systemUpgrade running -
+ node-00001 systemUpgrade succeeded nothing to upgrade
 
  runs of the handler, five samples later: 1
 `
 
 func TestOutput(t *testing.T) {
+	t.Parallel()
 	var out strings.Builder
-	require.NoError(t, run(t.Context(), &out))
+	require.NoError(t, run(t.Context(), &out, ""))
 
 	pattern := strings.NewReplacer(
 		"<n>", `\d+`,
+		"<positive>", `[1-9]\d*`,
+		"<system>", `\w+/\w+`,
 		"<digest>", `sha256:[0-9a-f]{8}`,
 		"<receipt>", `(\d+ accepted sha256:[0-9a-f]{8} 4 \d\d:\d\d:\d\d\.\d{3})`,
 	).Replace(regexp.QuoteMeta(want))
@@ -78,8 +90,18 @@ func TestOutput(t *testing.T) {
 	assert.Equal(t, receipts[1], receipts[2])
 }
 
+func TestStateFileCarriesOn(t *testing.T) {
+	t.Parallel()
+	path := filepath.Join(t.TempDir(), "state.db")
+	require.NoError(t, run(t.Context(), io.Discard, path))
+	var out strings.Builder
+	require.NoError(t, run(t.Context(), &out, path))
+	assert.Contains(t, out.String(), "starting from generation 5: ready with 3 targets")
+	assert.Contains(t, out.String(), "generation 7: ready with 3 targets")
+}
+
 func TestCancelStopsTheTour(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	assert.ErrorIs(t, run(ctx, io.Discard), context.Canceled)
+	assert.ErrorIs(t, run(ctx, io.Discard, ""), context.Canceled)
 }

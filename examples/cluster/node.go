@@ -2,18 +2,18 @@ package main
 
 import (
 	"context"
-	"crypto/rand"
 	"sync/atomic"
 	"time"
 
 	"github.com/swarmpact/swarmpact/contract"
 	"github.com/swarmpact/swarmpact/protocol/agent"
-	"github.com/swarmpact/swarmpact/protocol/controller"
+	"github.com/swarmpact/swarmpact/protocol/agent/host"
+	"github.com/swarmpact/swarmpact/protocol/controller/controllertest"
 )
 
 // node is one running agent, with what the tour shows of it.
 type node struct {
-	id     controller.Identity
+	*controllertest.Node
 	client agent.ClientConfig
 	cancel context.CancelFunc
 
@@ -22,21 +22,15 @@ type node struct {
 	failing, off      atomic.Bool
 }
 
-// startNode enrols a node with the controller and starts its agent.
-func (c *cluster) startNode(ctx context.Context, name string) (*node, error) {
-	n := &node{
-		id:     controller.Identity{ClusterID: clusterID, NodeID: name},
-		client: agent.ClientConfig{URL: c.url, NodeID: name, Token: contract.NewSecret(rand.Text())},
-	}
-	if err := c.tokens.Add(n.id, n.client.Token); err != nil {
-		return nil, err
-	}
+// startNode runs a node's agent until ctx ends.
+func (c *cluster) startNode(ctx context.Context, member *controllertest.Node) (*node, error) {
+	n := &node{Node: member, client: agent.ClientConfig{URL: c.url, NodeID: member.NodeID, Token: member.Token}}
+	machine := host.New(host.Config{})
 	a, err := agent.New(agent.Config{
-		Client:  n.client,
-		Observe: func(context.Context) (contract.ObservationV2, error) { return c.swarm.observe(name) },
-		Sample: func(context.Context) (contract.NodeMetricsSample, error) {
-			return contract.NodeMetricsSample{CPUUsagePercent: 3, MemoryUsedMB: 512, MemoryAvailableMB: 1536}, nil
-		},
+		Client:    n.client,
+		Observe:   member.Observe, // on a real node, engine.Engine.Observe
+		Sample:    machine.Sample,
+		Heartbeat: machine.Heartbeat,
 		Actions: map[contract.NodeActionName]agent.ActionFunc{
 			contract.NodeActionNameSystemUpgrade: func(context.Context, contract.NodeAction) (string, error) {
 				n.upgrades.Add(1)
@@ -52,7 +46,7 @@ func (c *cluster) startNode(ctx context.Context, name string) (*node, error) {
 		return nil, err
 	}
 	ctx, n.cancel = context.WithCancel(ctx)
-	c.nodes[name] = n
+	c.nodes = append(c.nodes, n)
 	c.running.Go(func() { _ = a.Run(ctx) }) // it fails only when called twice at once
 	return n, nil
 }
@@ -72,5 +66,5 @@ func (n *node) record(outcome agent.ObservationOutcome) {
 // powerOff stops the agent just after its next receipt, so that no later request is on its way.
 func (n *node) powerOff(ctx context.Context) error {
 	n.failing.Store(true)
-	return waitFor(ctx, "the last receipt of "+n.id.NodeID, n.off.Load)
+	return waitFor(ctx, "the last receipt of "+n.NodeID, n.off.Load)
 }
