@@ -54,10 +54,9 @@ func (f *feed) run(ctx context.Context) {
 	ticker := time.NewTicker(pollInterval)
 	defer ticker.Stop()
 	defer f.timer.Stop()
-	for {
+	for ctx.Err() == nil {
 		select {
 		case <-ctx.Done():
-			return
 		case <-ticker.C:
 			f.poll(ctx)
 		case <-f.timer.C:

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
+	"hash/crc32"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -20,7 +22,7 @@ type network struct {
 
 func (n *network) RoundTrip(r *http.Request) (*http.Response, error) {
 	path, body := r.URL.Path, must(io.ReadAll(r.Body))
-	d := n.world.dice(n.id.NodeID + " " + path)
+	d := n.world.dice(fmt.Sprintf("%s %s %08x", n.id.NodeID, path, crc32.ChecksumIEEE(body))) // a node can send two at once
 	replies := make(chan *httptest.ResponseRecorder, 1)
 
 	// A late packet is often late by seconds, and sometimes by more than an observation's life.
