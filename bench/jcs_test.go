@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"io/fs"
 	"strings"
 	"testing"
 
@@ -11,20 +12,27 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/swarmpact/swarmpact"
-	"github.com/swarmpact/swarmpact/conformance/internal/vector"
 )
 
 // The library and the vectors' generator both quote strings with jsontext. This canonicalizer shares no
 // code with either.
 func TestDigestVectorsAgreeWithJCS(t *testing.T) {
-	vectors, err := vector.Load(swarmpact.Testdata())
-	require.NoError(t, err)
+	type vector struct {
+		Name    string
+		Request struct{ Op, Kind, Document string }
+		Expect  struct{ Input, Digest string }
+	}
+	var vectors []vector
+	for _, name := range []string{"vectors/digest.json", "vectors/examples.json"} {
+		data, err := fs.ReadFile(swarmpact.Testdata(), name)
+		require.NoError(t, err)
+		var file []vector
+		require.NoError(t, json.Unmarshal(data, &file))
+		vectors = append(vectors, file...)
+	}
 	checked := 0
 	for _, v := range vectors {
-		var request struct{ Op, Kind, Document string }
-		var expect struct{ Input, Digest string }
-		require.NoError(t, json.Unmarshal(v.Request, &request))
-		require.NoError(t, json.Unmarshal(v.Expect, &expect))
+		request, expect := v.Request, v.Expect
 		if request.Op != "digest" || expect.Digest == "" {
 			continue
 		}
@@ -35,8 +43,8 @@ func TestDigestVectorsAgreeWithJCS(t *testing.T) {
 		input, err := jcs.Transform(plain)
 		require.NoError(t, err)
 
-		require.Equal(t, expect.Input, string(input), v.ID())
-		require.Equal(t, expect.Digest, fmt.Sprintf("sha256:%x", sha256.Sum256(input)), v.ID())
+		require.Equal(t, expect.Input, string(input), v.Name)
+		require.Equal(t, expect.Digest, fmt.Sprintf("sha256:%x", sha256.Sum256(input)), v.Name)
 		checked++
 	}
 	require.Greater(t, checked, 50)

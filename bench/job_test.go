@@ -4,14 +4,10 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
-	"fmt"
-	"math/rand/v2"
 	"runtime"
 	"slices"
 	"testing"
 	"time"
-	"unicode/utf8"
 
 	"github.com/stretchr/testify/require"
 
@@ -20,111 +16,75 @@ import (
 	"github.com/swarmpact/swarmpact/validate"
 )
 
-// sizes are numbers of nodes; 0 is a worker's report.
-var sizes = []int{0, 10, 1000, 10000}
-
-func sizeName(nodes int) string {
-	if nodes == 0 {
-		return "worker"
-	}
-	return fmt.Sprint("nodes=", nodes)
+type contender struct {
+	name string
+	run  func() error
 }
 
-// report returns a synthetic request with Docker-like ids and three managers.
-func report(tb testing.TB, size int) contract.ObservationV2Request {
-	random := rand.New(rand.NewPCG(1, 2))
-	id := func() string {
-		text := make([]byte, 25)
-		for i := range text {
-			text[i] = "0123456789abcdefghijklmnopqrstuvwxyz"[random.IntN(36)]
-		}
-		return string(text)
-	}
-	observation := contract.NewObservationV2Worker(id())
-	if size > 0 {
-		nodes := make([]contract.SnapshotNode, size)
-		for i := range nodes {
-			nodes[i] = contract.SnapshotNode{
-				SwarmNodeID: id(), NodeName: fmt.Sprint("node", i), Platform: "linux/amd64",
-				Role: contract.SwarmRoleWorker, Availability: contract.AvailabilityActive, State: contract.SwarmNodeStateReady,
-			}
-			if i < 3 {
-				nodes[i].Role = contract.SwarmRoleManager
-				nodes[i].ManagerStatus = &contract.ManagerStatus{Leader: i == 0, Reachability: contract.ReachabilityReachable}
-			}
-		}
-		swarm := id()
-		snapshot, err := digest.SealManagerSnapshot(swarm, nodes)
-		require.NoError(tb, err)
-		observation = contract.NewObservationV2Manager(swarm, nodes[0].SwarmNodeID, &snapshot)
-	}
-	return contract.ObservationV2Request{
-		NodeID:      "node-1",
-		NodeToken:   contract.NewSecret(id() + id()),
-		Observation: observation.Stamped("7f3c2a9e-5b1d-4c8e-9a60-2d4f8b7e1c35", 41, 1798189200000),
-	}
+// job is one task at one size. Its first contender is swarmpact.
+type job struct {
+	name       string
+	bytes      int
+	contenders []contender
 }
 
-func bodyOf(tb testing.TB, request contract.ObservationV2Request) []byte {
-	body, err := json.Marshal(request)
-	require.NoError(tb, err)
-	return body
-}
+func errorOf[T any](_ T, err error) error { return err }
 
-func ours(body []byte) (string, error) {
-	request, err := validate.Parse[contract.ObservationV2Request](body)
-	if err != nil {
-		return "", err
-	}
-	sum, err := digest.ObservationV2(request.Observation)
-	return string(sum), err
-}
-
-// floorFor returns the work that no implementation can avoid: a UTF-8 check and the SHA-256 passes.
-func floorFor(tb testing.TB, o contract.ObservationV2) func([]byte) (string, error) {
-	input, err := digest.ObservationV2Input(o)
-	require.NoError(tb, err)
-	inputs := [][]byte{input}
-	if o.ManagerSnapshot != nil {
-		input, err = digest.ManagerSnapshotInput(o.SwarmClusterID, *o.ManagerSnapshot)
-		require.NoError(tb, err)
-		inputs = append(inputs, input)
-	}
-	return func(body []byte) (string, error) {
+// hashing is the work that no implementation can avoid: SHA-256 over the digest inputs.
+func hashing(inputs ...[]byte) contender {
+	return contender{"sha256", func() error {
 		for _, input := range inputs {
 			sha256.Sum256(input)
 		}
-		if !utf8.Valid(body) {
-			return "", errors.New("not UTF-8")
-		}
-		return "", nil
-	}
+		return nil
+	}}
 }
 
-type contender struct {
-	name string
-	job  func([]byte) (string, error)
-}
-
-func contenders(tb testing.TB, o contract.ObservationV2) []contender {
-	all := []contender{{"swarmpact", ours}, {"floor", floorFor(tb, o)}}
-	for _, s := range stacks {
-		all = append(all, contender{s.name, s.job})
-	}
-	return all
-}
-
-// BenchmarkJob times each stack alone, with its allocations.
-func BenchmarkJob(b *testing.B) {
+// jobs returns the three tasks:
+//
+//	receive  parse a V2 request, validate it, and compute both digests
+//	send     validate a V2 request, its snapshot's digest included, and encode it
+//	sample   parse and validate a metrics sample request
+func jobs(tb testing.TB) []job {
+	var receives, sends []job
 	for _, size := range sizes {
-		request := report(b, size)
-		body := bodyOf(b, request)
-		for _, c := range contenders(b, request.Observation) {
-			b.Run(sizeName(size)+"/"+c.name, func(b *testing.B) {
-				b.SetBytes(int64(len(body)))
+		request := report(tb, size)
+		body, o := bodyOf(tb, request), request.Observation
+		receive := []contender{{"swarmpact", func() error { _, _, err := validate.ParseRequest(body); return err }}}
+		send := []contender{{"swarmpact", func() error { return errorOf(validate.Marshal(request)) }}}
+		theirs := forPeers(tb, body)
+		for _, p := range peers() {
+			receive = append(receive, contender{p.name, func() error { return errorOf(p.receive(body)) }})
+			send = append(send, contender{p.name, func() error { return errorOf(p.send(theirs)) }})
+		}
+		input, err := digest.ObservationV2Input(o)
+		require.NoError(tb, err)
+		inputs := [][]byte{input}
+		if o.ManagerSnapshot != nil {
+			input, err = digest.ManagerSnapshotInput(o.SwarmClusterID, *o.ManagerSnapshot)
+			require.NoError(tb, err)
+			inputs, send = append(inputs, input), append(send, hashing(input))
+		}
+		receives = append(receives, job{"receive/" + sizeName(size), len(body), append(receive, hashing(inputs...))})
+		sends = append(sends, job{"send/" + sizeName(size), len(body), send})
+	}
+	body := bodyOf(tb, sample(tb))
+	samples := []contender{{"swarmpact", func() error { return errorOf(validate.Parse[contract.MetricsSampleRequest](body)) }}}
+	for _, p := range peers() {
+		samples = append(samples, contender{p.name, func() error { return p.receiveSample(body) }})
+	}
+	return append(slices.Concat(receives, sends), job{"sample", len(body), samples})
+}
+
+// BenchmarkJob times each contender alone, with its allocations.
+func BenchmarkJob(b *testing.B) {
+	for _, j := range jobs(b) {
+		for _, c := range j.contenders {
+			b.Run(j.name+"/"+c.name, func(b *testing.B) {
+				b.SetBytes(int64(j.bytes))
 				b.ReportAllocs()
 				for b.Loop() {
-					if _, err := c.job(body); err != nil {
+					if err := c.run(); err != nil {
 						b.Fatal(err)
 					}
 				}
@@ -133,47 +93,63 @@ func BenchmarkJob(b *testing.B) {
 	}
 }
 
-// BenchmarkRatio lets the stacks take turns, so that a busy machine slows them alike. It reports each
-// one's median time, and how many times as fast swarmpact is as the fastest peer.
-func BenchmarkRatio(b *testing.B) {
-	for _, size := range sizes {
-		b.Run(sizeName(size), func(b *testing.B) {
-			request := report(b, size)
-			body, all := bodyOf(b, request), contenders(b, request.Observation)
-			jobs, times := 1+(4<<20)/len(body), make([][]float64, len(all))
-			for b.Loop() {
-				for i, c := range all {
-					start := time.Now()
-					for range jobs {
-						if _, err := c.job(body); err != nil {
-							b.Fatal(err)
-						}
-					}
-					times[i] = append(times[i], time.Since(start).Seconds()*1e6/float64(jobs))
+// takeTurns runs the contenders in rounds, so that a busy machine slows them alike. It reports and returns
+// each one's median time in µs.
+func takeTurns(b *testing.B, j job) map[string]float64 {
+	runs, times := 1+(1<<20)/j.bytes, map[string][]float64{}
+	for b.Loop() {
+		for _, c := range j.contenders {
+			require.NoError(b, c.run()) // refills the caches and pools that the last contender displaced
+			start := time.Now()
+			for range runs {
+				if err := c.run(); err != nil {
+					b.Fatal(err)
 				}
 			}
-			medians := make([]float64, len(all))
-			for i, c := range all {
-				slices.Sort(times[i])
-				medians[i] = times[i][len(times[i])/2]
-				b.ReportMetric(medians[i], "µs-"+c.name)
-			}
-			b.ReportMetric(slices.Min(medians[2:])/medians[0], "x-fastest-peer")
-			b.ReportMetric(allocated(b, body)/float64(len(body)), "B/doc-byte")
-			b.ReportMetric(0, "ns/op")
+			times[c.name] = append(times[c.name], time.Since(start).Seconds()*1e6/float64(runs))
+		}
+	}
+	medians := map[string]float64{}
+	for name, list := range times {
+		slices.Sort(list)
+		medians[name] = list[len(list)/2]
+		b.ReportMetric(medians[name], "µs-"+name)
+	}
+	b.ReportMetric(0, "ns/op")
+	return medians
+}
+
+// BenchmarkRatio reports how many times as fast swarmpact is as the fastest peer, and as the strict one.
+func BenchmarkRatio(b *testing.B) {
+	for _, j := range jobs(b) {
+		b.Run(j.name, func(b *testing.B) {
+			t := takeTurns(b, j)
+			b.ReportMetric(min(t["sonic"], t["goccy"], t["goccy-v2"], t["encoding-json"])/t["swarmpact"], "x-fastest-peer")
+			b.ReportMetric(t["goccy-v2"]/t["swarmpact"], "x-strict-peer")
+			b.ReportMetric(allocated(b, j.contenders[0])/float64(j.bytes), "B/doc-byte")
 		})
 	}
 }
 
-// allocated returns the bytes that one job of ours allocates.
-func allocated(tb testing.TB, body []byte) float64 {
+// BenchmarkMarshalJSON reports what the contract types' MarshalJSON methods cost a user of encoding/json.
+func BenchmarkMarshalJSON(b *testing.B) {
+	request := report(b, 1000)
+	body := bodyOf(b, request)
+	plain := forPeers(b, body)
+	t := takeTurns(b, job{bytes: len(body), contenders: []contender{
+		{"contract", func() error { return errorOf(json.Marshal(request)) }},
+		{"plain", func() error { return errorOf(json.Marshal(plain)) }},
+	}})
+	b.ReportMetric(t["contract"]/t["plain"], "x-plain-structs")
+}
+
+// allocated returns the bytes that one run allocates.
+func allocated(tb testing.TB, c contender) float64 {
 	const runs = 20
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
 	for range runs {
-		if _, err := ours(body); err != nil {
-			tb.Fatal(err)
-		}
+		require.NoError(tb, c.run())
 	}
 	runtime.ReadMemStats(&after)
 	return float64(after.TotalAlloc-before.TotalAlloc) / runs
@@ -182,26 +158,36 @@ func allocated(tb testing.TB, body []byte) float64 {
 func TestAllocatesAtMostFourTimesTheDocument(t *testing.T) {
 	for _, size := range []int{1000, 1025, 4097, 10000, 20000} {
 		body := bodyOf(t, report(t, size))
-		require.LessOrEqual(t, allocated(t, body), 4*float64(len(body)), sizeName(size))
+		receive := contender{run: func() error { _, _, err := validate.ParseRequest(body); return err }}
+		require.LessOrEqual(t, allocated(t, receive), 4*float64(len(body)), sizeName(size))
 	}
 }
 
-func TestPeersDoTheSameJob(t *testing.T) {
-	for _, size := range sizes[:3] {
-		body := bodyOf(t, report(t, size))
-		want, err := ours(body)
-		require.NoError(t, err)
-		for _, s := range stacks {
-			got, err := s.job(body)
-			require.NoError(t, err, s.name)
-			require.Equal(t, want, got, s.name)
+func TestPeersDoTheSameJobs(t *testing.T) {
+	edit := func(body []byte, from, to string) []byte { return bytes.Replace(body, []byte(from), []byte(to), 1) }
+	for _, p := range peers() {
+		for _, size := range sizes[:3] {
+			body := bodyOf(t, report(t, size))
+			_, want, err := validate.ParseRequest(body)
+			require.NoError(t, err)
+			got, err := p.receive(body)
+			require.NoError(t, err, p.name)
+			require.Equal(t, want, got, p.name)
+			sent, err := p.send(forPeers(t, body))
+			require.NoError(t, err, p.name)
+			require.Equal(t, string(body), string(sent), p.name)
 
-			_, err = s.job(bytes.Replace(body, []byte(`"node-1"`), []byte(`"node 1"`), 1))
-			require.Error(t, err, "%s runs the tags", s.name)
+			faulty := [][]byte{edit(body, `"node-1"`, `"node 1"`)}
 			if size > 0 {
-				_, err = s.job(bytes.Replace(body, []byte(`"active"`), []byte(`"drain"`), 1))
-				require.Error(t, err, "%s checks the snapshot's digest", s.name)
+				faulty = append(faulty, edit(body, `"active"`, `"drain"`)) // only the snapshot's digest shows it
+			}
+			for _, bad := range faulty {
+				require.Error(t, errorOf(p.receive(bad)), p.name)
+				require.Error(t, errorOf(p.send(forPeers(t, bad))), p.name)
 			}
 		}
+		body := bodyOf(t, sample(t))
+		require.NoError(t, p.receiveSample(body), p.name)
+		require.Error(t, p.receiveSample(edit(body, ":9120", ":-9120")), p.name)
 	}
 }
