@@ -50,11 +50,9 @@ func jobs(tb testing.TB) []job {
 	for _, size := range sizes {
 		request := report(tb, size)
 		body, o := bodyOf(tb, request), request.Observation
-		receive := []contender{{"swarmpact", func() error { _, _, err := validate.ParseRequest(body); return err }}}
 		send := []contender{{"swarmpact", func() error { return errorOf(validate.Marshal(request)) }}}
 		theirs := forPeers(tb, body)
 		for _, p := range peers() {
-			receive = append(receive, contender{p.name, func() error { return errorOf(p.receive(body)) }})
 			send = append(send, contender{p.name, func() error { return errorOf(p.send(theirs)) }})
 		}
 		input, err := digest.ObservationV2Input(o)
@@ -65,7 +63,10 @@ func jobs(tb testing.TB) []job {
 			require.NoError(tb, err)
 			inputs, send = append(inputs, input), append(send, hashing(input))
 		}
-		receives = append(receives, job{"receive/" + sizeName(size), len(body), append(receive, hashing(inputs...))})
+		receives = append(receives, job{"receive/" + sizeName(size), len(body), append(receivers(body), hashing(inputs...))})
+		if size == 1000 {
+			receives = append(receives, unsorted(tb, request))
+		}
 		sends = append(sends, job{"send/" + sizeName(size), len(body), send})
 	}
 	body := bodyOf(tb, sample(tb))
@@ -74,6 +75,21 @@ func jobs(tb testing.TB) []job {
 		samples = append(samples, contender{p.name, func() error { return p.receiveSample(body) }})
 	}
 	return append(slices.Concat(receives, sends), job{"sample", len(body), samples})
+}
+
+// unsorted is the task receive for a body as encoding/json writes it, whose node list cannot be hashed as it came.
+func unsorted(tb testing.TB, request contract.ObservationV2Request) job {
+	body, err := json.Marshal(request)
+	require.NoError(tb, err)
+	return job{"receive/unsorted=1000", len(body), receivers(body)}
+}
+
+func receivers(body []byte) []contender {
+	all := []contender{{"swarmpact", func() error { _, _, err := validate.ParseRequest(body); return err }}}
+	for _, p := range peers() {
+		all = append(all, contender{p.name, func() error { return errorOf(p.receive(body)) }})
+	}
+	return all
 }
 
 // BenchmarkJob times each contender alone, with its allocations.
@@ -96,10 +112,12 @@ func BenchmarkJob(b *testing.B) {
 // takeTurns runs the contenders in rounds, so that a busy machine slows them alike. It reports and returns
 // each one's median time in µs.
 func takeTurns(b *testing.B, j job) map[string]float64 {
-	runs, times := 1+(1<<20)/j.bytes, map[string][]float64{}
+	runs, times := 1+(256<<10)/j.bytes, map[string][]float64{}
 	for b.Loop() {
 		for _, c := range j.contenders {
-			require.NoError(b, c.run()) // refills the caches and pools that the last contender displaced
+			if runs > 1 {
+				require.NoError(b, c.run()) // refills the caches that the last contender displaced
+			}
 			start := time.Now()
 			for range runs {
 				if err := c.run(); err != nil {
@@ -158,8 +176,7 @@ func allocated(tb testing.TB, c contender) float64 {
 func TestAllocatesAtMostFourTimesTheDocument(t *testing.T) {
 	for _, size := range []int{1000, 1025, 4097, 10000, 20000} {
 		body := bodyOf(t, report(t, size))
-		receive := contender{run: func() error { _, _, err := validate.ParseRequest(body); return err }}
-		require.LessOrEqual(t, allocated(t, receive), 4*float64(len(body)), sizeName(size))
+		require.LessOrEqual(t, allocated(t, receivers(body)[0]), 4*float64(len(body)), sizeName(size))
 	}
 }
 

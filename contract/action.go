@@ -14,7 +14,7 @@ type NodeAction struct {
 	// Payload holds its settings.
 	Payload *NodeActionPayload `json:"payload,omitempty"`
 
-	// Status says how far it has come.
+	// Status is its progress.
 	Status NodeActionStatus `json:"status" swarmpact:"enum"`
 
 	// RequestedAt is when it was queued.
@@ -35,7 +35,7 @@ type NodeAction struct {
 
 // NodeActionPayload holds the settings of a [NodeAction].
 type NodeActionPayload struct {
-	// DrainFirst asks the node to let its work end before it goes down. It may be true only on a reboot.
+	// DrainFirst asks the node to finish its work before it goes down. It may be true only on a reboot.
 	DrainFirst *bool `json:"drainFirst,omitempty"`
 }
 
@@ -58,7 +58,7 @@ func (NodeActionName) Values() []NodeActionName {
 	}
 }
 
-// NodeActionStatus says how far a [NodeAction] has come.
+// NodeActionStatus is the progress of a [NodeAction].
 type NodeActionStatus string
 
 // The statuses of an action.
@@ -102,6 +102,6 @@ type ActionResultResponse struct {
 	// Accepted is true when the action now has the posted status.
 	Accepted bool `json:"accepted"`
 
-	// Message says why not.
+	// Message gives the reason when Accepted is false.
 	Message string `json:"message,omitempty" swarmpact:"text"`
 }

@@ -23,7 +23,7 @@ type ClusterNodeData struct {
 	// Status says whether it is in service.
 	Status NodeStatus `json:"status" swarmpact:"enum"`
 
-	// Role is the part that the controller gave it.
+	// Role is the role that the controller assigned to it.
 	Role NodeRole `json:"role" swarmpact:"enum"`
 
 	// JoinedAt is when it was enrolled.
@@ -35,7 +35,7 @@ type ClusterNodeData struct {
 	// Metrics is its latest resource use.
 	Metrics *NodeMetrics `json:"metrics,omitempty"`
 
-	// SparkRuntimeInfo is its agent's latest account of itself.
+	// SparkRuntimeInfo is its agent's latest report on itself.
 	SparkRuntimeInfo *NodeRuntimeInfo `json:"sparkRuntimeInfo,omitempty"`
 
 	// SwarmNodeID is Docker's id for the node, empty outside a swarm.
@@ -91,7 +91,7 @@ func (NodeStatus) Values() []NodeStatus {
 	return []NodeStatus{NodeStatusInitializing, NodeStatusOnline, NodeStatusOffline, NodeStatusMaintenance}
 }
 
-// NodeRole is the part that a controller gave a [ClusterNode]. For Docker's roles see [SwarmRole].
+// NodeRole is the role that a controller assigned to a [ClusterNode]. For Docker's roles see [SwarmRole].
 type NodeRole string
 
 // The roles of a node.

@@ -1,5 +1,5 @@
 // Package contract holds the messages that node agents and a cluster controller exchange, with their
-// enums, constants and freshness predicates. It checks nothing: package validate parses and judges
+// enums, constants and freshness predicates. It checks nothing: package validate parses and validates
 // these types, and package digest hashes them.
 //
 // On the wire the agent is called Spark and the controller Cloudly, so a "Cloudly" id is one that the
@@ -29,4 +29,7 @@
 //
 // The swarmpact tag names a member's rule, and the when tag names the variant that it belongs to.
 // They are for this module's own use, and are not part of its API.
+//
+// A go-playground validator, such as gin's, does not read them. Until you pass it to validate.Register,
+// it checks nothing in these types and reports every value as valid.
 package contract

@@ -23,6 +23,6 @@ type HeartbeatResponse struct {
 	// Accepted is true when the controller took the heartbeat.
 	Accepted bool `json:"accepted"`
 
-	// Message says why not.
+	// Message gives the reason when Accepted is false.
 	Message string `json:"message,omitempty" swarmpact:"text"`
 }

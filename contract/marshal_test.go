@@ -3,6 +3,7 @@ package contract_test
 import (
 	"encoding/json"
 	"reflect"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -55,7 +56,18 @@ func TestMarshalWritesTheVariant(t *testing.T) {
 	}
 }
 
-// The unions list their fields a second time in MarshalJSON.
+func TestMarshalKeepsTheDeclaredOrderAndTheCallersEscaping(t *testing.T) {
+	snapshot := &contract.ManagerSnapshot{Nodes: []contract.SnapshotNode{{NodeName: "<"}}}
+	observation := contract.NewObservationV2Manager("s", "n", snapshot)
+	const want = `{"schemaVersion":2,"reporterSessionId":"","observationSequence":0,"observedAt":0,"state":"member","swarmClusterId":"s",` +
+		`"localSwarmNodeId":"n","controlAvailable":true,"managerSnapshot":{"snapshotVersion":0,"snapshotDigest":"","nodeCount":0,` +
+		`"managerCount":0,"nodes":[{"swarmNodeId":"","nodeName":"<","platform":"","role":"","availability":"","state":""}]}}`
+	unescaped, err := observation.MarshalJSON()
+	require.NoError(t, err)
+	require.Equal(t, want, string(unescaped))
+	require.Equal(t, strings.Replace(want, "<", `\u003c`, 1), marshal(t, observation))
+}
+
 func TestMarshalMissesNoField(t *testing.T) {
 	for _, pointer := range []any{&contract.ObservationV1{}, &contract.ObservationV2{}, &contract.ObservationV2Response{}, &contract.TargetSet{}} {
 		wiretest.EachField(pointer, func(name string, field reflect.Value) {

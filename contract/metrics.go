@@ -66,7 +66,7 @@ type MetricsSampleResponse struct {
 	// Accepted is true when the controller took the sample.
 	Accepted bool `json:"accepted"`
 
-	// Message says why not.
+	// Message gives the reason when Accepted is false.
 	Message string `json:"message,omitempty" swarmpact:"text"`
 
 	// PendingActions lists what the node is asked to do, oldest first.

@@ -93,6 +93,7 @@ type ObservationV1Response struct {
 	// TargetGeneration is the target set's generation just after the acceptance.
 	TargetGeneration *int64 `json:"targetGeneration,omitempty" swarmpact:"count"`
 
-	// Message says why not. This module's controller puts a [RejectionCode] here.
+	// Message gives the reason when Accepted is false.
+	// This module's controller puts a [RejectionCode] here.
 	Message string `json:"message,omitempty" swarmpact:"text"`
 }

@@ -1,6 +1,6 @@
 package contract
 
-// NodeRuntimeInfo is an agent's account of itself and its machine.
+// NodeRuntimeInfo describes an agent and its machine. It is sent in a [HeartbeatRequest].
 type NodeRuntimeInfo struct {
 	// Runtime is always [RuntimeSpark].
 	Runtime Runtime `json:"runtime" swarmpact:"enum"`
@@ -38,7 +38,7 @@ type NodeRuntimeInfo struct {
 	// SwarmNodeID is Docker's id for the node, empty outside a swarm.
 	SwarmNodeID string `json:"swarmNodeId,omitempty" swarmpact:"text"`
 
-	// ServeZoneServices lists the platform services that the agent looks after.
+	// ServeZoneServices lists the platform services that the agent manages.
 	ServeZoneServices []ServeZoneServiceRuntimeInfo `json:"serveZoneServices,omitzero"`
 
 	// CheckedAt is when this was gathered.
@@ -48,7 +48,7 @@ type NodeRuntimeInfo struct {
 	LastError string `json:"lastError,omitempty" swarmpact:"text"`
 }
 
-// ServeZoneServiceRuntimeInfo is the state of one service that an agent looks after.
+// ServeZoneServiceRuntimeInfo is the state of one service that an agent manages.
 type ServeZoneServiceRuntimeInfo struct {
 	// Name is the service's name.
 	Name string `json:"name" swarmpact:"name"`

@@ -7,12 +7,13 @@ type Descriptor struct {
 	// Name is the service's name, which is also a DNS label.
 	Name string `json:"name" swarmpact:"serviceName"`
 
-	// Image names an image that the engine has. The service runs it under this name if that is one of
-	// the image's tags, and otherwise under its first tag, unless one of the next two members is set.
+	// Image names an image that the engine has. A tag or a digest is run as written, and the image must
+	// have it. An image id, or a bare name when the image has no such :latest, runs under the image's
+	// first tag. The next two members take precedence.
 	Image string `json:"image" swarmpact:"image"`
 
 	// ImmutableImageReference is the repository@sha256:… to run, without a tag. It must be one of the
-	// image's digests. A job can be proven only if it has one.
+	// image's digests. A job can be proven only if it runs a digest, given here or in Image.
 	ImmutableImageReference string `json:"immutableImageReference,omitempty" swarmpact:"imageDigest"`
 
 	// MutableImageReference is the repository:tag to run. It must be what the image was pulled by, and

@@ -1,13 +1,14 @@
-// Package validate parses and judges the documents of package contract.
+// Package validate parses, validates and encodes the documents of package contract.
 //
-// [Parse] reads JSON strictly and [Check] judges a Go value; both take every [Document] and fail with
-// [Problems]. [ParseReceipt] also binds a receipt to its request. [ObservationV1], [ObservationV2],
-// [ObservationV2Request], [ObservationV2Response] and [TargetSet] give the same verdicts as lists of
+// [Parse] reads JSON strictly, [Check] validates a Go value, and [Marshal] validates one and writes its
+// JSON; they take every [Document] and fail with [Problems]. [ParseRequest] also returns an observation's
+// digest, and [ParseReceipt] also binds a receipt to its request. [ObservationV1], [ObservationV2],
+// [ObservationV2Request], [ObservationV2Response] and [TargetSet] return the same problems as lists of
 // strings, for an input of any form. [Register] brings the checks to your own go-playground validator.
 //
 // # What is refused
 //
-// Unlike encoding/json, Parse refuses a member that stands twice, null, bad UTF-8, half a surrogate pair
+// Unlike encoding/json, Parse refuses a member that appears twice, null, bad UTF-8, half a surrogate pair
 // and data after the value, and takes member names by their exact case. A number is the nearest double,
 // so 1.0 is the integer 1. A leading byte order mark is ignored.
 //
@@ -16,5 +17,6 @@
 // newer peer can add some.
 //
 // The same input always gives the same problems. No message quotes a string of the input, but a path
-// holds the name of an unknown or repeated member as it was sent. Every function is safe for concurrent use.
+// holds the name of an unknown or repeated member as it was sent, up to 1,024 bytes. Every function is
+// safe for concurrent use.
 package validate

@@ -33,7 +33,7 @@ func (p *pass) release() {
 // In decode and encode, reflection gets a value of its own, so that the caller's can stay on the stack.
 
 func decode[T Document](p *pass, data []byte, value *T) {
-	if p.writer.Valid = codec.Decode(data, value); !p.writer.Valid {
+	if !p.writer.Decode(data, value) {
 		var zero T
 		*value = zero // what was read so far can be collected meanwhile
 		explained := new(T)

@@ -43,7 +43,7 @@ type Problem struct {
 func (p Problem) String() string { return p.Path + ": " + p.Message }
 
 // Problems is the error of an invalid document. After 100 problems it ends with a [RuleLimit] problem
-// that says there are more. Get at it with errors.As.
+// that says there are more. Retrieve it with errors.As.
 type Problems []Problem
 
 // Error returns the problems, one a line.

@@ -6,7 +6,7 @@ import (
 )
 
 // ParseReceipt is [Parse] for a receipt, and also checks that it answers request and no other. A request
-// that is itself invalid binds nothing: that is one [RuleBinding] problem at the root.
+// that is itself invalid has no receipt: that is one [RuleBinding] problem at the root.
 func ParseReceipt(data []byte, request contract.ObservationV2Request) (contract.ObservationV2Response, error) {
 	receipt, problems := readReceipt(data, &request)
 	if len(problems) > 0 {

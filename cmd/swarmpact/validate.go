@@ -8,6 +8,7 @@ import (
 
 	"github.com/swarmpact/swarmpact/conformance"
 	"github.com/swarmpact/swarmpact/contract"
+	"github.com/swarmpact/swarmpact/swarmspec"
 	"github.com/swarmpact/swarmpact/validate"
 )
 
@@ -89,7 +90,7 @@ func validateFiles(cmd *cobra.Command, parse parser, files []string, asJSON bool
 			status = exitMisuse
 			continue
 		}
-		_, err = parse(data)
+		value, err := parse(data)
 		if err != nil {
 			status = max(status, exitInvalid)
 		}
@@ -105,6 +106,9 @@ func validateFiles(cmd *cobra.Command, parse parser, files []string, asJSON bool
 		}
 		if err := out.Flush(); err != nil {
 			return err
+		}
+		if _, ok := value.(swarmspec.Descriptor); ok && err == nil {
+			printWarnings(cmd.ErrOrStderr(), name, data)
 		}
 	}
 	if status != exitOK {

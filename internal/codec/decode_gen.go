@@ -4,7 +4,6 @@ package codec
 
 import (
 	"github.com/swarmpact/swarmpact/contract"
-	"github.com/swarmpact/swarmpact/internal/rule"
 )
 
 func (d *decoder) document(b []byte, pointer any) []byte {
@@ -54,77 +53,80 @@ func (d *decoder) document(b []byte, pointer any) []byte {
 }
 
 func (d *decoder) observationV1(b []byte, v *contract.ObservationV1) []byte {
-	const (
-		hasSchemaVersion uint64 = 1 << iota
-		hasReporterSessionID
+	const ( // in canonical order
+		hasControlAvailable uint64 = 1 << iota
+		hasLocalSwarmNodeID
+		hasManagerSnapshot
 		hasObservationSequence
 		hasObservedAt
-		hasState
 		hasReason
+		hasReporterSessionID
+		hasSchemaVersion
+		hasState
 		hasSwarmClusterID
-		hasLocalSwarmNodeID
-		hasControlAvailable
-		hasManagerSnapshot
 	)
 	var seen uint64
 	b = after(b, '{')
 	for more := !has(b, "}"); more; b, more = comma(b) {
 		var member uint64
 		switch {
-		case has(b, `"schemaVersion"`):
-			member, b = hasSchemaVersion, after(b[15:], ':')
-			b = readInteger(b, &v.SchemaVersion, 1, 1)
-		case has(b, `"reporterSessionId"`):
-			member, b = hasReporterSessionID, after(b[19:], ':')
-			b = d.id(b, &v.ReporterSessionID)
-		case has(b, `"observationSequence"`):
+		case len(b) >= 18 && b[1] == 'c' && string(b[:18]) == `"controlAvailable"`:
+			member, b = hasControlAvailable, after(b[18:], ':')
+			b = readBool(b, &v.ControlAvailable)
+		case len(b) >= 18 && b[1] == 'l' && string(b[:18]) == `"localSwarmNodeId"`:
+			member, b = hasLocalSwarmNodeID, after(b[18:], ':')
+			b = d.id(b, &v.LocalSwarmNodeID)
+		case len(b) >= 17 && b[1] == 'm' && string(b[:17]) == `"managerSnapshot"`:
+			member, b = hasManagerSnapshot, after(b[17:], ':')
+			v.ManagerSnapshot = new(contract.ManagerSnapshot)
+			b = d.managerSnapshot(b, v.ManagerSnapshot)
+		case len(b) >= 21 && b[1] == 'o' && string(b[:21]) == `"observationSequence"`:
 			member, b = hasObservationSequence, after(b[21:], ':')
 			b = readInteger(b, &v.ObservationSequence, 1, contract.MaxInteger)
-		case has(b, `"observedAt"`):
+		case len(b) >= 12 && string(b[:12]) == `"observedAt"`:
 			member, b = hasObservedAt, after(b[12:], ':')
 			b = readInteger(b, &v.ObservedAt, 0, contract.MaxInteger)
-		case has(b, `"state"`):
-			member, b = hasState, after(b[7:], ':')
-			switch {
-			case has(b, `"unknown"`):
-				v.State, b = "unknown", b[9:]
-			case has(b, `"not-member"`):
-				v.State, b = "not-member", b[12:]
-			case has(b, `"member"`):
-				v.State, b = "member", b[8:]
-			default:
-				return nil
-			}
-		case has(b, `"reason"`):
+		case len(b) >= 8 && string(b[:8]) == `"reason"`:
 			member, b = hasReason, after(b[8:], ':')
 			switch {
-			case has(b, `"docker-unavailable"`):
+			case len(b) >= 20 && b[1] == 'd' && string(b[:20]) == `"docker-unavailable"`:
 				v.Reason, b = "docker-unavailable", b[20:]
-			case has(b, `"query-failed"`):
+			case len(b) >= 14 && string(b[:14]) == `"query-failed"`:
 				v.Reason, b = "query-failed", b[14:]
-			case has(b, `"not-initialized"`):
+			case len(b) >= 17 && b[1] == 'n' && string(b[:17]) == `"not-initialized"`:
 				v.Reason, b = "not-initialized", b[17:]
 			default:
 				return nil
 			}
-		case has(b, `"swarmClusterId"`):
+		case len(b) >= 19 && b[1] == 'r' && string(b[:19]) == `"reporterSessionId"`:
+			member, b = hasReporterSessionID, after(b[19:], ':')
+			b = d.id(b, &v.ReporterSessionID)
+		case len(b) >= 15 && string(b[:15]) == `"schemaVersion"`:
+			member, b = hasSchemaVersion, after(b[15:], ':')
+			b = readInteger(b, &v.SchemaVersion, 1, 1)
+		case len(b) >= 7 && string(b[:7]) == `"state"`:
+			member, b = hasState, after(b[7:], ':')
+			switch {
+			case len(b) >= 9 && string(b[:9]) == `"unknown"`:
+				v.State, b = "unknown", b[9:]
+			case len(b) >= 12 && string(b[:12]) == `"not-member"`:
+				v.State, b = "not-member", b[12:]
+			case len(b) >= 8 && string(b[:8]) == `"member"`:
+				v.State, b = "member", b[8:]
+			default:
+				return nil
+			}
+		case len(b) >= 16 && string(b[:16]) == `"swarmClusterId"`:
 			member, b = hasSwarmClusterID, after(b[16:], ':')
 			b = d.id(b, &v.SwarmClusterID)
-		case has(b, `"localSwarmNodeId"`):
-			member, b = hasLocalSwarmNodeID, after(b[18:], ':')
-			b = d.id(b, &v.LocalSwarmNodeID)
-		case has(b, `"controlAvailable"`):
-			member, b = hasControlAvailable, after(b[18:], ':')
-			b = readBool(b, &v.ControlAvailable)
-		case has(b, `"managerSnapshot"`):
-			member, b = hasManagerSnapshot, after(b[17:], ':')
-			v.ManagerSnapshot = new(contract.ManagerSnapshot)
-			b = d.managerSnapshot(b, v.ManagerSnapshot)
 		default:
 			return nil
 		}
-		if seen&member != 0 {
-			return nil
+		if member <= seen {
+			if seen&member != 0 {
+				return nil
+			}
+			d.unsorted = true
 		}
 		seen |= member
 	}
@@ -144,38 +146,41 @@ func (d *decoder) observationV1(b []byte, v *contract.ObservationV1) []byte {
 }
 
 func (d *decoder) managerSnapshot(b []byte, v *contract.ManagerSnapshot) []byte {
-	const (
-		hasSnapshotVersion uint64 = 1 << iota
-		hasSnapshotDigest
+	const ( // in canonical order
+		hasManagerCount uint64 = 1 << iota
 		hasNodeCount
-		hasManagerCount
 		hasNodes
+		hasSnapshotDigest
+		hasSnapshotVersion
 	)
 	var seen uint64
 	b = after(b, '{')
 	for more := !has(b, "}"); more; b, more = comma(b) {
 		var member uint64
 		switch {
-		case has(b, `"snapshotVersion"`):
-			member, b = hasSnapshotVersion, after(b[17:], ':')
-			b = readInteger(b, &v.SnapshotVersion, 1, 1)
-		case has(b, `"snapshotDigest"`):
-			member, b = hasSnapshotDigest, after(b[16:], ':')
-			b = d.digest(b, (*string)(&v.SnapshotDigest))
-		case has(b, `"nodeCount"`):
-			member, b = hasNodeCount, after(b[11:], ':')
-			b = readInteger(b, &v.NodeCount, 0, contract.MaxInteger)
-		case has(b, `"managerCount"`):
+		case len(b) >= 14 && string(b[:14]) == `"managerCount"`:
 			member, b = hasManagerCount, after(b[14:], ':')
 			b = readInteger(b, &v.ManagerCount, 0, contract.MaxInteger)
-		case has(b, `"nodes"`):
+		case len(b) >= 11 && string(b[:11]) == `"nodeCount"`:
+			member, b = hasNodeCount, after(b[11:], ':')
+			b = readInteger(b, &v.NodeCount, 0, contract.MaxInteger)
+		case len(b) >= 7 && string(b[:7]) == `"nodes"`:
 			member, b = hasNodes, after(b[7:], ':')
 			b = d.snapshotNodeList(b, &v.Nodes)
+		case len(b) >= 16 && string(b[:16]) == `"snapshotDigest"`:
+			member, b = hasSnapshotDigest, after(b[16:], ':')
+			b = d.digest(b, (*string)(&v.SnapshotDigest))
+		case len(b) >= 17 && b[1] == 's' && string(b[:17]) == `"snapshotVersion"`:
+			member, b = hasSnapshotVersion, after(b[17:], ':')
+			b = readInteger(b, &v.SnapshotVersion, 1, 1)
 		default:
 			return nil
 		}
-		if seen&member != 0 {
-			return nil
+		if member <= seen {
+			if seen&member != 0 {
+				return nil
+			}
+			d.unsorted = true
 		}
 		seen |= member
 	}
@@ -188,74 +193,77 @@ func (d *decoder) managerSnapshot(b []byte, v *contract.ManagerSnapshot) []byte 
 }
 
 func (d *decoder) snapshotNode(b []byte, v *contract.SnapshotNode) []byte {
-	const (
-		hasSwarmNodeID uint64 = 1 << iota
+	const ( // in canonical order
+		hasAvailability uint64 = 1 << iota
+		hasManagerStatus
 		hasNodeName
 		hasPlatform
 		hasRole
-		hasAvailability
 		hasState
-		hasManagerStatus
+		hasSwarmNodeID
 	)
 	var seen uint64
 	b = after(b, '{')
 	for more := !has(b, "}"); more; b, more = comma(b) {
 		var member uint64
 		switch {
-		case has(b, `"swarmNodeId"`):
-			member, b = hasSwarmNodeID, after(b[13:], ':')
-			b = d.id(b, &v.SwarmNodeID)
-		case has(b, `"nodeName"`):
-			member, b = hasNodeName, after(b[10:], ':')
-			b = d.name(b, &v.NodeName)
-		case has(b, `"platform"`):
-			member, b = hasPlatform, after(b[10:], ':')
-			b = d.platform(b, (*string)(&v.Platform))
-		case has(b, `"role"`):
-			member, b = hasRole, after(b[6:], ':')
-			switch {
-			case has(b, `"manager"`):
-				v.Role, b = "manager", b[9:]
-			case has(b, `"worker"`):
-				v.Role, b = "worker", b[8:]
-			default:
-				return nil
-			}
-		case has(b, `"availability"`):
+		case len(b) >= 14 && string(b[:14]) == `"availability"`:
 			member, b = hasAvailability, after(b[14:], ':')
 			switch {
-			case has(b, `"active"`):
+			case len(b) >= 8 && string(b[:8]) == `"active"`:
 				v.Availability, b = "active", b[8:]
-			case has(b, `"pause"`):
+			case len(b) >= 7 && string(b[:7]) == `"pause"`:
 				v.Availability, b = "pause", b[7:]
-			case has(b, `"drain"`):
+			case len(b) >= 7 && string(b[:7]) == `"drain"`:
 				v.Availability, b = "drain", b[7:]
 			default:
 				return nil
 			}
-		case has(b, `"state"`):
+		case len(b) >= 15 && string(b[:15]) == `"managerStatus"`:
+			member, b = hasManagerStatus, after(b[15:], ':')
+			v.ManagerStatus = new(contract.ManagerStatus)
+			b = d.managerStatus(b, v.ManagerStatus)
+		case len(b) >= 10 && string(b[:10]) == `"nodeName"`:
+			member, b = hasNodeName, after(b[10:], ':')
+			b = d.name(b, &v.NodeName)
+		case len(b) >= 10 && string(b[:10]) == `"platform"`:
+			member, b = hasPlatform, after(b[10:], ':')
+			b = d.platform(b, (*string)(&v.Platform))
+		case len(b) >= 6 && string(b[:6]) == `"role"`:
+			member, b = hasRole, after(b[6:], ':')
+			switch {
+			case len(b) >= 9 && string(b[:9]) == `"manager"`:
+				v.Role, b = "manager", b[9:]
+			case len(b) >= 8 && string(b[:8]) == `"worker"`:
+				v.Role, b = "worker", b[8:]
+			default:
+				return nil
+			}
+		case len(b) >= 7 && string(b[:7]) == `"state"`:
 			member, b = hasState, after(b[7:], ':')
 			switch {
-			case has(b, `"unknown"`):
+			case len(b) >= 9 && string(b[:9]) == `"unknown"`:
 				v.State, b = "unknown", b[9:]
-			case has(b, `"down"`):
+			case len(b) >= 6 && string(b[:6]) == `"down"`:
 				v.State, b = "down", b[6:]
-			case has(b, `"ready"`):
+			case len(b) >= 7 && string(b[:7]) == `"ready"`:
 				v.State, b = "ready", b[7:]
-			case has(b, `"disconnected"`):
+			case len(b) >= 14 && string(b[:14]) == `"disconnected"`:
 				v.State, b = "disconnected", b[14:]
 			default:
 				return nil
 			}
-		case has(b, `"managerStatus"`):
-			member, b = hasManagerStatus, after(b[15:], ':')
-			v.ManagerStatus = new(contract.ManagerStatus)
-			b = d.managerStatus(b, v.ManagerStatus)
+		case len(b) >= 13 && string(b[:13]) == `"swarmNodeId"`:
+			member, b = hasSwarmNodeID, after(b[13:], ':')
+			b = d.id(b, &v.SwarmNodeID)
 		default:
 			return nil
 		}
-		if seen&member != 0 {
-			return nil
+		if member <= seen {
+			if seen&member != 0 {
+				return nil
+			}
+			d.unsorted = true
 		}
 		seen |= member
 	}
@@ -268,7 +276,7 @@ func (d *decoder) snapshotNode(b []byte, v *contract.SnapshotNode) []byte {
 }
 
 func (d *decoder) managerStatus(b []byte, v *contract.ManagerStatus) []byte {
-	const (
+	const ( // in canonical order
 		hasLeader uint64 = 1 << iota
 		hasReachability
 	)
@@ -277,17 +285,17 @@ func (d *decoder) managerStatus(b []byte, v *contract.ManagerStatus) []byte {
 	for more := !has(b, "}"); more; b, more = comma(b) {
 		var member uint64
 		switch {
-		case has(b, `"leader"`):
+		case len(b) >= 8 && string(b[:8]) == `"leader"`:
 			member, b = hasLeader, after(b[8:], ':')
 			b = readBool(b, &v.Leader)
-		case has(b, `"reachability"`):
+		case len(b) >= 14 && string(b[:14]) == `"reachability"`:
 			member, b = hasReachability, after(b[14:], ':')
 			switch {
-			case has(b, `"unknown"`):
+			case len(b) >= 9 && string(b[:9]) == `"unknown"`:
 				v.Reachability, b = "unknown", b[9:]
-			case has(b, `"unreachable"`):
+			case len(b) >= 13 && string(b[:13]) == `"unreachable"`:
 				v.Reachability, b = "unreachable", b[13:]
-			case has(b, `"reachable"`):
+			case len(b) >= 11 && string(b[:11]) == `"reachable"`:
 				v.Reachability, b = "reachable", b[11:]
 			default:
 				return nil
@@ -295,8 +303,11 @@ func (d *decoder) managerStatus(b []byte, v *contract.ManagerStatus) []byte {
 		default:
 			return nil
 		}
-		if seen&member != 0 {
-			return nil
+		if member <= seen {
+			if seen&member != 0 {
+				return nil
+			}
+			d.unsorted = true
 		}
 		seen |= member
 	}
@@ -309,77 +320,80 @@ func (d *decoder) managerStatus(b []byte, v *contract.ManagerStatus) []byte {
 }
 
 func (d *decoder) observationV2(b []byte, v *contract.ObservationV2) []byte {
-	const (
-		hasSchemaVersion uint64 = 1 << iota
-		hasReporterSessionID
+	const ( // in canonical order
+		hasControlAvailable uint64 = 1 << iota
+		hasLocalSwarmNodeID
+		hasManagerSnapshot
 		hasObservationSequence
 		hasObservedAt
-		hasState
 		hasReason
+		hasReporterSessionID
+		hasSchemaVersion
+		hasState
 		hasSwarmClusterID
-		hasLocalSwarmNodeID
-		hasControlAvailable
-		hasManagerSnapshot
 	)
 	var seen uint64
 	b = after(b, '{')
 	for more := !has(b, "}"); more; b, more = comma(b) {
 		var member uint64
 		switch {
-		case has(b, `"schemaVersion"`):
-			member, b = hasSchemaVersion, after(b[15:], ':')
-			b = readInteger(b, &v.SchemaVersion, 2, 2)
-		case has(b, `"reporterSessionId"`):
-			member, b = hasReporterSessionID, after(b[19:], ':')
-			b = d.id(b, &v.ReporterSessionID)
-		case has(b, `"observationSequence"`):
+		case len(b) >= 18 && b[1] == 'c' && string(b[:18]) == `"controlAvailable"`:
+			member, b = hasControlAvailable, after(b[18:], ':')
+			b = readBool(b, &v.ControlAvailable)
+		case len(b) >= 18 && b[1] == 'l' && string(b[:18]) == `"localSwarmNodeId"`:
+			member, b = hasLocalSwarmNodeID, after(b[18:], ':')
+			b = d.id(b, &v.LocalSwarmNodeID)
+		case len(b) >= 17 && b[1] == 'm' && string(b[:17]) == `"managerSnapshot"`:
+			member, b = hasManagerSnapshot, after(b[17:], ':')
+			v.ManagerSnapshot = new(contract.ManagerSnapshot)
+			b = d.managerSnapshot(b, v.ManagerSnapshot)
+		case len(b) >= 21 && b[1] == 'o' && string(b[:21]) == `"observationSequence"`:
 			member, b = hasObservationSequence, after(b[21:], ':')
 			b = readInteger(b, &v.ObservationSequence, 1, contract.MaxInteger)
-		case has(b, `"observedAt"`):
+		case len(b) >= 12 && string(b[:12]) == `"observedAt"`:
 			member, b = hasObservedAt, after(b[12:], ':')
 			b = readInteger(b, &v.ObservedAt, 0, contract.MaxInteger)
-		case has(b, `"state"`):
-			member, b = hasState, after(b[7:], ':')
-			switch {
-			case has(b, `"unknown"`):
-				v.State, b = "unknown", b[9:]
-			case has(b, `"not-member"`):
-				v.State, b = "not-member", b[12:]
-			case has(b, `"member"`):
-				v.State, b = "member", b[8:]
-			default:
-				return nil
-			}
-		case has(b, `"reason"`):
+		case len(b) >= 8 && string(b[:8]) == `"reason"`:
 			member, b = hasReason, after(b[8:], ':')
 			switch {
-			case has(b, `"docker-unavailable"`):
+			case len(b) >= 20 && b[1] == 'd' && string(b[:20]) == `"docker-unavailable"`:
 				v.Reason, b = "docker-unavailable", b[20:]
-			case has(b, `"query-failed"`):
+			case len(b) >= 14 && string(b[:14]) == `"query-failed"`:
 				v.Reason, b = "query-failed", b[14:]
-			case has(b, `"not-initialized"`):
+			case len(b) >= 17 && b[1] == 'n' && string(b[:17]) == `"not-initialized"`:
 				v.Reason, b = "not-initialized", b[17:]
 			default:
 				return nil
 			}
-		case has(b, `"swarmClusterId"`):
+		case len(b) >= 19 && b[1] == 'r' && string(b[:19]) == `"reporterSessionId"`:
+			member, b = hasReporterSessionID, after(b[19:], ':')
+			b = d.id(b, &v.ReporterSessionID)
+		case len(b) >= 15 && string(b[:15]) == `"schemaVersion"`:
+			member, b = hasSchemaVersion, after(b[15:], ':')
+			b = readInteger(b, &v.SchemaVersion, 2, 2)
+		case len(b) >= 7 && string(b[:7]) == `"state"`:
+			member, b = hasState, after(b[7:], ':')
+			switch {
+			case len(b) >= 9 && string(b[:9]) == `"unknown"`:
+				v.State, b = "unknown", b[9:]
+			case len(b) >= 12 && string(b[:12]) == `"not-member"`:
+				v.State, b = "not-member", b[12:]
+			case len(b) >= 8 && string(b[:8]) == `"member"`:
+				v.State, b = "member", b[8:]
+			default:
+				return nil
+			}
+		case len(b) >= 16 && string(b[:16]) == `"swarmClusterId"`:
 			member, b = hasSwarmClusterID, after(b[16:], ':')
 			b = d.id(b, &v.SwarmClusterID)
-		case has(b, `"localSwarmNodeId"`):
-			member, b = hasLocalSwarmNodeID, after(b[18:], ':')
-			b = d.id(b, &v.LocalSwarmNodeID)
-		case has(b, `"controlAvailable"`):
-			member, b = hasControlAvailable, after(b[18:], ':')
-			b = readBool(b, &v.ControlAvailable)
-		case has(b, `"managerSnapshot"`):
-			member, b = hasManagerSnapshot, after(b[17:], ':')
-			v.ManagerSnapshot = new(contract.ManagerSnapshot)
-			b = d.managerSnapshot(b, v.ManagerSnapshot)
 		default:
 			return nil
 		}
-		if seen&member != 0 {
-			return nil
+		if member <= seen {
+			if seen&member != 0 {
+				return nil
+			}
+			d.unsorted = true
 		}
 		seen |= member
 	}
@@ -402,7 +416,7 @@ func (d *decoder) observationV2(b []byte, v *contract.ObservationV2) []byte {
 }
 
 func (d *decoder) observationV1Request(b []byte, v *contract.ObservationV1Request) []byte {
-	const (
+	const ( // in canonical order
 		hasNodeID uint64 = 1 << iota
 		hasNodeToken
 		hasObservation
@@ -412,20 +426,23 @@ func (d *decoder) observationV1Request(b []byte, v *contract.ObservationV1Reques
 	for more := !has(b, "}"); more; b, more = comma(b) {
 		var member uint64
 		switch {
-		case has(b, `"nodeId"`):
+		case len(b) >= 8 && string(b[:8]) == `"nodeId"`:
 			member, b = hasNodeID, after(b[8:], ':')
 			b = d.id(b, &v.NodeID)
-		case has(b, `"nodeToken"`):
+		case len(b) >= 11 && string(b[:11]) == `"nodeToken"`:
 			member, b = hasNodeToken, after(b[11:], ':')
-			b = readSecret(b, &v.NodeToken, rule.Token)
-		case has(b, `"observation"`):
+			b = readSecretToken(b, &v.NodeToken)
+		case len(b) >= 13 && string(b[:13]) == `"observation"`:
 			member, b = hasObservation, after(b[13:], ':')
 			b = d.observationV1(b, &v.Observation)
 		default:
 			return nil
 		}
-		if seen&member != 0 {
-			return nil
+		if member <= seen {
+			if seen&member != 0 {
+				return nil
+			}
+			d.unsorted = true
 		}
 		seen |= member
 	}
@@ -438,7 +455,7 @@ func (d *decoder) observationV1Request(b []byte, v *contract.ObservationV1Reques
 }
 
 func (d *decoder) observationV2Request(b []byte, v *contract.ObservationV2Request) []byte {
-	const (
+	const ( // in canonical order
 		hasNodeID uint64 = 1 << iota
 		hasNodeToken
 		hasObservation
@@ -448,20 +465,23 @@ func (d *decoder) observationV2Request(b []byte, v *contract.ObservationV2Reques
 	for more := !has(b, "}"); more; b, more = comma(b) {
 		var member uint64
 		switch {
-		case has(b, `"nodeId"`):
+		case len(b) >= 8 && string(b[:8]) == `"nodeId"`:
 			member, b = hasNodeID, after(b[8:], ':')
 			b = d.id(b, &v.NodeID)
-		case has(b, `"nodeToken"`):
+		case len(b) >= 11 && string(b[:11]) == `"nodeToken"`:
 			member, b = hasNodeToken, after(b[11:], ':')
-			b = readSecret(b, &v.NodeToken, rule.Token)
-		case has(b, `"observation"`):
+			b = readSecretToken(b, &v.NodeToken)
+		case len(b) >= 13 && string(b[:13]) == `"observation"`:
 			member, b = hasObservation, after(b[13:], ':')
 			b = d.observationV2(b, &v.Observation)
 		default:
 			return nil
 		}
-		if seen&member != 0 {
-			return nil
+		if member <= seen {
+			if seen&member != 0 {
+				return nil
+			}
+			d.unsorted = true
 		}
 		seen |= member
 	}
@@ -474,90 +494,93 @@ func (d *decoder) observationV2Request(b []byte, v *contract.ObservationV2Reques
 }
 
 func (d *decoder) observationV2Response(b []byte, v *contract.ObservationV2Response) []byte {
-	const (
-		hasSchemaVersion uint64 = 1 << iota
-		hasState
-		hasNodeID
-		hasReporterSessionID
-		hasObservationSequence
-		hasObservationDigest
-		hasAcceptedAt
-		hasTargetGenerationAtAcceptance
-		hasRejectedAt
+	const ( // in canonical order
+		hasAcceptedAt uint64 = 1 << iota
 		hasCode
+		hasNodeID
+		hasObservationDigest
+		hasObservationSequence
+		hasRejectedAt
+		hasReporterSessionID
 		hasRetryable
+		hasSchemaVersion
+		hasState
+		hasTargetGenerationAtAcceptance
 	)
 	var seen uint64
 	b = after(b, '{')
 	for more := !has(b, "}"); more; b, more = comma(b) {
 		var member uint64
 		switch {
-		case has(b, `"schemaVersion"`):
-			member, b = hasSchemaVersion, after(b[15:], ':')
-			b = readInteger(b, &v.SchemaVersion, 2, 2)
-		case has(b, `"state"`):
-			member, b = hasState, after(b[7:], ':')
-			switch {
-			case has(b, `"accepted"`):
-				v.State, b = "accepted", b[10:]
-			case has(b, `"rejected"`):
-				v.State, b = "rejected", b[10:]
-			default:
-				return nil
-			}
-		case has(b, `"nodeId"`):
-			member, b = hasNodeID, after(b[8:], ':')
-			b = d.id(b, &v.NodeID)
-		case has(b, `"reporterSessionId"`):
-			member, b = hasReporterSessionID, after(b[19:], ':')
-			b = d.id(b, &v.ReporterSessionID)
-		case has(b, `"observationSequence"`):
-			member, b = hasObservationSequence, after(b[21:], ':')
-			b = readInteger(b, &v.ObservationSequence, 1, contract.MaxInteger)
-		case has(b, `"observationDigest"`):
-			member, b = hasObservationDigest, after(b[19:], ':')
-			b = d.digest(b, (*string)(&v.ObservationDigest))
-		case has(b, `"acceptedAt"`):
+		case len(b) >= 12 && string(b[:12]) == `"acceptedAt"`:
 			member, b = hasAcceptedAt, after(b[12:], ':')
 			b = readInteger(b, &v.AcceptedAt, 0, contract.MaxInteger)
-		case has(b, `"targetGenerationAtAcceptance"`):
-			member, b = hasTargetGenerationAtAcceptance, after(b[30:], ':')
-			b = readInteger(b, &v.TargetGenerationAtAcceptance, 0, contract.MaxInteger)
-		case has(b, `"rejectedAt"`):
-			member, b = hasRejectedAt, after(b[12:], ':')
-			b = readInteger(b, &v.RejectedAt, 0, contract.MaxInteger)
-		case has(b, `"code"`):
+		case len(b) >= 6 && string(b[:6]) == `"code"`:
 			member, b = hasCode, after(b[6:], ':')
 			switch {
-			case has(b, `"sequence-conflict"`):
+			case len(b) >= 19 && b[1] == 's' && string(b[:19]) == `"sequence-conflict"`:
 				v.Code, b = "sequence-conflict", b[19:]
-			case has(b, `"sequence-stale"`):
+			case len(b) >= 16 && string(b[:16]) == `"sequence-stale"`:
 				v.Code, b = "sequence-stale", b[16:]
-			case has(b, `"sequence-gap"`):
+			case len(b) >= 14 && string(b[:14]) == `"sequence-gap"`:
 				v.Code, b = "sequence-gap", b[14:]
-			case has(b, `"session-sequence-invalid"`):
+			case len(b) >= 26 && b[1] == 's' && string(b[:26]) == `"session-sequence-invalid"`:
 				v.Code, b = "session-sequence-invalid", b[26:]
-			case has(b, `"session-retired"`):
+			case len(b) >= 17 && b[1] == 's' && string(b[:17]) == `"session-retired"`:
 				v.Code, b = "session-retired", b[17:]
-			case has(b, `"observation-too-old"`):
+			case len(b) >= 21 && b[1] == 'o' && string(b[:21]) == `"observation-too-old"`:
 				v.Code, b = "observation-too-old", b[21:]
-			case has(b, `"observation-from-future"`):
+			case len(b) >= 25 && b[1] == 'o' && string(b[:25]) == `"observation-from-future"`:
 				v.Code, b = "observation-from-future", b[25:]
-			case has(b, `"observation-time-not-advancing"`):
+			case len(b) >= 32 && b[1] == 'o' && string(b[:32]) == `"observation-time-not-advancing"`:
 				v.Code, b = "observation-time-not-advancing", b[32:]
-			case has(b, `"acceptance-race"`):
+			case len(b) >= 17 && b[1] == 'a' && string(b[:17]) == `"acceptance-race"`:
 				v.Code, b = "acceptance-race", b[17:]
 			default:
 				return nil
 			}
-		case has(b, `"retryable"`):
+		case len(b) >= 8 && string(b[:8]) == `"nodeId"`:
+			member, b = hasNodeID, after(b[8:], ':')
+			b = d.id(b, &v.NodeID)
+		case len(b) >= 19 && b[1] == 'o' && string(b[:19]) == `"observationDigest"`:
+			member, b = hasObservationDigest, after(b[19:], ':')
+			b = d.digest(b, (*string)(&v.ObservationDigest))
+		case len(b) >= 21 && b[1] == 'o' && string(b[:21]) == `"observationSequence"`:
+			member, b = hasObservationSequence, after(b[21:], ':')
+			b = readInteger(b, &v.ObservationSequence, 1, contract.MaxInteger)
+		case len(b) >= 12 && string(b[:12]) == `"rejectedAt"`:
+			member, b = hasRejectedAt, after(b[12:], ':')
+			b = readInteger(b, &v.RejectedAt, 0, contract.MaxInteger)
+		case len(b) >= 19 && b[1] == 'r' && string(b[:19]) == `"reporterSessionId"`:
+			member, b = hasReporterSessionID, after(b[19:], ':')
+			b = d.id(b, &v.ReporterSessionID)
+		case len(b) >= 11 && string(b[:11]) == `"retryable"`:
 			member, b = hasRetryable, after(b[11:], ':')
 			b = readBool(b, &v.Retryable)
+		case len(b) >= 15 && string(b[:15]) == `"schemaVersion"`:
+			member, b = hasSchemaVersion, after(b[15:], ':')
+			b = readInteger(b, &v.SchemaVersion, 2, 2)
+		case len(b) >= 7 && string(b[:7]) == `"state"`:
+			member, b = hasState, after(b[7:], ':')
+			switch {
+			case len(b) >= 10 && string(b[:10]) == `"accepted"`:
+				v.State, b = "accepted", b[10:]
+			case len(b) >= 10 && string(b[:10]) == `"rejected"`:
+				v.State, b = "rejected", b[10:]
+			default:
+				return nil
+			}
+		case len(b) >= 30 && b[1] == 't' && string(b[:30]) == `"targetGenerationAtAcceptance"`:
+			member, b = hasTargetGenerationAtAcceptance, after(b[30:], ':')
+			b = readInteger(b, &v.TargetGenerationAtAcceptance, 0, contract.MaxInteger)
 		default:
 			return nil
 		}
-		if seen&member != 0 {
-			return nil
+		if member <= seen {
+			if seen&member != 0 {
+				return nil
+			}
+			d.unsorted = true
 		}
 		seen |= member
 	}
@@ -576,26 +599,29 @@ func (d *decoder) observationV2Response(b []byte, v *contract.ObservationV2Respo
 }
 
 func (d *decoder) snapshotDocument(b []byte, v *contract.SnapshotDocument) []byte {
-	const (
-		hasSwarmClusterID uint64 = 1 << iota
-		hasSnapshot
+	const ( // in canonical order
+		hasSnapshot uint64 = 1 << iota
+		hasSwarmClusterID
 	)
 	var seen uint64
 	b = after(b, '{')
 	for more := !has(b, "}"); more; b, more = comma(b) {
 		var member uint64
 		switch {
-		case has(b, `"swarmClusterId"`):
-			member, b = hasSwarmClusterID, after(b[16:], ':')
-			b = d.id(b, &v.SwarmClusterID)
-		case has(b, `"snapshot"`):
+		case len(b) >= 10 && string(b[:10]) == `"snapshot"`:
 			member, b = hasSnapshot, after(b[10:], ':')
 			b = d.managerSnapshot(b, &v.Snapshot)
+		case len(b) >= 16 && string(b[:16]) == `"swarmClusterId"`:
+			member, b = hasSwarmClusterID, after(b[16:], ':')
+			b = d.id(b, &v.SwarmClusterID)
 		default:
 			return nil
 		}
-		if seen&member != 0 {
-			return nil
+		if member <= seen {
+			if seen&member != 0 {
+				return nil
+			}
+			d.unsorted = true
 		}
 		seen |= member
 	}
@@ -608,82 +634,85 @@ func (d *decoder) snapshotDocument(b []byte, v *contract.SnapshotDocument) []byt
 }
 
 func (d *decoder) targetSet(b []byte, v *contract.TargetSet) []byte {
-	const (
-		hasSchemaVersion uint64 = 1 << iota
-		hasState
-		hasCloudlyClusterID
-		hasSwarmClusterID
-		hasGeneration
-		hasTargetSetDigest
-		hasAcceptedAt
-		hasFreshUntil
-		hasTargets
+	const ( // in canonical order
+		hasAcceptedAt uint64 = 1 << iota
 		hasChangedAt
+		hasCloudlyClusterID
+		hasFreshUntil
+		hasGeneration
 		hasReason
+		hasSchemaVersion
+		hasState
+		hasSwarmClusterID
+		hasTargetSetDigest
+		hasTargets
 	)
 	var seen uint64
 	b = after(b, '{')
 	for more := !has(b, "}"); more; b, more = comma(b) {
 		var member uint64
 		switch {
-		case has(b, `"schemaVersion"`):
-			member, b = hasSchemaVersion, after(b[15:], ':')
-			b = readInteger(b, &v.SchemaVersion, 1, 1)
-		case has(b, `"state"`):
-			member, b = hasState, after(b[7:], ':')
-			switch {
-			case has(b, `"ready"`):
-				v.State, b = "ready", b[7:]
-			case has(b, `"unavailable"`):
-				v.State, b = "unavailable", b[13:]
-			default:
-				return nil
-			}
-		case has(b, `"cloudlyClusterId"`):
-			member, b = hasCloudlyClusterID, after(b[18:], ':')
-			b = d.id(b, &v.CloudlyClusterID)
-		case has(b, `"swarmClusterId"`):
-			member, b = hasSwarmClusterID, after(b[16:], ':')
-			b = d.id(b, &v.SwarmClusterID)
-		case has(b, `"generation"`):
-			member, b = hasGeneration, after(b[12:], ':')
-			b = readInteger(b, &v.Generation, 0, contract.MaxInteger)
-		case has(b, `"targetSetDigest"`):
-			member, b = hasTargetSetDigest, after(b[17:], ':')
-			b = d.digest(b, (*string)(&v.TargetSetDigest))
-		case has(b, `"acceptedAt"`):
+		case len(b) >= 12 && string(b[:12]) == `"acceptedAt"`:
 			member, b = hasAcceptedAt, after(b[12:], ':')
 			b = readInteger(b, &v.AcceptedAt, 0, contract.MaxInteger)
-		case has(b, `"freshUntil"`):
-			member, b = hasFreshUntil, after(b[12:], ':')
-			b = readInteger(b, &v.FreshUntil, 0, contract.MaxInteger)
-		case has(b, `"targets"`):
-			member, b = hasTargets, after(b[9:], ':')
-			b = d.targetList(b, &v.Targets)
-		case has(b, `"changedAt"`):
+		case len(b) >= 11 && string(b[:11]) == `"changedAt"`:
 			member, b = hasChangedAt, after(b[11:], ':')
 			b = readInteger(b, &v.ChangedAt, 0, contract.MaxInteger)
-		case has(b, `"reason"`):
+		case len(b) >= 18 && b[1] == 'c' && string(b[:18]) == `"cloudlyClusterId"`:
+			member, b = hasCloudlyClusterID, after(b[18:], ':')
+			b = d.id(b, &v.CloudlyClusterID)
+		case len(b) >= 12 && string(b[:12]) == `"freshUntil"`:
+			member, b = hasFreshUntil, after(b[12:], ':')
+			b = readInteger(b, &v.FreshUntil, 0, contract.MaxInteger)
+		case len(b) >= 12 && string(b[:12]) == `"generation"`:
+			member, b = hasGeneration, after(b[12:], ':')
+			b = readInteger(b, &v.Generation, 0, contract.MaxInteger)
+		case len(b) >= 8 && string(b[:8]) == `"reason"`:
 			member, b = hasReason, after(b[8:], ':')
 			switch {
-			case has(b, `"never-observed"`):
+			case len(b) >= 16 && string(b[:16]) == `"never-observed"`:
 				v.Reason, b = "never-observed", b[16:]
-			case has(b, `"stale"`):
+			case len(b) >= 7 && string(b[:7]) == `"stale"`:
 				v.Reason, b = "stale", b[7:]
-			case has(b, `"no-manager-consensus"`):
+			case len(b) >= 22 && b[1] == 'n' && string(b[:22]) == `"no-manager-consensus"`:
 				v.Reason, b = "no-manager-consensus", b[22:]
-			case has(b, `"identity-conflict"`):
+			case len(b) >= 19 && b[1] == 'i' && string(b[:19]) == `"identity-conflict"`:
 				v.Reason, b = "identity-conflict", b[19:]
-			case has(b, `"no-schedulable-targets"`):
+			case len(b) >= 24 && b[1] == 'n' && string(b[:24]) == `"no-schedulable-targets"`:
 				v.Reason, b = "no-schedulable-targets", b[24:]
 			default:
 				return nil
 			}
+		case len(b) >= 15 && string(b[:15]) == `"schemaVersion"`:
+			member, b = hasSchemaVersion, after(b[15:], ':')
+			b = readInteger(b, &v.SchemaVersion, 1, 1)
+		case len(b) >= 7 && string(b[:7]) == `"state"`:
+			member, b = hasState, after(b[7:], ':')
+			switch {
+			case len(b) >= 7 && string(b[:7]) == `"ready"`:
+				v.State, b = "ready", b[7:]
+			case len(b) >= 13 && string(b[:13]) == `"unavailable"`:
+				v.State, b = "unavailable", b[13:]
+			default:
+				return nil
+			}
+		case len(b) >= 16 && string(b[:16]) == `"swarmClusterId"`:
+			member, b = hasSwarmClusterID, after(b[16:], ':')
+			b = d.id(b, &v.SwarmClusterID)
+		case len(b) >= 17 && b[1] == 't' && string(b[:17]) == `"targetSetDigest"`:
+			member, b = hasTargetSetDigest, after(b[17:], ':')
+			b = d.digest(b, (*string)(&v.TargetSetDigest))
+		case len(b) >= 9 && string(b[:9]) == `"targets"`:
+			member, b = hasTargets, after(b[9:], ':')
+			b = d.targetList(b, &v.Targets)
 		default:
 			return nil
 		}
-		if seen&member != 0 {
-			return nil
+		if member <= seen {
+			if seen&member != 0 {
+				return nil
+			}
+			d.unsorted = true
 		}
 		seen |= member
 	}
@@ -702,38 +731,41 @@ func (d *decoder) targetSet(b []byte, v *contract.TargetSet) []byte {
 }
 
 func (d *decoder) target(b []byte, v *contract.Target) []byte {
-	const (
+	const ( // in canonical order
 		hasCloudlyNodeID uint64 = 1 << iota
-		hasSwarmClusterID
-		hasSwarmNodeID
 		hasNodeName
 		hasPlatform
+		hasSwarmClusterID
+		hasSwarmNodeID
 	)
 	var seen uint64
 	b = after(b, '{')
 	for more := !has(b, "}"); more; b, more = comma(b) {
 		var member uint64
 		switch {
-		case has(b, `"cloudlyNodeId"`):
+		case len(b) >= 15 && string(b[:15]) == `"cloudlyNodeId"`:
 			member, b = hasCloudlyNodeID, after(b[15:], ':')
 			b = d.id(b, &v.CloudlyNodeID)
-		case has(b, `"swarmClusterId"`):
-			member, b = hasSwarmClusterID, after(b[16:], ':')
-			b = d.id(b, &v.SwarmClusterID)
-		case has(b, `"swarmNodeId"`):
-			member, b = hasSwarmNodeID, after(b[13:], ':')
-			b = d.id(b, &v.SwarmNodeID)
-		case has(b, `"nodeName"`):
+		case len(b) >= 10 && string(b[:10]) == `"nodeName"`:
 			member, b = hasNodeName, after(b[10:], ':')
 			b = d.name(b, &v.NodeName)
-		case has(b, `"platform"`):
+		case len(b) >= 10 && string(b[:10]) == `"platform"`:
 			member, b = hasPlatform, after(b[10:], ':')
 			b = d.platform(b, (*string)(&v.Platform))
+		case len(b) >= 16 && string(b[:16]) == `"swarmClusterId"`:
+			member, b = hasSwarmClusterID, after(b[16:], ':')
+			b = d.id(b, &v.SwarmClusterID)
+		case len(b) >= 13 && string(b[:13]) == `"swarmNodeId"`:
+			member, b = hasSwarmNodeID, after(b[13:], ':')
+			b = d.id(b, &v.SwarmNodeID)
 		default:
 			return nil
 		}
-		if seen&member != 0 {
-			return nil
+		if member <= seen {
+			if seen&member != 0 {
+				return nil
+			}
+			d.unsorted = true
 		}
 		seen |= member
 	}
@@ -746,11 +778,11 @@ func (d *decoder) target(b []byte, v *contract.Target) []byte {
 }
 
 func (d *decoder) observationV1Response(b []byte, v *contract.ObservationV1Response) []byte {
-	const (
+	const ( // in canonical order
 		hasAccepted uint64 = 1 << iota
 		hasAcceptedSequence
-		hasTargetGeneration
 		hasMessage
+		hasTargetGeneration
 	)
 	var seen uint64
 	var ignored [][]byte
@@ -758,20 +790,20 @@ func (d *decoder) observationV1Response(b []byte, v *contract.ObservationV1Respo
 	for more := !has(b, "}"); more; b, more = comma(b) {
 		var member uint64
 		switch {
-		case has(b, `"accepted"`):
+		case len(b) >= 10 && string(b[:10]) == `"accepted"`:
 			member, b = hasAccepted, after(b[10:], ':')
 			b = readBool(b, &v.Accepted)
-		case has(b, `"acceptedSequence"`):
+		case len(b) >= 18 && b[1] == 'a' && string(b[:18]) == `"acceptedSequence"`:
 			member, b = hasAcceptedSequence, after(b[18:], ':')
 			v.AcceptedSequence = new(int64)
 			b = readInteger(b, v.AcceptedSequence, 0, contract.MaxInteger)
-		case has(b, `"targetGeneration"`):
+		case len(b) >= 9 && string(b[:9]) == `"message"`:
+			member, b = hasMessage, after(b[9:], ':')
+			b = d.text(b, &v.Message)
+		case len(b) >= 18 && b[1] == 't' && string(b[:18]) == `"targetGeneration"`:
 			member, b = hasTargetGeneration, after(b[18:], ':')
 			v.TargetGeneration = new(int64)
 			b = readInteger(b, v.TargetGeneration, 0, contract.MaxInteger)
-		case has(b, `"message"`):
-			member, b = hasMessage, after(b[9:], ':')
-			b = d.text(b, &v.Message)
 		default:
 			b = ignoreMember(b, &ignored, 0)
 		}
@@ -789,13 +821,13 @@ func (d *decoder) observationV1Response(b []byte, v *contract.ObservationV1Respo
 }
 
 func (d *decoder) nodeMetrics(b []byte, v *contract.NodeMetrics) []byte {
-	const (
-		hasCPUUsagePercent uint64 = 1 << iota
-		hasMemoryUsedMB
-		hasMemoryAvailableMB
-		hasDiskUsedGB
+	const ( // in canonical order
+		hasContainerCount uint64 = 1 << iota
+		hasCPUUsagePercent
 		hasDiskAvailableGB
-		hasContainerCount
+		hasDiskUsedGB
+		hasMemoryAvailableMB
+		hasMemoryUsedMB
 		hasTimestamp
 	)
 	var seen uint64
@@ -804,25 +836,25 @@ func (d *decoder) nodeMetrics(b []byte, v *contract.NodeMetrics) []byte {
 	for more := !has(b, "}"); more; b, more = comma(b) {
 		var member uint64
 		switch {
-		case has(b, `"cpuUsagePercent"`):
-			member, b = hasCPUUsagePercent, after(b[17:], ':')
-			b = readAmount(b, &v.CPUUsagePercent)
-		case has(b, `"memoryUsedMB"`):
-			member, b = hasMemoryUsedMB, after(b[14:], ':')
-			b = readAmount(b, &v.MemoryUsedMB)
-		case has(b, `"memoryAvailableMB"`):
-			member, b = hasMemoryAvailableMB, after(b[19:], ':')
-			b = readAmount(b, &v.MemoryAvailableMB)
-		case has(b, `"diskUsedGB"`):
-			member, b = hasDiskUsedGB, after(b[12:], ':')
-			b = readAmount(b, &v.DiskUsedGB)
-		case has(b, `"diskAvailableGB"`):
-			member, b = hasDiskAvailableGB, after(b[17:], ':')
-			b = readAmount(b, &v.DiskAvailableGB)
-		case has(b, `"containerCount"`):
+		case len(b) >= 16 && string(b[:16]) == `"containerCount"`:
 			member, b = hasContainerCount, after(b[16:], ':')
 			b = readInteger(b, &v.ContainerCount, 0, contract.MaxInteger)
-		case has(b, `"timestamp"`):
+		case len(b) >= 17 && b[1] == 'c' && string(b[:17]) == `"cpuUsagePercent"`:
+			member, b = hasCPUUsagePercent, after(b[17:], ':')
+			b = readAmount(b, &v.CPUUsagePercent)
+		case len(b) >= 17 && b[1] == 'd' && string(b[:17]) == `"diskAvailableGB"`:
+			member, b = hasDiskAvailableGB, after(b[17:], ':')
+			b = readAmount(b, &v.DiskAvailableGB)
+		case len(b) >= 12 && string(b[:12]) == `"diskUsedGB"`:
+			member, b = hasDiskUsedGB, after(b[12:], ':')
+			b = readAmount(b, &v.DiskUsedGB)
+		case len(b) >= 19 && b[1] == 'm' && string(b[:19]) == `"memoryAvailableMB"`:
+			member, b = hasMemoryAvailableMB, after(b[19:], ':')
+			b = readAmount(b, &v.MemoryAvailableMB)
+		case len(b) >= 14 && string(b[:14]) == `"memoryUsedMB"`:
+			member, b = hasMemoryUsedMB, after(b[14:], ':')
+			b = readAmount(b, &v.MemoryUsedMB)
+		case len(b) >= 11 && string(b[:11]) == `"timestamp"`:
 			member, b = hasTimestamp, after(b[11:], ':')
 			b = readInteger(b, &v.Timestamp, 0, contract.MaxInteger)
 		default:
@@ -842,13 +874,13 @@ func (d *decoder) nodeMetrics(b []byte, v *contract.NodeMetrics) []byte {
 }
 
 func (d *decoder) nodeMetricsSample(b []byte, v *contract.NodeMetricsSample) []byte {
-	const (
-		hasTimestamp uint64 = 1 << iota
-		hasCPUUsagePercent
-		hasMemoryUsedMB
+	const ( // in canonical order
+		hasCPUUsagePercent uint64 = 1 << iota
 		hasMemoryAvailableMB
+		hasMemoryUsedMB
 		hasNetworkRxBytesPerSec
 		hasNetworkTxBytesPerSec
+		hasTimestamp
 	)
 	var seen uint64
 	var ignored [][]byte
@@ -856,26 +888,26 @@ func (d *decoder) nodeMetricsSample(b []byte, v *contract.NodeMetricsSample) []b
 	for more := !has(b, "}"); more; b, more = comma(b) {
 		var member uint64
 		switch {
-		case has(b, `"timestamp"`):
-			member, b = hasTimestamp, after(b[11:], ':')
-			b = readInteger(b, &v.Timestamp, 0, contract.MaxInteger)
-		case has(b, `"cpuUsagePercent"`):
+		case len(b) >= 17 && b[1] == 'c' && string(b[:17]) == `"cpuUsagePercent"`:
 			member, b = hasCPUUsagePercent, after(b[17:], ':')
 			b = readAmount(b, &v.CPUUsagePercent)
-		case has(b, `"memoryUsedMB"`):
-			member, b = hasMemoryUsedMB, after(b[14:], ':')
-			b = readAmount(b, &v.MemoryUsedMB)
-		case has(b, `"memoryAvailableMB"`):
+		case len(b) >= 19 && b[1] == 'm' && string(b[:19]) == `"memoryAvailableMB"`:
 			member, b = hasMemoryAvailableMB, after(b[19:], ':')
 			b = readAmount(b, &v.MemoryAvailableMB)
-		case has(b, `"networkRxBytesPerSec"`):
+		case len(b) >= 14 && string(b[:14]) == `"memoryUsedMB"`:
+			member, b = hasMemoryUsedMB, after(b[14:], ':')
+			b = readAmount(b, &v.MemoryUsedMB)
+		case len(b) >= 22 && b[1] == 'n' && string(b[:22]) == `"networkRxBytesPerSec"`:
 			member, b = hasNetworkRxBytesPerSec, after(b[22:], ':')
 			v.NetworkRxBytesPerSec = new(float64)
 			b = readAmount(b, v.NetworkRxBytesPerSec)
-		case has(b, `"networkTxBytesPerSec"`):
+		case len(b) >= 22 && b[1] == 'n' && string(b[:22]) == `"networkTxBytesPerSec"`:
 			member, b = hasNetworkTxBytesPerSec, after(b[22:], ':')
 			v.NetworkTxBytesPerSec = new(float64)
 			b = readAmount(b, v.NetworkTxBytesPerSec)
+		case len(b) >= 11 && string(b[:11]) == `"timestamp"`:
+			member, b = hasTimestamp, after(b[11:], ':')
+			b = readInteger(b, &v.Timestamp, 0, contract.MaxInteger)
 		default:
 			b = ignoreMember(b, &ignored, 0)
 		}
@@ -893,7 +925,7 @@ func (d *decoder) nodeMetricsSample(b []byte, v *contract.NodeMetricsSample) []b
 }
 
 func (d *decoder) metricsSampleRequest(b []byte, v *contract.MetricsSampleRequest) []byte {
-	const (
+	const ( // in canonical order
 		hasNodeID uint64 = 1 << iota
 		hasNodeToken
 		hasSample
@@ -904,13 +936,13 @@ func (d *decoder) metricsSampleRequest(b []byte, v *contract.MetricsSampleReques
 	for more := !has(b, "}"); more; b, more = comma(b) {
 		var member uint64
 		switch {
-		case has(b, `"nodeId"`):
+		case len(b) >= 8 && string(b[:8]) == `"nodeId"`:
 			member, b = hasNodeID, after(b[8:], ':')
 			b = d.id(b, &v.NodeID)
-		case has(b, `"nodeToken"`):
+		case len(b) >= 11 && string(b[:11]) == `"nodeToken"`:
 			member, b = hasNodeToken, after(b[11:], ':')
-			b = readSecret(b, &v.NodeToken, rule.Token)
-		case has(b, `"sample"`):
+			b = readSecretToken(b, &v.NodeToken)
+		case len(b) >= 8 && string(b[:8]) == `"sample"`:
 			member, b = hasSample, after(b[8:], ':')
 			b = d.nodeMetricsSample(b, &v.Sample)
 		default:
@@ -930,7 +962,7 @@ func (d *decoder) metricsSampleRequest(b []byte, v *contract.MetricsSampleReques
 }
 
 func (d *decoder) metricsSampleResponse(b []byte, v *contract.MetricsSampleResponse) []byte {
-	const (
+	const ( // in canonical order
 		hasAccepted uint64 = 1 << iota
 		hasMessage
 		hasPendingActions
@@ -941,13 +973,13 @@ func (d *decoder) metricsSampleResponse(b []byte, v *contract.MetricsSampleRespo
 	for more := !has(b, "}"); more; b, more = comma(b) {
 		var member uint64
 		switch {
-		case has(b, `"accepted"`):
+		case len(b) >= 10 && string(b[:10]) == `"accepted"`:
 			member, b = hasAccepted, after(b[10:], ':')
 			b = readBool(b, &v.Accepted)
-		case has(b, `"message"`):
+		case len(b) >= 9 && string(b[:9]) == `"message"`:
 			member, b = hasMessage, after(b[9:], ':')
 			b = d.text(b, &v.Message)
-		case has(b, `"pendingActions"`):
+		case len(b) >= 16 && string(b[:16]) == `"pendingActions"`:
 			member, b = hasPendingActions, after(b[16:], ':')
 			b = d.nodeActionList(b, &v.PendingActions)
 		default:
@@ -967,17 +999,17 @@ func (d *decoder) metricsSampleResponse(b []byte, v *contract.MetricsSampleRespo
 }
 
 func (d *decoder) nodeAction(b []byte, v *contract.NodeAction) []byte {
-	const (
-		hasID uint64 = 1 << iota
+	const ( // in canonical order
+		hasActionName uint64 = 1 << iota
+		hasFinishedAt
+		hasID
 		hasNodeID
-		hasActionName
 		hasPayload
-		hasStatus
 		hasRequestedAt
 		hasRequestedBy
-		hasStartedAt
-		hasFinishedAt
 		hasResultText
+		hasStartedAt
+		hasStatus
 	)
 	var seen uint64
 	var ignored [][]byte
@@ -985,59 +1017,59 @@ func (d *decoder) nodeAction(b []byte, v *contract.NodeAction) []byte {
 	for more := !has(b, "}"); more; b, more = comma(b) {
 		var member uint64
 		switch {
-		case has(b, `"id"`):
-			member, b = hasID, after(b[4:], ':')
-			b = d.id(b, &v.ID)
-		case has(b, `"nodeId"`):
-			member, b = hasNodeID, after(b[8:], ':')
-			b = d.id(b, &v.NodeID)
-		case has(b, `"actionName"`):
+		case len(b) >= 12 && string(b[:12]) == `"actionName"`:
 			member, b = hasActionName, after(b[12:], ':')
 			switch {
-			case has(b, `"systemUpgrade"`):
+			case len(b) >= 15 && string(b[:15]) == `"systemUpgrade"`:
 				v.ActionName, b = "systemUpgrade", b[15:]
-			case has(b, `"reboot"`):
+			case len(b) >= 8 && string(b[:8]) == `"reboot"`:
 				v.ActionName, b = "reboot", b[8:]
-			case has(b, `"serveZoneServiceUpdate"`):
+			case len(b) >= 24 && b[1] == 's' && string(b[:24]) == `"serveZoneServiceUpdate"`:
 				v.ActionName, b = "serveZoneServiceUpdate", b[24:]
 			default:
 				return nil
 			}
-		case has(b, `"payload"`):
+		case len(b) >= 12 && string(b[:12]) == `"finishedAt"`:
+			member, b = hasFinishedAt, after(b[12:], ':')
+			v.FinishedAt = new(contract.Millis)
+			b = readInteger(b, v.FinishedAt, 0, contract.MaxInteger)
+		case len(b) >= 4 && string(b[:4]) == `"id"`:
+			member, b = hasID, after(b[4:], ':')
+			b = d.id(b, &v.ID)
+		case len(b) >= 8 && string(b[:8]) == `"nodeId"`:
+			member, b = hasNodeID, after(b[8:], ':')
+			b = d.id(b, &v.NodeID)
+		case len(b) >= 9 && string(b[:9]) == `"payload"`:
 			member, b = hasPayload, after(b[9:], ':')
 			v.Payload = new(contract.NodeActionPayload)
 			b = d.nodeActionPayload(b, v.Payload)
-		case has(b, `"status"`):
+		case len(b) >= 13 && string(b[:13]) == `"requestedAt"`:
+			member, b = hasRequestedAt, after(b[13:], ':')
+			b = readInteger(b, &v.RequestedAt, 0, contract.MaxInteger)
+		case len(b) >= 13 && string(b[:13]) == `"requestedBy"`:
+			member, b = hasRequestedBy, after(b[13:], ':')
+			b = d.text(b, &v.RequestedBy)
+		case len(b) >= 12 && string(b[:12]) == `"resultText"`:
+			member, b = hasResultText, after(b[12:], ':')
+			b = d.text(b, &v.ResultText)
+		case len(b) >= 11 && string(b[:11]) == `"startedAt"`:
+			member, b = hasStartedAt, after(b[11:], ':')
+			v.StartedAt = new(contract.Millis)
+			b = readInteger(b, v.StartedAt, 0, contract.MaxInteger)
+		case len(b) >= 8 && string(b[:8]) == `"status"`:
 			member, b = hasStatus, after(b[8:], ':')
 			switch {
-			case has(b, `"pending"`):
+			case len(b) >= 9 && string(b[:9]) == `"pending"`:
 				v.Status, b = "pending", b[9:]
-			case has(b, `"running"`):
+			case len(b) >= 9 && string(b[:9]) == `"running"`:
 				v.Status, b = "running", b[9:]
-			case has(b, `"succeeded"`):
+			case len(b) >= 11 && string(b[:11]) == `"succeeded"`:
 				v.Status, b = "succeeded", b[11:]
-			case has(b, `"failed"`):
+			case len(b) >= 8 && string(b[:8]) == `"failed"`:
 				v.Status, b = "failed", b[8:]
 			default:
 				return nil
 			}
-		case has(b, `"requestedAt"`):
-			member, b = hasRequestedAt, after(b[13:], ':')
-			b = readInteger(b, &v.RequestedAt, 0, contract.MaxInteger)
-		case has(b, `"requestedBy"`):
-			member, b = hasRequestedBy, after(b[13:], ':')
-			b = d.text(b, &v.RequestedBy)
-		case has(b, `"startedAt"`):
-			member, b = hasStartedAt, after(b[11:], ':')
-			v.StartedAt = new(contract.Millis)
-			b = readInteger(b, v.StartedAt, 0, contract.MaxInteger)
-		case has(b, `"finishedAt"`):
-			member, b = hasFinishedAt, after(b[12:], ':')
-			v.FinishedAt = new(contract.Millis)
-			b = readInteger(b, v.FinishedAt, 0, contract.MaxInteger)
-		case has(b, `"resultText"`):
-			member, b = hasResultText, after(b[12:], ':')
-			b = d.text(b, &v.ResultText)
 		default:
 			b = ignoreMember(b, &ignored, 0)
 		}
@@ -1055,7 +1087,7 @@ func (d *decoder) nodeAction(b []byte, v *contract.NodeAction) []byte {
 }
 
 func (d *decoder) nodeActionPayload(b []byte, v *contract.NodeActionPayload) []byte {
-	const (
+	const ( // in canonical order
 		hasDrainFirst uint64 = 1 << iota
 	)
 	var seen uint64
@@ -1064,7 +1096,7 @@ func (d *decoder) nodeActionPayload(b []byte, v *contract.NodeActionPayload) []b
 	for more := !has(b, "}"); more; b, more = comma(b) {
 		var member uint64
 		switch {
-		case has(b, `"drainFirst"`):
+		case len(b) >= 12 && string(b[:12]) == `"drainFirst"`:
 			member, b = hasDrainFirst, after(b[12:], ':')
 			v.DrainFirst = new(bool)
 			b = readBool(b, v.DrainFirst)
@@ -1085,12 +1117,12 @@ func (d *decoder) nodeActionPayload(b []byte, v *contract.NodeActionPayload) []b
 }
 
 func (d *decoder) actionResultRequest(b []byte, v *contract.ActionResultRequest) []byte {
-	const (
-		hasNodeID uint64 = 1 << iota
+	const ( // in canonical order
+		hasActionID uint64 = 1 << iota
+		hasNodeID
 		hasNodeToken
-		hasActionID
-		hasStatus
 		hasResultText
+		hasStatus
 	)
 	var seen uint64
 	var ignored [][]byte
@@ -1098,30 +1130,30 @@ func (d *decoder) actionResultRequest(b []byte, v *contract.ActionResultRequest)
 	for more := !has(b, "}"); more; b, more = comma(b) {
 		var member uint64
 		switch {
-		case has(b, `"nodeId"`):
-			member, b = hasNodeID, after(b[8:], ':')
-			b = d.id(b, &v.NodeID)
-		case has(b, `"nodeToken"`):
-			member, b = hasNodeToken, after(b[11:], ':')
-			b = readSecret(b, &v.NodeToken, rule.Token)
-		case has(b, `"actionId"`):
+		case len(b) >= 10 && string(b[:10]) == `"actionId"`:
 			member, b = hasActionID, after(b[10:], ':')
 			b = d.id(b, &v.ActionID)
-		case has(b, `"status"`):
+		case len(b) >= 8 && string(b[:8]) == `"nodeId"`:
+			member, b = hasNodeID, after(b[8:], ':')
+			b = d.id(b, &v.NodeID)
+		case len(b) >= 11 && string(b[:11]) == `"nodeToken"`:
+			member, b = hasNodeToken, after(b[11:], ':')
+			b = readSecretToken(b, &v.NodeToken)
+		case len(b) >= 12 && string(b[:12]) == `"resultText"`:
+			member, b = hasResultText, after(b[12:], ':')
+			b = d.text(b, &v.ResultText)
+		case len(b) >= 8 && string(b[:8]) == `"status"`:
 			member, b = hasStatus, after(b[8:], ':')
 			switch {
-			case has(b, `"running"`):
+			case len(b) >= 9 && string(b[:9]) == `"running"`:
 				v.Status, b = "running", b[9:]
-			case has(b, `"succeeded"`):
+			case len(b) >= 11 && string(b[:11]) == `"succeeded"`:
 				v.Status, b = "succeeded", b[11:]
-			case has(b, `"failed"`):
+			case len(b) >= 8 && string(b[:8]) == `"failed"`:
 				v.Status, b = "failed", b[8:]
 			default:
 				return nil
 			}
-		case has(b, `"resultText"`):
-			member, b = hasResultText, after(b[12:], ':')
-			b = d.text(b, &v.ResultText)
 		default:
 			b = ignoreMember(b, &ignored, 0)
 		}
@@ -1139,7 +1171,7 @@ func (d *decoder) actionResultRequest(b []byte, v *contract.ActionResultRequest)
 }
 
 func (d *decoder) actionResultResponse(b []byte, v *contract.ActionResultResponse) []byte {
-	const (
+	const ( // in canonical order
 		hasAccepted uint64 = 1 << iota
 		hasMessage
 	)
@@ -1149,10 +1181,10 @@ func (d *decoder) actionResultResponse(b []byte, v *contract.ActionResultRespons
 	for more := !has(b, "}"); more; b, more = comma(b) {
 		var member uint64
 		switch {
-		case has(b, `"accepted"`):
+		case len(b) >= 10 && string(b[:10]) == `"accepted"`:
 			member, b = hasAccepted, after(b[10:], ':')
 			b = readBool(b, &v.Accepted)
-		case has(b, `"message"`):
+		case len(b) >= 9 && string(b[:9]) == `"message"`:
 			member, b = hasMessage, after(b[9:], ':')
 			b = d.text(b, &v.Message)
 		default:
@@ -1172,18 +1204,18 @@ func (d *decoder) actionResultResponse(b []byte, v *contract.ActionResultRespons
 }
 
 func (d *decoder) serveZoneServiceRuntimeInfo(b []byte, v *contract.ServeZoneServiceRuntimeInfo) []byte {
-	const (
-		hasName uint64 = 1 << iota
-		hasServiceID
-		hasImage
+	const ( // in canonical order
+		hasCheckedAt uint64 = 1 << iota
 		hasDesiredImage
+		hasError
+		hasImage
 		hasImageVersion
+		hasName
+		hasRunning
 		hasRunningImageID
 		hasRunningTaskCount
-		hasRunning
-		hasCheckedAt
+		hasServiceID
 		hasUpdatedAt
-		hasError
 	)
 	var seen uint64
 	var ignored [][]byte
@@ -1191,41 +1223,41 @@ func (d *decoder) serveZoneServiceRuntimeInfo(b []byte, v *contract.ServeZoneSer
 	for more := !has(b, "}"); more; b, more = comma(b) {
 		var member uint64
 		switch {
-		case has(b, `"name"`):
-			member, b = hasName, after(b[6:], ':')
-			b = d.name(b, &v.Name)
-		case has(b, `"serviceId"`):
-			member, b = hasServiceID, after(b[11:], ':')
-			b = d.text(b, &v.ServiceID)
-		case has(b, `"image"`):
-			member, b = hasImage, after(b[7:], ':')
-			b = d.text(b, &v.Image)
-		case has(b, `"desiredImage"`):
+		case len(b) >= 11 && string(b[:11]) == `"checkedAt"`:
+			member, b = hasCheckedAt, after(b[11:], ':')
+			b = readInteger(b, &v.CheckedAt, 0, contract.MaxInteger)
+		case len(b) >= 14 && string(b[:14]) == `"desiredImage"`:
 			member, b = hasDesiredImage, after(b[14:], ':')
 			b = d.text(b, &v.DesiredImage)
-		case has(b, `"imageVersion"`):
+		case len(b) >= 7 && string(b[:7]) == `"error"`:
+			member, b = hasError, after(b[7:], ':')
+			b = d.text(b, &v.Error)
+		case len(b) >= 7 && string(b[:7]) == `"image"`:
+			member, b = hasImage, after(b[7:], ':')
+			b = d.text(b, &v.Image)
+		case len(b) >= 14 && string(b[:14]) == `"imageVersion"`:
 			member, b = hasImageVersion, after(b[14:], ':')
 			b = d.text(b, &v.ImageVersion)
-		case has(b, `"runningImageId"`):
+		case len(b) >= 6 && string(b[:6]) == `"name"`:
+			member, b = hasName, after(b[6:], ':')
+			b = d.name(b, &v.Name)
+		case len(b) >= 9 && string(b[:9]) == `"running"`:
+			member, b = hasRunning, after(b[9:], ':')
+			b = readBool(b, &v.Running)
+		case len(b) >= 16 && string(b[:16]) == `"runningImageId"`:
 			member, b = hasRunningImageID, after(b[16:], ':')
 			b = d.text(b, &v.RunningImageID)
-		case has(b, `"runningTaskCount"`):
+		case len(b) >= 18 && b[1] == 'r' && string(b[:18]) == `"runningTaskCount"`:
 			member, b = hasRunningTaskCount, after(b[18:], ':')
 			v.RunningTaskCount = new(int64)
 			b = readInteger(b, v.RunningTaskCount, 0, contract.MaxInteger)
-		case has(b, `"running"`):
-			member, b = hasRunning, after(b[9:], ':')
-			b = readBool(b, &v.Running)
-		case has(b, `"checkedAt"`):
-			member, b = hasCheckedAt, after(b[11:], ':')
-			b = readInteger(b, &v.CheckedAt, 0, contract.MaxInteger)
-		case has(b, `"updatedAt"`):
+		case len(b) >= 11 && string(b[:11]) == `"serviceId"`:
+			member, b = hasServiceID, after(b[11:], ':')
+			b = d.text(b, &v.ServiceID)
+		case len(b) >= 11 && string(b[:11]) == `"updatedAt"`:
 			member, b = hasUpdatedAt, after(b[11:], ':')
 			v.UpdatedAt = new(contract.Millis)
 			b = readInteger(b, v.UpdatedAt, 0, contract.MaxInteger)
-		case has(b, `"error"`):
-			member, b = hasError, after(b[7:], ':')
-			b = d.text(b, &v.Error)
 		default:
 			b = ignoreMember(b, &ignored, 0)
 		}
@@ -1243,22 +1275,22 @@ func (d *decoder) serveZoneServiceRuntimeInfo(b []byte, v *contract.ServeZoneSer
 }
 
 func (d *decoder) nodeRuntimeInfo(b []byte, v *contract.NodeRuntimeInfo) []byte {
-	const (
-		hasRuntime uint64 = 1 << iota
-		hasNodeID
-		hasMode
-		hasHostname
-		hasPlatform
-		hasArch
-		hasOSRelease
-		hasSparkVersion
-		hasCloudlyURL
-		hasCloudlyConnectionStatus
-		hasDockerAvailable
-		hasSwarmNodeID
-		hasServeZoneServices
+	const ( // in canonical order
+		hasArch uint64 = 1 << iota
 		hasCheckedAt
+		hasCloudlyConnectionStatus
+		hasCloudlyURL
+		hasDockerAvailable
+		hasHostname
 		hasLastError
+		hasMode
+		hasNodeID
+		hasOSRelease
+		hasPlatform
+		hasRuntime
+		hasServeZoneServices
+		hasSparkVersion
+		hasSwarmNodeID
 	)
 	var seen uint64
 	var ignored [][]byte
@@ -1266,74 +1298,74 @@ func (d *decoder) nodeRuntimeInfo(b []byte, v *contract.NodeRuntimeInfo) []byte 
 	for more := !has(b, "}"); more; b, more = comma(b) {
 		var member uint64
 		switch {
-		case has(b, `"runtime"`):
-			member, b = hasRuntime, after(b[9:], ':')
-			switch {
-			case has(b, `"spark"`):
-				v.Runtime, b = "spark", b[7:]
-			default:
-				return nil
-			}
-		case has(b, `"nodeId"`):
-			member, b = hasNodeID, after(b[8:], ':')
-			b = d.id(b, &v.NodeID)
-		case has(b, `"mode"`):
-			member, b = hasMode, after(b[6:], ':')
-			switch {
-			case has(b, `"cloudly"`):
-				v.Mode, b = "cloudly", b[9:]
-			case has(b, `"coreflow-node"`):
-				v.Mode, b = "coreflow-node", b[15:]
-			default:
-				return nil
-			}
-		case has(b, `"hostname"`):
-			member, b = hasHostname, after(b[10:], ':')
-			b = d.text(b, &v.Hostname)
-		case has(b, `"platform"`):
-			member, b = hasPlatform, after(b[10:], ':')
-			b = d.name(b, &v.Platform)
-		case has(b, `"arch"`):
+		case len(b) >= 6 && string(b[:6]) == `"arch"`:
 			member, b = hasArch, after(b[6:], ':')
 			b = d.name(b, &v.Arch)
-		case has(b, `"osRelease"`):
-			member, b = hasOSRelease, after(b[11:], ':')
-			b = d.text(b, &v.OSRelease)
-		case has(b, `"sparkVersion"`):
-			member, b = hasSparkVersion, after(b[14:], ':')
-			b = d.name(b, &v.SparkVersion)
-		case has(b, `"cloudlyUrl"`):
-			member, b = hasCloudlyURL, after(b[12:], ':')
-			b = d.text(b, &v.CloudlyURL)
-		case has(b, `"cloudlyConnectionStatus"`):
+		case len(b) >= 11 && string(b[:11]) == `"checkedAt"`:
+			member, b = hasCheckedAt, after(b[11:], ':')
+			b = readInteger(b, &v.CheckedAt, 0, contract.MaxInteger)
+		case len(b) >= 25 && b[1] == 'c' && string(b[:25]) == `"cloudlyConnectionStatus"`:
 			member, b = hasCloudlyConnectionStatus, after(b[25:], ':')
 			switch {
-			case has(b, `"not-configured"`):
+			case len(b) >= 16 && string(b[:16]) == `"not-configured"`:
 				v.CloudlyConnectionStatus, b = "not-configured", b[16:]
-			case has(b, `"connecting"`):
+			case len(b) >= 12 && string(b[:12]) == `"connecting"`:
 				v.CloudlyConnectionStatus, b = "connecting", b[12:]
-			case has(b, `"connected"`):
+			case len(b) >= 11 && string(b[:11]) == `"connected"`:
 				v.CloudlyConnectionStatus, b = "connected", b[11:]
-			case has(b, `"failed"`):
+			case len(b) >= 8 && string(b[:8]) == `"failed"`:
 				v.CloudlyConnectionStatus, b = "failed", b[8:]
 			default:
 				return nil
 			}
-		case has(b, `"dockerAvailable"`):
+		case len(b) >= 12 && string(b[:12]) == `"cloudlyUrl"`:
+			member, b = hasCloudlyURL, after(b[12:], ':')
+			b = d.text(b, &v.CloudlyURL)
+		case len(b) >= 17 && b[1] == 'd' && string(b[:17]) == `"dockerAvailable"`:
 			member, b = hasDockerAvailable, after(b[17:], ':')
 			b = readBool(b, &v.DockerAvailable)
-		case has(b, `"swarmNodeId"`):
-			member, b = hasSwarmNodeID, after(b[13:], ':')
-			b = d.text(b, &v.SwarmNodeID)
-		case has(b, `"serveZoneServices"`):
-			member, b = hasServeZoneServices, after(b[19:], ':')
-			b = d.serveZoneServiceRuntimeInfoList(b, &v.ServeZoneServices)
-		case has(b, `"checkedAt"`):
-			member, b = hasCheckedAt, after(b[11:], ':')
-			b = readInteger(b, &v.CheckedAt, 0, contract.MaxInteger)
-		case has(b, `"lastError"`):
+		case len(b) >= 10 && string(b[:10]) == `"hostname"`:
+			member, b = hasHostname, after(b[10:], ':')
+			b = d.text(b, &v.Hostname)
+		case len(b) >= 11 && string(b[:11]) == `"lastError"`:
 			member, b = hasLastError, after(b[11:], ':')
 			b = d.text(b, &v.LastError)
+		case len(b) >= 6 && string(b[:6]) == `"mode"`:
+			member, b = hasMode, after(b[6:], ':')
+			switch {
+			case len(b) >= 9 && string(b[:9]) == `"cloudly"`:
+				v.Mode, b = "cloudly", b[9:]
+			case len(b) >= 15 && string(b[:15]) == `"coreflow-node"`:
+				v.Mode, b = "coreflow-node", b[15:]
+			default:
+				return nil
+			}
+		case len(b) >= 8 && string(b[:8]) == `"nodeId"`:
+			member, b = hasNodeID, after(b[8:], ':')
+			b = d.id(b, &v.NodeID)
+		case len(b) >= 11 && string(b[:11]) == `"osRelease"`:
+			member, b = hasOSRelease, after(b[11:], ':')
+			b = d.text(b, &v.OSRelease)
+		case len(b) >= 10 && string(b[:10]) == `"platform"`:
+			member, b = hasPlatform, after(b[10:], ':')
+			b = d.name(b, &v.Platform)
+		case len(b) >= 9 && string(b[:9]) == `"runtime"`:
+			member, b = hasRuntime, after(b[9:], ':')
+			switch {
+			case len(b) >= 7 && string(b[:7]) == `"spark"`:
+				v.Runtime, b = "spark", b[7:]
+			default:
+				return nil
+			}
+		case len(b) >= 19 && b[1] == 's' && string(b[:19]) == `"serveZoneServices"`:
+			member, b = hasServeZoneServices, after(b[19:], ':')
+			b = d.serveZoneServiceRuntimeInfoList(b, &v.ServeZoneServices)
+		case len(b) >= 14 && string(b[:14]) == `"sparkVersion"`:
+			member, b = hasSparkVersion, after(b[14:], ':')
+			b = d.name(b, &v.SparkVersion)
+		case len(b) >= 13 && string(b[:13]) == `"swarmNodeId"`:
+			member, b = hasSwarmNodeID, after(b[13:], ':')
+			b = d.text(b, &v.SwarmNodeID)
 		default:
 			b = ignoreMember(b, &ignored, 0)
 		}
@@ -1351,9 +1383,9 @@ func (d *decoder) nodeRuntimeInfo(b []byte, v *contract.NodeRuntimeInfo) []byte 
 }
 
 func (d *decoder) clusterNode(b []byte, v *contract.ClusterNode) []byte {
-	const (
-		hasID uint64 = 1 << iota
-		hasData
+	const ( // in canonical order
+		hasData uint64 = 1 << iota
+		hasID
 	)
 	var seen uint64
 	var ignored [][]byte
@@ -1361,12 +1393,12 @@ func (d *decoder) clusterNode(b []byte, v *contract.ClusterNode) []byte {
 	for more := !has(b, "}"); more; b, more = comma(b) {
 		var member uint64
 		switch {
-		case has(b, `"id"`):
-			member, b = hasID, after(b[4:], ':')
-			b = d.id(b, &v.ID)
-		case has(b, `"data"`):
+		case len(b) >= 6 && string(b[:6]) == `"data"`:
 			member, b = hasData, after(b[6:], ':')
 			b = d.clusterNodeData(b, &v.Data)
+		case len(b) >= 4 && string(b[:4]) == `"id"`:
+			member, b = hasID, after(b[4:], ':')
+			b = d.id(b, &v.ID)
 		default:
 			b = ignoreMember(b, &ignored, 0)
 		}
@@ -1384,19 +1416,19 @@ func (d *decoder) clusterNode(b []byte, v *contract.ClusterNode) []byte {
 }
 
 func (d *decoder) clusterNodeData(b []byte, v *contract.ClusterNodeData) []byte {
-	const (
-		hasClusterID uint64 = 1 << iota
-		hasBaremetalID
-		hasNodeType
-		hasStatus
-		hasRole
+	const ( // in canonical order
+		hasBaremetalID uint64 = 1 << iota
+		hasClusterID
 		hasJoinedAt
 		hasLastHealthCheck
 		hasMetrics
-		hasSparkRuntimeInfo
-		hasSwarmNodeID
-		hasSSHKeys
+		hasNodeType
 		hasRequiredDebianPackages
+		hasRole
+		hasSparkRuntimeInfo
+		hasSSHKeys
+		hasStatus
+		hasSwarmNodeID
 	)
 	var seen uint64
 	var ignored [][]byte
@@ -1404,71 +1436,71 @@ func (d *decoder) clusterNodeData(b []byte, v *contract.ClusterNodeData) []byte 
 	for more := !has(b, "}"); more; b, more = comma(b) {
 		var member uint64
 		switch {
-		case has(b, `"clusterId"`):
-			member, b = hasClusterID, after(b[11:], ':')
-			b = d.id(b, &v.ClusterID)
-		case has(b, `"baremetalId"`):
+		case len(b) >= 13 && string(b[:13]) == `"baremetalId"`:
 			member, b = hasBaremetalID, after(b[13:], ':')
 			b = d.text(b, &v.BaremetalID)
-		case has(b, `"nodeType"`):
+		case len(b) >= 11 && string(b[:11]) == `"clusterId"`:
+			member, b = hasClusterID, after(b[11:], ':')
+			b = d.id(b, &v.ClusterID)
+		case len(b) >= 10 && string(b[:10]) == `"joinedAt"`:
+			member, b = hasJoinedAt, after(b[10:], ':')
+			b = readInteger(b, &v.JoinedAt, 0, contract.MaxInteger)
+		case len(b) >= 17 && b[1] == 'l' && string(b[:17]) == `"lastHealthCheck"`:
+			member, b = hasLastHealthCheck, after(b[17:], ':')
+			b = readInteger(b, &v.LastHealthCheck, 0, contract.MaxInteger)
+		case len(b) >= 9 && string(b[:9]) == `"metrics"`:
+			member, b = hasMetrics, after(b[9:], ':')
+			v.Metrics = new(contract.NodeMetrics)
+			b = d.nodeMetrics(b, v.Metrics)
+		case len(b) >= 10 && string(b[:10]) == `"nodeType"`:
 			member, b = hasNodeType, after(b[10:], ':')
 			switch {
-			case has(b, `"baremetal"`):
+			case len(b) >= 11 && string(b[:11]) == `"baremetal"`:
 				v.NodeType, b = "baremetal", b[11:]
-			case has(b, `"vm"`):
+			case len(b) >= 4 && string(b[:4]) == `"vm"`:
 				v.NodeType, b = "vm", b[4:]
-			case has(b, `"container"`):
+			case len(b) >= 11 && string(b[:11]) == `"container"`:
 				v.NodeType, b = "container", b[11:]
 			default:
 				return nil
 			}
-		case has(b, `"status"`):
-			member, b = hasStatus, after(b[8:], ':')
-			switch {
-			case has(b, `"initializing"`):
-				v.Status, b = "initializing", b[14:]
-			case has(b, `"online"`):
-				v.Status, b = "online", b[8:]
-			case has(b, `"offline"`):
-				v.Status, b = "offline", b[9:]
-			case has(b, `"maintenance"`):
-				v.Status, b = "maintenance", b[13:]
-			default:
-				return nil
-			}
-		case has(b, `"role"`):
+		case len(b) >= 24 && b[1] == 'r' && string(b[:24]) == `"requiredDebianPackages"`:
+			member, b = hasRequiredDebianPackages, after(b[24:], ':')
+			b = d.nameList(b, &v.RequiredDebianPackages)
+		case len(b) >= 6 && string(b[:6]) == `"role"`:
 			member, b = hasRole, after(b[6:], ':')
 			switch {
-			case has(b, `"master"`):
+			case len(b) >= 8 && string(b[:8]) == `"master"`:
 				v.Role, b = "master", b[8:]
-			case has(b, `"worker"`):
+			case len(b) >= 8 && string(b[:8]) == `"worker"`:
 				v.Role, b = "worker", b[8:]
 			default:
 				return nil
 			}
-		case has(b, `"joinedAt"`):
-			member, b = hasJoinedAt, after(b[10:], ':')
-			b = readInteger(b, &v.JoinedAt, 0, contract.MaxInteger)
-		case has(b, `"lastHealthCheck"`):
-			member, b = hasLastHealthCheck, after(b[17:], ':')
-			b = readInteger(b, &v.LastHealthCheck, 0, contract.MaxInteger)
-		case has(b, `"metrics"`):
-			member, b = hasMetrics, after(b[9:], ':')
-			v.Metrics = new(contract.NodeMetrics)
-			b = d.nodeMetrics(b, v.Metrics)
-		case has(b, `"sparkRuntimeInfo"`):
+		case len(b) >= 18 && b[1] == 's' && string(b[:18]) == `"sparkRuntimeInfo"`:
 			member, b = hasSparkRuntimeInfo, after(b[18:], ':')
 			v.SparkRuntimeInfo = new(contract.NodeRuntimeInfo)
 			b = d.nodeRuntimeInfo(b, v.SparkRuntimeInfo)
-		case has(b, `"swarmNodeId"`):
-			member, b = hasSwarmNodeID, after(b[13:], ':')
-			b = d.text(b, &v.SwarmNodeID)
-		case has(b, `"sshKeys"`):
+		case len(b) >= 9 && string(b[:9]) == `"sshKeys"`:
 			member, b = hasSSHKeys, after(b[9:], ':')
 			b = d.sshKeyList(b, &v.SSHKeys)
-		case has(b, `"requiredDebianPackages"`):
-			member, b = hasRequiredDebianPackages, after(b[24:], ':')
-			b = d.nameList(b, &v.RequiredDebianPackages)
+		case len(b) >= 8 && string(b[:8]) == `"status"`:
+			member, b = hasStatus, after(b[8:], ':')
+			switch {
+			case len(b) >= 14 && string(b[:14]) == `"initializing"`:
+				v.Status, b = "initializing", b[14:]
+			case len(b) >= 8 && string(b[:8]) == `"online"`:
+				v.Status, b = "online", b[8:]
+			case len(b) >= 9 && string(b[:9]) == `"offline"`:
+				v.Status, b = "offline", b[9:]
+			case len(b) >= 13 && string(b[:13]) == `"maintenance"`:
+				v.Status, b = "maintenance", b[13:]
+			default:
+				return nil
+			}
+		case len(b) >= 13 && string(b[:13]) == `"swarmNodeId"`:
+			member, b = hasSwarmNodeID, after(b[13:], ':')
+			b = d.text(b, &v.SwarmNodeID)
 		default:
 			b = ignoreMember(b, &ignored, 0)
 		}
@@ -1486,10 +1518,10 @@ func (d *decoder) clusterNodeData(b []byte, v *contract.ClusterNodeData) []byte 
 }
 
 func (d *decoder) sshKey(b []byte, v *contract.SSHKey) []byte {
-	const (
+	const ( // in canonical order
 		hasKeyName uint64 = 1 << iota
-		hasPublic
 		hasPrivate
+		hasPublic
 	)
 	var seen uint64
 	var ignored [][]byte
@@ -1497,15 +1529,15 @@ func (d *decoder) sshKey(b []byte, v *contract.SSHKey) []byte {
 	for more := !has(b, "}"); more; b, more = comma(b) {
 		var member uint64
 		switch {
-		case has(b, `"keyName"`):
+		case len(b) >= 9 && string(b[:9]) == `"keyName"`:
 			member, b = hasKeyName, after(b[9:], ':')
 			b = d.name(b, &v.KeyName)
-		case has(b, `"public"`):
+		case len(b) >= 9 && string(b[:9]) == `"private"`:
+			member, b = hasPrivate, after(b[9:], ':')
+			b = readSecretText(b, &v.Private)
+		case len(b) >= 8 && string(b[:8]) == `"public"`:
 			member, b = hasPublic, after(b[8:], ':')
 			b = d.text(b, &v.Public)
-		case has(b, `"private"`):
-			member, b = hasPrivate, after(b[9:], ':')
-			b = readSecret(b, &v.Private, rule.Text)
 		default:
 			b = ignoreMember(b, &ignored, 0)
 		}
@@ -1523,10 +1555,10 @@ func (d *decoder) sshKey(b []byte, v *contract.SSHKey) []byte {
 }
 
 func (d *decoder) heartbeatRequest(b []byte, v *contract.HeartbeatRequest) []byte {
-	const (
-		hasNodeID uint64 = 1 << iota
+	const ( // in canonical order
+		hasMetrics uint64 = 1 << iota
+		hasNodeID
 		hasNodeToken
-		hasMetrics
 		hasRuntimeInfo
 	)
 	var seen uint64
@@ -1535,16 +1567,16 @@ func (d *decoder) heartbeatRequest(b []byte, v *contract.HeartbeatRequest) []byt
 	for more := !has(b, "}"); more; b, more = comma(b) {
 		var member uint64
 		switch {
-		case has(b, `"nodeId"`):
-			member, b = hasNodeID, after(b[8:], ':')
-			b = d.id(b, &v.NodeID)
-		case has(b, `"nodeToken"`):
-			member, b = hasNodeToken, after(b[11:], ':')
-			b = readSecret(b, &v.NodeToken, rule.Token)
-		case has(b, `"metrics"`):
+		case len(b) >= 9 && string(b[:9]) == `"metrics"`:
 			member, b = hasMetrics, after(b[9:], ':')
 			b = d.nodeMetrics(b, &v.Metrics)
-		case has(b, `"runtimeInfo"`):
+		case len(b) >= 8 && string(b[:8]) == `"nodeId"`:
+			member, b = hasNodeID, after(b[8:], ':')
+			b = d.id(b, &v.NodeID)
+		case len(b) >= 11 && string(b[:11]) == `"nodeToken"`:
+			member, b = hasNodeToken, after(b[11:], ':')
+			b = readSecretToken(b, &v.NodeToken)
+		case len(b) >= 13 && string(b[:13]) == `"runtimeInfo"`:
 			member, b = hasRuntimeInfo, after(b[13:], ':')
 			b = d.nodeRuntimeInfo(b, &v.RuntimeInfo)
 		default:
@@ -1564,7 +1596,7 @@ func (d *decoder) heartbeatRequest(b []byte, v *contract.HeartbeatRequest) []byt
 }
 
 func (d *decoder) heartbeatResponse(b []byte, v *contract.HeartbeatResponse) []byte {
-	const (
+	const ( // in canonical order
 		hasAccepted uint64 = 1 << iota
 		hasMessage
 	)
@@ -1574,10 +1606,10 @@ func (d *decoder) heartbeatResponse(b []byte, v *contract.HeartbeatResponse) []b
 	for more := !has(b, "}"); more; b, more = comma(b) {
 		var member uint64
 		switch {
-		case has(b, `"accepted"`):
+		case len(b) >= 10 && string(b[:10]) == `"accepted"`:
 			member, b = hasAccepted, after(b[10:], ':')
 			b = readBool(b, &v.Accepted)
-		case has(b, `"message"`):
+		case len(b) >= 9 && string(b[:9]) == `"message"`:
 			member, b = hasMessage, after(b[9:], ':')
 			b = d.text(b, &v.Message)
 		default:
@@ -1597,6 +1629,8 @@ func (d *decoder) heartbeatResponse(b []byte, v *contract.HeartbeatResponse) []b
 }
 
 func (d *decoder) snapshotNodeList(b []byte, v *[]contract.SnapshotNode) []byte {
+	start := b
+	d.unsorted = false
 	b = after(b, '[')
 	list := make([]contract.SnapshotNode, 0, objectsAhead(b))
 	for more := !has(b, "]"); more; b, more = comma(b) {
@@ -1607,10 +1641,15 @@ func (d *decoder) snapshotNodeList(b []byte, v *[]contract.SnapshotNode) []byte 
 		b = d.snapshotNode(b, &list[len(list)-1])
 	}
 	*v = list
+	if len(list) > 0 && has(b, "]") {
+		d.keepIfCanonical(&list[0], len(list), start[:len(start)-len(b)+1])
+	}
 	return after(b, ']')
 }
 
 func (d *decoder) targetList(b []byte, v *[]contract.Target) []byte {
+	start := b
+	d.unsorted = false
 	b = after(b, '[')
 	list := make([]contract.Target, 0, objectsAhead(b))
 	for more := !has(b, "]"); more; b, more = comma(b) {
@@ -1621,6 +1660,9 @@ func (d *decoder) targetList(b []byte, v *[]contract.Target) []byte {
 		b = d.target(b, &list[len(list)-1])
 	}
 	*v = list
+	if len(list) > 0 && has(b, "]") {
+		d.keepIfCanonical(&list[0], len(list), start[:len(start)-len(b)+1])
+	}
 	return after(b, ']')
 }
 

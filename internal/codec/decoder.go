@@ -2,6 +2,7 @@ package codec
 
 import (
 	"bytes"
+	"strings"
 
 	"github.com/swarmpact/swarmpact/contract"
 	"github.com/swarmpact/swarmpact/internal/lex"
@@ -10,15 +11,48 @@ import (
 // A function that reads takes the input from the first byte of its value on, and returns the input after
 // that value, or nil if it does not accept it. Given nil it returns nil, so one test at the end is enough.
 
+// decoder holds what the functions that read one document share.
+type decoder struct {
+	// block is the memory that strings are cut from, which saves an allocation for each. Only declared
+	// members go into it, and no secret, so keeping one string keeps little else alive.
+	block strings.Builder
+
+	lastPlatform string // most nodes have the same one
+
+	unsorted bool      // since the last list began, some object's members were out of canonical order
+	list     knownList // the last list, if it came in canonical form
+}
+
 // Decode reads data into the zero document that pointer points to, and reports whether it satisfies the
 // JSON rules and the member rules. If not, the document may be partly filled. It shares no memory with data.
-func Decode(data []byte, pointer any) bool {
+// Until Reset, w may refer to data for the document's digests.
+func (w *Writer) Decode(data []byte, pointer any) bool {
 	if len(data) > contract.MaxDocumentBytes {
 		return false
 	}
+	if has(data, "\ufeff") {
+		data = data[len("\ufeff"):]
+	}
 	var d decoder
-	rest := d.document(lex.SkipSpace(bytes.TrimPrefix(data, []byte("\ufeff"))), pointer)
-	return rest != nil && len(lex.SkipSpace(rest)) == 0
+	rest := d.document(lex.SkipSpace(data), pointer)
+	if w.valid = rest != nil && len(lex.SkipSpace(rest)) == 0; w.valid {
+		w.list = d.list
+	}
+	return w.valid
+}
+
+// keepIfCanonical notes the JSON of a list that was just read, if the Writer would write those very bytes.
+// The generator calls it only for elements that nothing but order, white space and escapes can vary.
+func (d *decoder) keepIfCanonical(first any, length int, text []byte) {
+	if d.unsorted {
+		return
+	}
+	for _, c := range []byte(" \t\r\n\\") {
+		if bytes.IndexByte(text, c) >= 0 {
+			return
+		}
+	}
+	d.list = knownList{first, length, text}
 }
 
 // has reports whether b starts with literal.

@@ -2,7 +2,6 @@ package codec
 
 import (
 	"bytes"
-	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -10,15 +9,6 @@ import (
 	"github.com/swarmpact/swarmpact/internal/lex"
 	"github.com/swarmpact/swarmpact/internal/rule"
 )
-
-// decoder holds what the strings of one document share.
-type decoder struct {
-	// block is the memory that strings are cut from, which saves an allocation for each. Only declared
-	// members go into it, and no secret, so keeping one string keeps little else alive.
-	block strings.Builder
-
-	lastPlatform string // most nodes have the same one
-}
 
 // copyString returns text as a string. unread is how much of the input is left.
 func (d *decoder) copyString(text []byte, unread int) string {
@@ -104,7 +94,18 @@ func (d *decoder) platform(b []byte, v *string) []byte {
 func (d *decoder) text(b []byte, v *string) []byte   { return d.checked(b, v, rule.Text) }
 func (d *decoder) digest(b []byte, v *string) []byte { return d.checked(b, v, rule.Digest) }
 
-// readSecret reads a string that satisfies valid, into memory of its own.
+// A secret gets memory of its own.
+
+func readSecretToken(b []byte, v *contract.Secret) []byte {
+	if text := plain(b, rule.PlainTokenChar); len(text) > 0 && len(text) <= rule.MaxToken {
+		*v = contract.NewSecret(string(text))
+		return b[len(text)+2:]
+	}
+	return readSecret(b, v, rule.Token)
+}
+
+func readSecretText(b []byte, v *contract.Secret) []byte { return readSecret(b, v, rule.Text) }
+
 func readSecret(b []byte, v *contract.Secret, valid func(string) bool) []byte {
 	text, rest := unquote(b)
 	if *v = contract.NewSecret(string(text)); !valid(v.Reveal()) {

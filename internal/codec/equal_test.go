@@ -28,15 +28,36 @@ var mutations = flag.Int("mutations", 1500, "how many changed documents to try f
 // value. It returns whether it accepted.
 func requireSameDecoding(t *testing.T, k *kind.Kind, data []byte) bool {
 	generated, reflected := reflect.New(k.Type).Interface(), reflect.New(k.Type).Interface()
-	if !codec.Decode(data, generated) {
+	var w codec.Writer
+	if !w.Decode(data, generated) {
 		return false
 	}
 	report := wire.Decode(data, reflected, wire.Options{Open: k.Open})
 	require.Empty(t, report.Problems(), "%s %q", k.Name, data)
 	require.Equal(t, reflected, generated, "%s %q", k.Name, data)
+	require.Equal(t, digestOf(new(codec.Writer), reflected), digestOf(&w, generated), "%s %q", k.Name, data)
 	// Both decoders use package lex, and jsontext does not.
 	require.True(t, jsontext.Value(bytes.TrimPrefix(data, []byte("\ufeff"))).IsValid(), "%q", data)
 	return true
+}
+
+// digestOf returns a digest that covers a document's list. A Writer that decoded it may take the list from the input.
+func digestOf(w *codec.Writer, pointer any) contract.Digest {
+	switch v := pointer.(type) {
+	case *contract.ObservationV1:
+		return w.ObservationV1Digest(*v)
+	case *contract.ObservationV2:
+		return w.ObservationV2Digest(*v)
+	case *contract.ObservationV1Request:
+		return w.ObservationV1Digest(v.Observation)
+	case *contract.ObservationV2Request:
+		return w.ObservationV2Digest(v.Observation)
+	case *contract.SnapshotDocument:
+		return w.SnapshotDocumentDigest(*v)
+	case *contract.TargetSet:
+		return w.TargetSetDigest(*v)
+	}
+	return ""
 }
 
 // requireSameEncoding fails unless the generated check agrees with reflection, both ways, and the
@@ -65,7 +86,9 @@ func TestBothPathsAgreeOnVectorsAndMutations(t *testing.T) {
 		var accepted [][]byte
 		for _, data := range documents[k.Name] {
 			if requireSameDecoding(t, k, data) && len(data) < 2000 {
-				accepted = append(accepted, data)
+				canonical := jsontext.Value(bytes.Clone(data))
+				_ = canonical.Canonicalize() // with a byte order mark it stays as it is
+				accepted = append(accepted, data, canonical)
 			}
 			requireOrdinaryFormsAccepted(t, k, data)
 		}
@@ -124,7 +147,7 @@ func TestBothPathsAgreeOnEveryField(t *testing.T) {
 	documents := wiretest.Documents(t)
 	for _, k := range kind.All {
 		pointer := reflect.New(k.Type).Interface()
-		require.True(t, codec.Decode(fullest(k, documents[k.Name]), pointer), k.Name)
+		require.True(t, new(codec.Writer).Decode(fullest(k, documents[k.Name]), pointer), k.Name)
 		wiretest.EachField(pointer, func(_ string, field reflect.Value) {
 			switch {
 			case field.Kind() == reflect.Bool:
@@ -153,7 +176,7 @@ func TestBothPathsAgreeOnEveryField(t *testing.T) {
 // fullest returns the longest accepted document, apart from those that try a long string.
 func fullest(k *kind.Kind, documents [][]byte) (best []byte) {
 	for _, data := range documents {
-		if len(data) > len(best) && !bytes.Contains(data, []byte("xxxx")) && codec.Decode(data, reflect.New(k.Type).Interface()) {
+		if len(data) > len(best) && !bytes.Contains(data, []byte("xxxx")) && new(codec.Writer).Decode(data, reflect.New(k.Type).Interface()) {
 			best = data
 		}
 	}
@@ -162,15 +185,18 @@ func fullest(k *kind.Kind, documents [][]byte) (best []byte) {
 
 func TestAmountsAreTheNearestDouble(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
-	for range 20000 {
-		text := strconv.FormatUint(random.Uint64()>>random.IntN(64), 10)
+	for i := range 30 * *mutations {
+		text := strconv.FormatUint(random.Uint64()>>random.IntN(1+i%2*63), 10)
 		if point := 1 + random.IntN(len(text)); point < len(text) {
 			text = text[:point] + "." + text[point:]
+		}
+		if i%3 == 0 { // at or next to the midpoint of two doubles
+			text = strconv.FormatUint(1<<52+random.Uint64N(1<<52), 10) + []string{".5", ".499", ".501"}[random.IntN(3)]
 		}
 		want, err := strconv.ParseFloat(text, 64)
 		require.NoError(t, err)
 		var sample contract.NodeMetricsSample
-		ok := codec.Decode([]byte(`{"timestamp":0,"memoryUsedMB":0,"memoryAvailableMB":0,"cpuUsagePercent":`+text+`}`), &sample)
+		ok := new(codec.Writer).Decode([]byte(`{"timestamp":0,"memoryUsedMB":0,"memoryAvailableMB":0,"cpuUsagePercent":`+text+`}`), &sample)
 		if !ok || sample.CPUUsagePercent != want {
 			t.Fatalf("%s: accepted %v, read %v", text, ok, sample.CPUUsagePercent)
 		}

@@ -10,20 +10,17 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/swarmpact/swarmpact/contract"
-	"github.com/swarmpact/swarmpact/internal/rule"
 )
 
 // Writer writes canonical JSON (RFC 8785) and hashes it. The zero Writer is ready for use.
 //
-// Until [Writer.Reset] it serves one document, which must not change: a list that it has written once
-// goes into later digests without being written again.
+// Until [Writer.Reset] it serves one document, which must not change: a list that it has written once,
+// or read in canonical form, goes into later digests without being written again.
 type Writer struct {
-	// Valid promises that the document satisfies the member rules, so that most strings need no scan for escapes.
-	Valid bool
-
 	// Fault describes the first value that has no exact JSON form. The output is of no use if it is set.
 	Fault string
 
+	valid     bool   // the document satisfies the member rules, so most strings need no scan for escapes
 	buf       []byte // all that was written since the last reset
 	secretEnd int    // buf holds no secret from here on
 	encoding  bool   // Encode is running, so the size limit holds
@@ -32,13 +29,14 @@ type Writer struct {
 	hashing  bool // a digest is being computed
 	unhashed int  // where the part of its input starts that the hash has not had yet
 
-	list writtenList
+	list knownList
 }
 
-// writtenList identifies a slice, and locates its JSON in the buffer.
-type writtenList struct {
-	first              any // a pointer to its first element
-	length, start, end int
+// knownList is a slice and its canonical JSON.
+type knownList struct {
+	first  any // a pointer to its first element
+	length int
+	text   []byte
 }
 
 // Reset makes w ready for another document. It keeps no secret and no reference to the last one.
@@ -48,14 +46,15 @@ func (w *Writer) Reset() {
 	if cap(w.buf) > largestKept {
 		w.buf = nil
 	}
-	*w = Writer{buf: w.buf[:0], hash: w.hash}
+	w.buf, w.secretEnd, w.list, w.Fault = w.buf[:0], 0, knownList{}, ""
+	w.valid, w.encoding, w.hashing = false, false, false
 }
 
 // Encode checks the member rules and the size of the document that pointer points to, and returns its
 // JSON, which is good until Reset. It returns nil if it does not accept the document. Call it on a
 // Writer that has written nothing.
 func (w *Writer) Encode(pointer any) []byte {
-	if w.Valid = valid(pointer); !w.Valid {
+	if w.valid = valid(pointer); !w.valid {
 		return nil
 	}
 	w.encoding = true
@@ -91,7 +90,7 @@ func writeList[T any](w *Writer, b []byte, list []T, write func(*Writer, []byte,
 	}
 	if w.hashing && w.list.first == any(&list[0]) && w.list.length == len(list) {
 		w.hash.Write(b[w.unhashed:])
-		w.hash.Write(b[w.list.start:w.list.end])
+		w.hash.Write(w.list.text)
 		w.unhashed = len(b)
 		return b
 	}
@@ -107,7 +106,7 @@ func writeList[T any](w *Writer, b []byte, list []T, write func(*Writer, []byte,
 		b = append(write(w, b, &list[i]), ',')
 	}
 	b[len(b)-1] = ']'
-	w.list = writtenList{&list[0], len(list), start, len(b)}
+	w.list = knownList{&list[0], len(list), b[start:]}
 	return b
 }
 
@@ -121,7 +120,7 @@ func closeObject(b []byte) []byte {
 
 // word is text for a string whose rule allows no character that needs an escape.
 func (w *Writer) word(b []byte, s, member string) []byte {
-	if w.Valid {
+	if w.valid {
 		return append(b, s...)
 	}
 	return w.text(b, s, member)
@@ -129,7 +128,7 @@ func (w *Writer) word(b []byte, s, member string) []byte {
 
 // text appends s as it is written between its quotes. The last byte of b must be the opening quote.
 func (w *Writer) text(b []byte, s, member string) []byte {
-	if rule.All(s, rule.PlainChar) {
+	if isPlain(s) {
 		return append(b, s...)
 	}
 	b, err := jsontext.AppendQuote(b[:len(b)-1], s)
@@ -137,6 +136,24 @@ func (w *Writer) text(b []byte, s, member string) []byte {
 		w.fail(member, "is not valid UTF-8")
 	}
 	return b[:len(b)-1]
+}
+
+// isPlain reports whether s is ASCII that needs no escape. It tests eight bytes at a time.
+func isPlain(s string) bool {
+	const each = 0x0101010101010101
+	var found uint64
+	for ; len(s) >= 8; s = s[8:] {
+		x := uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
+			uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
+		// A byte's top bit is set if it is not ASCII, or by the borrow if it is below ' ', a quote or a backslash.
+		found |= x | (x - ' '*each) | ((x ^ '"'*each) - each) | ((x ^ '\\'*each) - each)
+	}
+	for i := range len(s) {
+		if c := s[i]; c < ' ' || c >= 0x80 || c == '"' || c == '\\' {
+			return false
+		}
+	}
+	return found&(0x80*each) == 0
 }
 
 func (w *Writer) secret(b []byte, s contract.Secret, member string) []byte {

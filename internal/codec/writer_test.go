@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -26,5 +27,34 @@ func TestAListIsReusedOnlyForTheSameSlice(t *testing.T) {
 	for _, list := range [][]contract.SnapshotNode{nodes, nodes, nodes[:1], nodes[1:], nodes[:0], nodes} {
 		document := contract.SnapshotDocument{Snapshot: contract.ManagerSnapshot{Nodes: list}}
 		require.Equal(t, new(Writer).SnapshotDocumentDigest(document), shared.SnapshotDocumentDigest(document))
+	}
+}
+
+func TestIsPlainSeesEveryByteAtEveryPlace(t *testing.T) {
+	for c := range 256 {
+		for i := range 19 {
+			text := []byte("abcdefghijklmnopqrs")
+			text[i] = byte(c)
+			require.Equal(t, c >= ' ' && c < 0x80 && c != '"' && c != '\\', isPlain(string(text)), "%q", text)
+		}
+	}
+}
+
+func TestOnlyACanonicalListIsTakenFromTheInput(t *testing.T) {
+	const list = `[{"availability":"active","managerStatus":{"leader":true,"reachability":"unknown"},` +
+		`"nodeName":"é","platform":"a/b","role":"manager","state":"down","swarmNodeId":"a"}]`
+	taken := func(nodes string) string {
+		var w Writer
+		require.True(t, w.Decode([]byte(`{"swarmClusterId": "s", "snapshot": {"snapshotVersion":1,"nodes": `+nodes+
+			` ,"nodeCount":1,"managerCount":1,"snapshotDigest":"sha256:`+strings.Repeat("0", 64)+`"}}`), new(contract.SnapshotDocument)), nodes)
+		return string(w.list.text)
+	}
+	require.Equal(t, list, taken(list))
+	for _, change := range [][2]string{
+		{"[", "[ "}, {"]", "\n]"}, {":", ":\t"}, {",", "\r,"}, {"a/b", `a\/b`}, {"é", `\u00e9`},
+		{`"role":"manager","state":"down"`, `"state":"down","role":"manager"`},
+		{`"leader":true,"reachability":"unknown"`, `"reachability":"unknown","leader":true`},
+	} {
+		require.Empty(t, taken(strings.Replace(list, change[0], change[1], 1)), change)
 	}
 }

@@ -23,8 +23,9 @@ const MaxQuoted = 2 + len(`\ud83d\udc33`)*contract.MaxTextLength
 
 // Sets of ASCII characters, as bits of the table below.
 const (
-	IDChar    = 1 << iota
-	PlainChar // printable, and written in JSON as it is
+	IDChar         = 1 << iota
+	PlainChar      // printable, and written in JSON as it is
+	PlainTokenChar // the same, without the space
 	tokenChar
 	platformChar
 	hexChar
@@ -41,23 +42,13 @@ var sets = func() (table [256]uint8) {
 	}
 	mark(IDChar, "AZ", "az", "09", ".", "_", ":", "-")
 	mark(PlainChar, " !", "#[", "]~")
+	mark(PlainTokenChar, "!", "#[", "]~")
 	mark(tokenChar, "!~")
 	mark(platformChar, "az", "09", ".")
 	mark(hexChar, "09", "af")
 	mark(printable, " ~")
 	return table
 }()
-
-// All reports whether every byte of s is in the set.
-func All(s string, set uint8) bool {
-	for ; len(s) >= 4; s = s[4:] {
-		set &= sets[s[0]] & sets[s[1]] & sets[s[2]] & sets[s[3]]
-	}
-	for i := range len(s) {
-		set &= sets[s[i]]
-	}
-	return set != 0
-}
 
 // Leading returns how many bytes at the start of b are in the set.
 func Leading(b []byte, set uint8) int {
@@ -74,7 +65,18 @@ func Leading(b []byte, set uint8) int {
 }
 
 // madeOf reports whether s has from 1 to most bytes, all in the set.
-func madeOf(s string, set uint8, most int) bool { return len(s) > 0 && len(s) <= most && All(s, set) }
+func madeOf(s string, set uint8, most int) bool {
+	if len(s) == 0 || len(s) > most {
+		return false
+	}
+	for ; len(s) > 4; s = s[4:] {
+		set &= sets[s[0]] & sets[s[1]] & sets[s[2]] & sets[s[3]]
+	}
+	for i := range len(s) {
+		set &= sets[s[i]]
+	}
+	return set != 0
+}
 
 // ID reports whether s is 1 to 128 of A-Z a-z 0-9 . _ : -
 func ID(s string) bool { return madeOf(s, IDChar, MaxID) }

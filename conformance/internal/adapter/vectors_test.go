@@ -40,7 +40,7 @@ func TestVectors(t *testing.T) {
 func TestVectorsHaveAnIDOfTheirOwnAndAReason(t *testing.T) {
 	seen := map[string]bool{}
 	for _, v := range allVectors(t) {
-		require.False(t, seen[v.ID()], "%s stands twice", v.ID())
+		require.False(t, seen[v.ID()], "%s appears twice", v.ID())
 		require.NotContains(t, v.ID(), "#", "a list of known failures could not name it")
 		require.NotEmpty(t, v.Why, v.ID())
 		seen[v.ID()] = true

@@ -113,7 +113,7 @@ func (w *writer) object(s *wire.Shape) object {
 	for _, when := range variants {
 		all = append(all, variant(s, when))
 	}
-	if all = append(all, rowsOf(s.Name)...); all != nil {
+	if all = append(all, crossField(s.Name)...); all != nil {
 		schema["allOf"] = all
 	}
 	return schema

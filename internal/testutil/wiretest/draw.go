@@ -26,7 +26,7 @@ func Check(t *testing.T, property func(*rapid.T)) {
 	rapid.Check(t, property)
 }
 
-// Sound draws a value of a wire type that keeps the member rules. It need not keep those across members.
+// Sound draws a value of a wire type that satisfies the member rules, though not always the cross-field ones.
 func Sound(t *rapid.T, typ reflect.Type) any { return drawer{t: t}.draw(typ) }
 
 // Faulty is [Sound], but now and then breaks a member rule or sets another variant's member. The value

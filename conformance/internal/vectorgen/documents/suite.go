@@ -12,7 +12,7 @@ func Files() map[string][]vector.Vector {
 		"validate-json":    jsonRules(),
 		"validate-strings": stringRules(),
 		"validate-numbers": numberRules(),
-		"validate-rows":    rowRules(),
+		"validate-rows":    crossFieldRules(),
 		"validate-binding": bindingRules(),
 		"digest":           digests(),
 		"fresh":            freshness(),

@@ -5,8 +5,8 @@ import (
 	"github.com/swarmpact/swarmpact/swarmspec"
 )
 
-// rowsOf returns the rules across members of the named Go type, as far as a schema can state them.
-func rowsOf(typeName string) list {
+// crossField returns the cross-field rules of the named Go type, as far as a schema can state them.
+func crossField(typeName string) list {
 	member := func(name string, schema any) object { return object{"properties": object{name: schema}} }
 	switch typeName {
 	case "ManagerSnapshot":

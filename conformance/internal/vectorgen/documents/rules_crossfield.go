@@ -22,7 +22,7 @@ func leader(id string) *node   { return snapshotNode(0).set("$.swarmNodeId", quo
 func follower(id string) *node { return leader(id).set("$.managerStatus.leader", "false") }
 func plain(id string) *node    { return snapshotNode(1).set("$.swarmNodeId", quote(id)) }
 
-func rowRules() []vector.Vector {
+func crossFieldRules() []vector.Vector {
 	var s suite
 	for _, holder := range []struct {
 		kind     string
@@ -36,23 +36,23 @@ func rowRules() []vector.Vector {
 		{"observation-v1-request", authenticated(req("observation", manager(1))), "$.observation", ".managerSnapshot"},
 		{"observation-v2-request", authenticated(req("observation", manager(2))), "$.observation", ".managerSnapshot"},
 	} {
-		s.snapshotRows(holder.kind, holder.document, holder.path+holder.member)
+		s.snapshotRules(holder.kind, holder.document, holder.path+holder.member)
 		s.text(holder.kind+":digest-of-another-swarm", "the digest covers the swarm's id", holder.kind,
 			holder.document.set(holder.path+holder.member+".snapshotDigest", quote(sha(snapshotInput("swarm-2", decode(snapshot().String()))))).String(),
 			at(holder.path+holder.member+".snapshotDigest", "digest"))
 		if holder.kind != "manager-snapshot" {
-			s.observationRows(holder.kind, holder.document, holder.path)
+			s.observationRules(holder.kind, holder.document, holder.path)
 		}
 	}
-	s.receiptRows()
-	s.targetSetRows()
-	s.actionRows()
+	s.receiptRules()
+	s.targetSetRules()
+	s.actionRules()
 	s.validate("heartbeat-request:another-node", "runtimeInfo describes the sending node", "heartbeat-request",
 		heartbeat().set("$.runtimeInfo.nodeId", `"node-2"`), at("$.runtimeInfo.nodeId", "consistency"))
 	return s
 }
 
-func (s *suite) snapshotRows(kind string, document *node, path string) {
+func (s *suite) snapshotRules(kind string, document *node, path string) {
 	try := func(name, why string, snapshot *node, problems ...problem) {
 		for i := range problems {
 			problems[i].Path = path + problems[i].Path
@@ -88,7 +88,7 @@ func (s *suite) snapshotRows(kind string, document *node, path string) {
 		problem{".nodeCount", "count"}, problem{".snapshotDigest", "digest"})
 }
 
-func (s *suite) observationRows(kind string, document *node, path string) {
+func (s *suite) observationRules(kind string, document *node, path string) {
 	const why = "the snapshot lists the reporting node as a manager"
 	local := path + ".localSwarmNodeId"
 	s.validate(kind+":local-not-listed", why, kind, document.set(local, `"other"`), at(local, "consistency"))
@@ -102,7 +102,7 @@ func (s *suite) observationRows(kind string, document *node, path string) {
 	}
 }
 
-func (s *suite) receiptRows() {
+func (s *suite) receiptRules() {
 	const kind, why = "observation-v2-response", "only acceptance-race is retryable"
 	race := rejectedReceipt().set("$.code", `"acceptance-race"`)
 	s.validate(kind+":race-retryable", why, kind, race.set("$.retryable", "true"), valid)
@@ -113,7 +113,7 @@ func (s *suite) receiptRows() {
 	}
 }
 
-func (s *suite) targetSetRows() {
+func (s *suite) targetSetRules() {
 	const kind = "target-set"
 	three := readySet().put("$.targets", list(target(0), target(1), target(2)))
 	try := func(name, why string, set *node, problems []problem) {
@@ -139,7 +139,7 @@ func (s *suite) targetSetRows() {
 	}
 }
 
-func (s *suite) actionRows() {
+func (s *suite) actionRules() {
 	const why = "drainFirst is true only on a reboot"
 	for _, actionName := range []string{"systemUpgrade", "serveZoneServiceUpdate"} {
 		other := action(0).around("$.payload.drainFirst").set("$.actionName", quote(actionName))
