@@ -1,7 +1,6 @@
 package validate
 
 import (
-	"bytes"
 	"encoding/json"
 
 	"github.com/swarmpact/swarmpact/contract"
@@ -59,7 +58,9 @@ func Marshal[T Document](value T) ([]byte, error) {
 	if problems := crossField(p, &value); len(problems) > 0 {
 		return nil, problems
 	}
-	return bytes.Clone(data), nil
+	out := make([]byte, len(data))
+	copy(out, data)
+	return out, nil
 }
 
 // ObservationV1 returns the problems of a V1 observation, each as "path: message", and none when it is

@@ -62,10 +62,15 @@ func has(b []byte, literal string) bool {
 
 // after reads the punctuation c, and the white space on both sides of it.
 func after(b []byte, c byte) []byte {
-	if b = lex.SkipSpace(b); len(b) == 0 || b[0] != c {
-		return nil
+	for i, next := range b {
+		if next == c {
+			return lex.SkipSpace(b[i+1:])
+		}
+		if !lex.IsSpace(next) {
+			break
+		}
 	}
-	return lex.SkipSpace(b[1:])
+	return nil
 }
 
 // comma reads a comma and the white space around it, and reports whether there was one.

@@ -42,7 +42,9 @@ type knownList struct {
 // Reset makes w ready for another document. It keeps no secret and no reference to the last one.
 func (w *Writer) Reset() {
 	const largestKept = 4 << 20
-	clear(w.buf[:w.secretEnd])
+	if w.secretEnd > 0 {
+		clear(w.buf[:w.secretEnd])
+	}
 	if cap(w.buf) > largestKept {
 		w.buf = nil
 	}
@@ -163,6 +165,9 @@ func (w *Writer) secret(b []byte, s contract.Secret, member string) []byte {
 }
 
 func (w *Writer) integer(b []byte, n int64, member string) []byte {
+	if 0 <= n && n <= 9 {
+		return append(b, '0'+byte(n))
+	}
 	if n > contract.MaxInteger || n < -contract.MaxInteger {
 		w.fail(member, "is beyond 2^53 - 1")
 	}

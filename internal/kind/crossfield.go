@@ -26,8 +26,11 @@ type Digester interface {
 func (c *Checker) Any(pointer any) {
 	if snapshot, ok := pointer.(*contract.ManagerSnapshot); ok { // the one part with rules of its own
 		c.snapshot(wire.Root, wire.Root+".snapshotDigest", snapshot)
-	} else if k := byType[reflect.TypeOf(pointer).Elem()]; k != nil && k.crossFieldAny != nil {
-		k.crossFieldAny(c, pointer)
+	}
+	for _, k := range All {
+		if k.Type == reflect.TypeOf(pointer).Elem() && k.crossFieldAny != nil {
+			k.crossFieldAny(c, pointer)
+		}
 	}
 }
 

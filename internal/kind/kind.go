@@ -76,21 +76,14 @@ func row[T any](name string, open bool, crossField func(*Checker, T), digest *Di
 	return k
 }
 
-var byType = func() map[reflect.Type]*Kind {
-	kinds := map[reflect.Type]*Kind{}
-	for _, k := range All {
-		kinds[k.Type] = k
-	}
-	return kinds
-}()
-
 // Of returns the kind of T. There is no default: it panics for a type that the table lacks.
 func Of[T any]() *Kind {
-	k := byType[reflect.TypeFor[T]()]
-	if k == nil {
-		panic(fmt.Sprintf("kind: %v is not in the table", reflect.TypeFor[T]()))
+	for _, k := range All { // faster than a map with types for keys
+		if _, ok := k.crossField.(func(*Checker, T)); ok {
+			return k
+		}
 	}
-	return k
+	panic(fmt.Sprintf("kind: %v is not in the table", reflect.TypeFor[T]()))
 }
 
 // CrossField returns the cross-field rules of T, or nil if it has none.

@@ -2,6 +2,7 @@ package kind
 
 import (
 	"reflect"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -16,7 +17,8 @@ func TestThereIsNoDefaultKind(t *testing.T) {
 func TestADocumentWithRulesIsOnlyInsideKindsWithRules(t *testing.T) {
 	for _, k := range All {
 		for _, s := range Objects(k) {
-			if inner := byType[s.Type]; inner != nil && inner.crossFieldAny != nil || s.Type == reflect.TypeFor[contract.ManagerSnapshot]() {
+			hasRules := slices.ContainsFunc(All, func(inner *Kind) bool { return inner.Type == s.Type && inner.crossFieldAny != nil })
+			if hasRules || s.Type == reflect.TypeFor[contract.ManagerSnapshot]() {
 				require.NotNil(t, k.crossFieldAny, "%s must run the cross-field rules of %s", k.Name, s.Name)
 			}
 		}

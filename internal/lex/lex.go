@@ -10,11 +10,14 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-var isSpace = [256]bool{' ': true, '\t': true, '\r': true, '\n': true}
+var spaces = [256]bool{' ': true, '\t': true, '\r': true, '\n': true}
+
+// IsSpace reports whether c is white space in JSON.
+func IsSpace(c byte) bool { return spaces[c] }
 
 // SkipSpace returns b without its leading white space.
 func SkipSpace(b []byte) []byte {
-	for len(b) > 0 && isSpace[b[0]] {
+	for len(b) > 0 && b[0] <= ' ' && spaces[b[0]] {
 		b = b[1:]
 	}
 	return b
