@@ -70,6 +70,18 @@ func TestACorrectionNeedsAReasonAndTheReleasedFingerprint(t *testing.T) {
 	}
 }
 
+func TestTheManualListsEveryCorrection(t *testing.T) {
+	corrections, err := os.ReadFile(correctionsFile)
+	require.NoError(t, err)
+	page, err := os.ReadFile("../../../docs/conformance.md")
+	require.NoError(t, err)
+	for line := range strings.Lines(string(corrections)) {
+		if fields := strings.Fields(line); len(fields) > 2 && !strings.HasPrefix(fields[0], "#") {
+			require.True(t, bytes.Contains(page, []byte("| `"+fields[2]+"` |")), "docs/conformance.md does not list the correction of %s", fields[2])
+		}
+	}
+}
+
 func fingerprint(t *testing.T, v vector.Vector) string {
 	text := bytes.NewBuffer(v.Line())
 	require.NoError(t, json.Compact(text, v.Expect))
