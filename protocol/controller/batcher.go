@@ -30,7 +30,7 @@ type batcher[In, Out any] struct {
 type call[In, Out any] struct {
 	ctx  context.Context
 	in   In
-	done chan struct{} // closed when its batch has ended
+	done chan struct{} // closed when its batch has ended; nil if the caller runs the batch
 
 	answered bool
 	out      Out
@@ -45,7 +45,7 @@ func (b *batcher[In, Out]) do(ctx context.Context, key string, in In) (out Out, 
 	if err := ctx.Err(); err != nil {
 		return out, err
 	}
-	c := &call[In, Out]{ctx: ctx, in: in, done: make(chan struct{})}
+	c := &call[In, Out]{ctx: ctx, in: in}
 	queue, place := b.join(key, c)
 	if queue == nil {
 		b.runBatch(key, []*call[In, Out]{c})
@@ -78,6 +78,7 @@ func (b *batcher[In, Out]) join(key string, c *call[In, Out]) (*list.List, *list
 		queue = list.New()
 		b.waiting[key] = queue
 	}
+	c.done = make(chan struct{})
 	return queue, queue.PushBack(c)
 }
 
@@ -108,7 +109,9 @@ func (b *batcher[In, Out]) runBatch(key string, calls []*call[In, Out]) {
 			if c.err != nil && c.ctx.Err() != nil {
 				c.err = c.ctx.Err()
 			}
-			close(c.done)
+			if c.done != nil {
+				close(c.done)
+			}
 		}
 		if next := b.takeWaiting(key); len(next) > 0 {
 			go b.runBatch(key, next)

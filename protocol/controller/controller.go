@@ -96,9 +96,9 @@ type Controller struct {
 // New returns a controller. It does not contact the store.
 func New(cfg Config) (*Controller, error) {
 	var freshErr, pendingErr, runningErr error
-	cfg.FreshFor, freshErr = checkSpan("FreshFor", cfg.FreshFor, defaultFreshFor)
-	cfg.PendingTimeout, pendingErr = checkSpan("PendingTimeout", cfg.PendingTimeout, defaultPendingTimeout)
-	cfg.RunningTimeout, runningErr = checkSpan("RunningTimeout", cfg.RunningTimeout, defaultRunningTimeout)
+	cfg.FreshFor, freshErr = checkDuration("FreshFor", cfg.FreshFor, defaultFreshFor)
+	cfg.PendingTimeout, pendingErr = checkDuration("PendingTimeout", cfg.PendingTimeout, defaultPendingTimeout)
+	cfg.RunningTimeout, runningErr = checkDuration("RunningTimeout", cfg.RunningTimeout, defaultRunningTimeout)
 	if err := cmp.Or(freshErr, pendingErr, runningErr); err != nil {
 		return nil, err
 	}

@@ -103,7 +103,7 @@ func TestFirstGeneration(t *testing.T) {
 	require.Equal(t, want, read(t, c))
 
 	later := newController(t, controller.Config{Store: store, Now: at.now, FirstGeneration: 7})
-	require.Equal(t, want, read(t, later), "a generation that was seen stands")
+	require.Equal(t, want, read(t, later), "a generation that was seen is kept")
 	require.EqualValues(t, 501, accept(t, later, node("n1"), worker("w1").Stamped("s", 1, epoch)).TargetGenerationAtAcceptance)
 }
 

@@ -46,7 +46,7 @@ func Derive(cluster ClusterState, now time.Time) (contract.TargetSet, Generation
 }
 
 func derive(cluster ClusterState, now time.Time) (*derivation, error) {
-	freshFor, err := checkSpan("FreshFor", cluster.FreshFor, defaultFreshFor)
+	freshFor, err := checkDuration("FreshFor", cluster.FreshFor, defaultFreshFor)
 	if err = cmp.Or(err, checkID("cluster", cluster.ClusterID), checkClock(now)); err != nil {
 		return nil, err
 	}
@@ -166,7 +166,7 @@ func exclusion(node *contract.SnapshotNode, reports bool) ExclusionReason {
 
 func millis(d time.Duration) contract.Millis { return contract.Millis(d.Milliseconds()) }
 
-func checkSpan(name string, d, byDefault time.Duration) (time.Duration, error) {
+func checkDuration(name string, d, byDefault time.Duration) (time.Duration, error) {
 	if d = cmp.Or(d, byDefault); d < time.Millisecond || d > maxDuration {
 		return 0, invalid("%s must be from 1 ms to 365 days, not %v", name, d)
 	}

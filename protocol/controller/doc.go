@@ -5,18 +5,19 @@
 //
 // [New] returns a [Controller], and [NewHandler] serves it over HTTP behind an [Authenticator]. One
 // controller serves any number of clusters; the authenticator says which one a node belongs to. The
-// application reads [Controller.TargetSet], asks [Controller.Explain] why a set is as it is, and gives
-// nodes work with [Controller.Enqueue].
+// application reads a set with [Controller.TargetSet] or follows it with [Controller.Watch], asks
+// [Controller.Explain] why a node is left out, and gives nodes work with [Controller.Enqueue]. Package
+// controllertest has a made-up fleet for tests.
 //
 // # State
 //
-// All state is in a [Store]. The default, [MemoryStore], ends with the process. Package redisstore lets
-// several controllers share state that outlives them, and package storetest checks a store of your own.
-// A Controller runs no goroutine while it is idle, so there is nothing to close.
+// All state is in a [Store]. The default, [MemoryStore], ends with the process. Package boltstore keeps it
+// in a file, package redisstore lets several controllers share it, and package storetest checks a store of
+// your own. A Controller runs no goroutine unless it is called or watched, so there is nothing to close.
 //
 // # With your own server
 //
-// The decisions are pure functions: [NewReport] and [Accept] judge an observation, [Derive] and [Explain]
-// compute the target set. Whoever calls them must store a node's state and the generation in its receipt
+// The decisions are pure functions: [NewReport] and [Accept] check an observation, and [Derive] and
+// [Explain] compute the target set. The caller must store a node's state and the generation in its receipt
 // together, and only if nothing that they were computed from has changed.
 package controller

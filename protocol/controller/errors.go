@@ -20,10 +20,10 @@ var (
 	// ErrStoredFormat reports a stored record that is damaged, or was written by a later release.
 	ErrStoredFormat = errors.New("unreadable stored record")
 
-	// ErrUnknownAction reports an action that the node does not have, or no longer has.
+	// ErrUnknownAction reports an action that the node does not have.
 	ErrUnknownAction = errors.New("unknown action")
 
-	// ErrActionNotPending reports an action that can no longer be cancelled.
+	// ErrActionNotPending reports an action that has started or ended, and so cannot be cancelled.
 	ErrActionNotPending = errors.New("action is not pending")
 
 	// ErrQueueFull reports a node that already has 100 unfinished actions.

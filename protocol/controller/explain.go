@@ -9,7 +9,7 @@ import (
 	"github.com/swarmpact/swarmpact/contract"
 )
 
-// Explanation says why a target set is as it is.
+// Explanation is a target set together with the reports and votes that it was derived from.
 type Explanation struct {
 	// TargetSet is the set that is explained.
 	TargetSet contract.TargetSet `json:"targetSet"`
@@ -43,7 +43,7 @@ type Explanation struct {
 	DamagedNodeIDs []string `json:"damagedNodeIds,omitempty"`
 }
 
-// NodeSummary sums up one node's last accepted report.
+// NodeSummary describes one node's last accepted report.
 type NodeSummary struct {
 	// NodeID is the controller's id for the node.
 	NodeID string `json:"nodeId"`
@@ -60,7 +60,7 @@ type NodeSummary struct {
 	// ExpiresAt is when it stops being fresh.
 	ExpiresAt contract.Millis `json:"expiresAt"`
 
-	// Fresh is true when the report counts. One from far in the future does not, though it has not expired.
+	// Fresh is true when the report counts. One that is dated far ahead does not, though it has not expired.
 	Fresh bool `json:"fresh"`
 
 	// Reason says why the state is unknown, if it is.

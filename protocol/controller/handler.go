@@ -63,7 +63,7 @@ func NewHandler(c *Controller, cfg HandlerConfig) (http.Handler, error) {
 		return nil, invalid("MaxBytesInFlight must be at least MaxBodyBytes, which is %d, not %d", cfg.MaxBodyBytes, cfg.MaxBytesInFlight)
 	}
 	var err error
-	if cfg.BodyTimeout, err = checkSpan("BodyTimeout", cfg.BodyTimeout, defaultBodyTimeout); err != nil {
+	if cfg.BodyTimeout, err = checkDuration("BodyTimeout", cfg.BodyTimeout, defaultBodyTimeout); err != nil {
 		return nil, err
 	}
 	return &handler{c, cfg, newBudget(cfg.MaxBytesInFlight, cfg.MaxBodyBytes)}, nil

@@ -9,7 +9,7 @@ import (
 // A cluster's actions share one partition, so that one Get serves the samples of many nodes. A node has a
 // record of its unfinished actions, which is all that a sample reads, a record of its finished ones, and a
 // record for the result text of each action that is not pending. Every commit rewrites the first, so its
-// version stands for all. The keys are unambiguous because no id has a slash.
+// version changes whenever any of them does. The keys are unambiguous because no id has a slash.
 
 func actionPartition(clusterID string) string { return "actions/" + clusterID }
 func openKey(nodeID string) string            { return nodeID + "/open" }

@@ -3,11 +3,14 @@ package controller
 import "context"
 
 // Store keeps versioned records for a [Controller], and need not understand them. Records are grouped in
-// partitions, and no call spans two. Partition names and keys are 1 to 512 printable ASCII characters.
+// partitions, and each call is for one partition. Partition names and keys are 1 to 512 printable ASCII characters.
 //
 // Each call must be atomic, must see every commit that returned before it began, and must be safe beside
 // any other. Neither side changes a Value once it has been handed over, so neither need copy it.
 // Package storetest checks all this.
+//
+// A controller batches its calls, so one can name thousands of keys. A call should return when its context
+// ends. A panic fails the controller's calls that needed it, and nothing else.
 type Store interface {
 	// Get returns one record for each key, in order. An absent one has its Key and version 0.
 	Get(ctx context.Context, partition string, keys []string) ([]Record, error)
@@ -25,8 +28,8 @@ type Record struct {
 	// Key names the record within its partition.
 	Key string
 
-	// Version tells this write of the record from every other. The writer chooses it: it is positive,
-	// takes all 63 bits and follows no order. It is 0 for an absent record.
+	// Version distinguishes this write of the record from every other. The writer chooses it: it is positive,
+	// uses all 63 bits and has no order. It is 0 for an absent record.
 	Version int64
 
 	// Value is any bytes.

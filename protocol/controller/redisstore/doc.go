@@ -1,5 +1,5 @@
 // Package redisstore keeps a controller's state in Redis, Valkey or Redis Cluster, so that several
-// controllers can share it and it outlives them.
+// controllers can share it and it survives their restarts.
 //
 // Each partition is one hash, named by the prefix and the partition, so every call touches one key. A
 // field is a record's key. Its value is "1:", the record's version as 16 hex digits, ":" and the record's

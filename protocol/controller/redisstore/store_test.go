@@ -9,6 +9,7 @@ import (
 
 	"github.com/swarmpact/swarmpact/internal/testutil/redistest"
 	"github.com/swarmpact/swarmpact/protocol/controller"
+	"github.com/swarmpact/swarmpact/protocol/controller/controllertest"
 	"github.com/swarmpact/swarmpact/protocol/controller/redisstore"
 	"github.com/swarmpact/swarmpact/protocol/controller/storetest"
 )
@@ -49,6 +50,23 @@ func TestFrozenFormat(t *testing.T) {
 	}))
 	require.Equal(t, map[string]string{"node/a": stored, "node/b": stored}, client.HGetAll(ctx, key).Val())
 	require.Equal(t, []string{key}, client.Keys(ctx, "*").Val())
+}
+
+func TestGenerationsRiseWhenRedisRestartsEmpty(t *testing.T) {
+	server := redistest.Start(t)
+	c, err := controller.New(controller.Config{Store: newStore(t, server.Client(), ""), FirstGeneration: 1000})
+	require.NoError(t, err)
+	fleet := controllertest.NewFleet(controllertest.FleetConfig{Managers: 3, Workers: 2})
+	var last int64
+	for range 2 {
+		server.Restart()
+		require.NoError(t, fleet.Report(t.Context(), c))
+		set, err := c.TargetSet(t.Context(), fleet.ClusterID())
+		require.NoError(t, err)
+		require.Len(t, set.Targets, 5)
+		require.Greater(t, set.Generation, last)
+		last = set.Generation
+	}
 }
 
 func TestForeignValuesAreRefusedAndKept(t *testing.T) {

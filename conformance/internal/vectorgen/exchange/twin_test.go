@@ -21,7 +21,7 @@ var seeds = flag.Uint64("seeds", 60, "how many random exchanges to compare")
 
 func pick[T any](r *rand.Rand, from ...T) T { return from[r.IntN(len(from))] }
 
-// randomAgent mostly repeats itself correctly, so that the controller's short cut is taken.
+// randomAgent mostly repeats itself correctly, so that the controller skips derivations.
 type randomAgent struct {
 	id       string
 	sees     contract.ObservationV2
@@ -99,7 +99,7 @@ func randomExchange(t *testing.T, r *rand.Rand) map[string]any {
 	return map[string]any{"op": "exchange", "cloudlyClusterId": "c", "freshFor": pick(r, 300_000, 300_000, 60_000), "steps": steps}
 }
 
-// The controller, short cut and all, answers as the naive port does, which derives in full every time.
+// The controller skips derivations, but must answer like the naive port, which derives every time.
 func TestControllerEqualsNaivePort(t *testing.T) {
 	seen := map[string]bool{}
 	for seed := range *seeds {
