@@ -1,3 +1,3 @@
-// Package e2e holds the test that joins every part of the module on real servers: agents on the nodes of a
-// Docker Swarm, a controller on Redis, and a job that is proven on the target set which they arrive at.
+// Package e2e holds the tests that join every part of the module on a real Docker Swarm. One goes from the
+// agents' reports to a proven job. The other operates a cluster through a drain, a token rotation and restarts.
 package e2e

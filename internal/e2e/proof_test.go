@@ -116,29 +116,32 @@ func (c *cluster) startAgent(node int, client agent.ClientConfig) {
 	c.t.Cleanup(c.stopAgent[node])
 }
 
-// awaitTargets returns the controller's set once it is ready with exactly these nodes, each under its agent's id.
+// awaitTargets returns the controller's set once it has exactly these nodes.
 func (c *cluster) awaitTargets(nodes ...int) (set contract.TargetSet) {
 	c.t.Helper()
-	var want []string
-	for _, node := range nodes {
-		want = append(want, fmt.Sprintf("%s agent-%d node%[2]d", c.lab.NodeID(node), node))
-	}
-	slices.Sort(want)
 	c.lab.Await("the target set", func(ctx context.Context) (err error) {
 		if set, err = c.reader.TargetSet(ctx, clusterID); err != nil {
 			return err
 		}
-		var got []string
-		for _, target := range set.Targets {
-			got = append(got, target.SwarmNodeID+" "+target.CloudlyNodeID+" "+target.NodeName)
-		}
-		if !slices.Equal(got, want) {
-			return fmt.Errorf("it is %s %s with %q", set.State, set.Reason, got)
-		}
-		return nil
+		return checkTargets(c.lab, set, nodes)
 	})
-	require.NoError(c.t, validate.Check(set))
 	return set
+}
+
+// checkTargets returns an error unless the set is valid and has exactly these nodes, each under its agent's id.
+func checkTargets(lab *labtest.Lab, set contract.TargetSet, nodes []int) error {
+	var want, got []string
+	for _, node := range nodes {
+		want = append(want, fmt.Sprintf("%s agent-%d node%[2]d", lab.NodeID(node), node))
+	}
+	slices.Sort(want)
+	for _, target := range set.Targets {
+		got = append(got, target.SwarmNodeID+" "+target.CloudlyNodeID+" "+target.NodeName)
+	}
+	if !slices.Equal(got, want) {
+		return fmt.Errorf("it is %s %s with %q", set.State, set.Reason, got)
+	}
+	return validate.Check(set)
 }
 
 // install proves a job on the set, and checks on the nodes' disks that it ran once on these and on no other.
