@@ -41,8 +41,9 @@ func program(snippet string) string {
 	}
 	head := "package main\n"
 	for _, path := range []string{
-		"context", "net/http", "os/exec", "time",
+		"context", "log", "net/http", "os/exec", "time",
 		module + "/contract", module + "/protocol/agent", module + "/protocol/controller", module + "/swarmspec/engine",
+		module + "/protocol/agent/host", module + "/protocol/controller/boltstore",
 	} {
 		if regexp.MustCompile(filepath.Base(path) + `\.[A-Z]`).MatchString(snippet) {
 			head += fmt.Sprintf("import %q\n", path)
