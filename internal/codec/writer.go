@@ -120,7 +120,7 @@ func closeObject(b []byte) []byte {
 	return append(b, '}')
 }
 
-// word is text for a string whose rule allows no character that needs an escape.
+// word does what text does, for a string whose rule allows no character that needs an escape.
 func (w *Writer) word(b []byte, s, member string) []byte {
 	if w.valid {
 		return append(b, s...)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/swarmpact/swarmpact/conformance/internal/vector"
 )
@@ -11,6 +12,7 @@ import (
 // Large returns the suite "large": the vectors of the size limits, which are too long to keep in a file.
 func Large() []vector.Vector {
 	var s suite
+	arrays := longArrays{}
 	for _, k := range kinds() {
 		eachMember(k, func(name string, document *node, path string, n *node) {
 			name = k.name + ":" + name
@@ -18,7 +20,7 @@ func Large() []vector.Vector {
 				s.longText(name, k.name, document, path, n.longText)
 			}
 			if n.nth != nil {
-				s.longArray(name, k.name, document, path, n)
+				s.longArray(name, k.name, document, path, arrays.of(n))
 			}
 		})
 	}
@@ -64,18 +66,33 @@ func (s *suite) longText(name, kind string, document *node, path string, text fu
 	}
 }
 
-func (s *suite) longArray(name, kind string, document *node, path string, n *node) {
+// longArrays holds the elements of each series by its first two, since several kinds have the same array
+// and it is slow to build.
+type longArrays map[string]func() []string
+
+// of returns a function that gives the first 20,001 elements of the array n.
+func (arrays longArrays) of(n *node) func() []string {
+	key := n.nth(0).String() + n.nth(1).String()
+	if arrays[key] == nil {
+		arrays[key] = sync.OnceValue(func() []string {
+			elements := make([]string, 20001)
+			for i := range elements {
+				elements[i] = n.nth(i).around("$").String()
+			}
+			return elements
+		})
+	}
+	return arrays[key]
+}
+
+func (s *suite) longArray(name, kind string, document *node, path string, elements func() []string) {
 	for over, rule := range []string{"", "limit"} {
 		if rule == "" && strings.HasPrefix(kind, "observation-") {
 			continue // the kind manager-snapshot has the same array
 		}
 		length := 20000 + over
 		s.later(fmt.Sprint(name, ":elements-", length), "a declared array has at most 20,000 elements", kind, at(path, rule), func() string {
-			elements := make([]string, length)
-			for i := range elements {
-				elements[i] = n.nth(i).around("$").String()
-			}
-			long := document.set(path, "["+strings.Join(elements, ",")+"]")
+			long := document.set(path, "["+strings.Join(elements()[:length], ",")+"]")
 			if snapshot, ok := strings.CutSuffix(path, ".nodes"); ok {
 				long = long.set(snapshot+".nodeCount", strconv.Itoa(length))
 			}
