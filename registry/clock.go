@@ -147,7 +147,11 @@ func (c *clock) fail(bucketZeroAnswered bool) (warning string) {
 func (r *Registry) readWithTime(ctx context.Context, requests ...request) ([]Result, error) {
 	for {
 		results := r.runAndAskTime(ctx, r.clock.claim(), requests...)
-		if results[0].Err != nil || r.clock.isKnown() {
+		known := r.clock.isKnown()
+		if !known && results[0].Err == nil {
+			results[0].Err = ctx.Err()
+		}
+		if known || results[0].Err != nil {
 			return results, failures(requests, results)
 		}
 	}
@@ -165,7 +169,7 @@ func (r *Registry) runAndAskTime(ctx context.Context, ask bool, requests ...requ
 	told, err := parseTime(results[len(requests)])
 	if err == nil {
 		r.clock.set(told, sent)
-	} else if results[0].Err == nil { // otherwise the caller has an error to report
+	} else if results[0].Err == nil && ctx.Err() == nil { // otherwise it says nothing about the time script
 		if warning := r.clock.fail(requests[0].bucket == 0); warning != "" {
 			r.log.WarnContext(ctx, warning, "error", q.failure(err))
 		}

@@ -132,6 +132,27 @@ func TestFailedReadings(t *testing.T) {
 	})
 }
 
+func TestCancelledReadingsAreNoRefusal(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var cancel context.CancelFunc
+		memory := registry.NewMemoryBackend()
+		r := withWrongClock(registry.Config{Backend: backendFunc(func(ctx context.Context, call registry.Call) registry.Result {
+			if call.Script == registry.ScriptTime {
+				cancel()
+			}
+			return runOne(ctx, memory, call)
+		})}, time.Hour)
+		for range 3 {
+			var ctx context.Context
+			ctx, cancel = context.WithCancel(t.Context())
+			_, err := r.List(ctx, registry.ListOptions{})
+			require.ErrorIs(t, err, context.Canceled)
+		}
+		require.Zero(t, errorOfLease(t, r))
+		cancel()
+	})
+}
+
 func TestSweepWithoutTheTimeDeletesNothing(t *testing.T) {
 	s := newSite(t, memoryStorage(), "p")
 	s.register(worker("w1", "blue", 1, "/a")) // years ago, by the local clock

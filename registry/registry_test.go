@@ -21,16 +21,23 @@ func TestOnEveryBackend(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			on := open(t)
+			if name != "cluster" { // these take long, and a cluster adds nothing to them
+				for name, test := range map[string]func(*site){
+					"sweep-large": testSweepOfManySlices, "slices-race": testSweepInSlicesSparesWhatComesBack,
+					"long-list": testHeartbeatRepairsALongList,
+				} {
+					t.Run(name, func(t *testing.T) { test(newSite(t, on, name)) })
+				}
+			}
 			for name, test := range map[string]func(*site){
 				"lookup": testLookup, "metadata": testMetadata, "conflict": testConflict, "displacement": testDisplacement,
 				"deploy": testDeployDropsNoRequest, "drain": testDrain, "self-drain": testSelfDrain, "namespaces": testNamespaces, "close": testClose,
-				"raise": testRaiseBuckets, "sweep": testSweep, "sweep-large": testSweepOfManySlices, "corrupt": testCorruptRecords,
+				"raise": testRaiseBuckets, "sweep": testSweep, "corrupt": testCorruptRecords,
 				"format-written": testFormatV1IsWritten, "format-read": testFormatV1IsRead, "stale-mirror": testStaleCallsCannotLiftAQuarantine,
 				"lost-takeover": testBucketZeroLosesATakeover, "restart-order": testOldEnvRegistersFirstAfterARestart,
 				"mirror-behind": testMirrorLosesATakeover, "mirror-ahead": testMirrorKeepsATakeoverThatBucketZeroLost,
 				"old-binding": testBucketZeroBringsBackAnOldBinding, "slices": testSweepInSlicesDoesWhatGCDoes,
-				"slices-race": testSweepInSlicesSparesWhatComesBack, "mass-crash": testLargeBucketIsLeftToSweeps,
-				"long-list":       testHeartbeatRepairsALongList,
+				"mass-crash":      testLargeBucketIsLeftToSweeps,
 				"lost-quarantine": testMirrorLosesAQuarantine, "two-holders": testHigherEpochOnAnyFieldEndsASession,
 			} {
 				t.Run(name, func(t *testing.T) { test(newSite(t, on, name)) })

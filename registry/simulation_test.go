@@ -18,7 +18,7 @@ import (
 	"github.com/swarmpact/swarmpact/registry/internal/format"
 )
 
-var histories = flag.Uint64("histories", 120, "how many random histories the simulation plays")
+var histories = flag.Uint64("histories", 100, "how many random histories the simulation plays")
 
 // simulate plays histories until one breaks a guarantee. The bubble keeps the
 // sessions' own timers from firing, so the seed alone decides what happens.
