@@ -11,7 +11,7 @@ import (
 
 const (
 	// maxClockFailures is how often in a row a backend that answers other calls
-	// may fail to tell its time before writes go ahead on the local clock.
+	// may fail to report its time before writes go ahead on the local clock.
 	maxClockFailures = 2
 
 	// maxLocalLead is how far the local clock may be ahead of the first reading
@@ -28,7 +28,7 @@ type clock struct {
 	maxAge   time.Duration // between readings
 
 	mu       sync.Mutex
-	reading  time.Time // the backend's time at readAt; zero if it never told
+	reading  time.Time // the backend's time at readAt; zero before the first reading
 	readAt   time.Time
 	askedAt  time.Time
 	failures int  // since the last reading, while bucket 0 answered other calls
@@ -51,8 +51,8 @@ func (c *clock) at(local time.Time) time.Time {
 	return c.reading.Add(local.Sub(c.readAt))
 }
 
-// isKnown reports whether the time is fit to write with: the backend has told
-// its own, or has shown that it will not.
+// isKnown reports whether writes may use this clock: the backend's time has been
+// read, or has proved unavailable.
 func (c *clock) isKnown() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -79,7 +79,7 @@ func (c *clock) due() bool {
 	return !c.known() || max(now.Sub(c.askedAt), now.Round(0).Sub(c.askedAt).Abs()) >= c.maxAge
 }
 
-// claim is isDue for a caller that will ask, which spares the others.
+// claim is isDue for a caller that will then ask, so that other callers need not.
 func (c *clock) claim() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -110,7 +110,7 @@ func (c *clock) claimForLookup() bool {
 // set takes a time that the backend read after the local time sent. By now its
 // clock shows at least that, and at most a round trip more. An estimate between
 // the two is kept, so that a slow reply cannot spoil a good one.
-func (c *clock) set(told, sent time.Time) {
+func (c *clock) set(reported, sent time.Time) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	now := c.local()
@@ -118,8 +118,8 @@ func (c *clock) set(told, sent time.Time) {
 	if c.reading.IsZero() {
 		lead = min(lead, maxLocalLead)
 	}
-	if estimate.Before(told) || estimate.After(told.Add(lead)) {
-		estimate = told
+	if estimate.Before(reported) || estimate.After(reported.Add(lead)) {
+		estimate = reported
 	}
 	c.reading, c.readAt, c.failures, c.warned = estimate, now, 0, false
 }
@@ -166,9 +166,9 @@ func (r *Registry) runAndAskTime(ctx context.Context, ask bool, requests ...requ
 	}
 	sent, q := r.clock.local(), request{ScriptTime, 0, []string{format.Workers}, nil}
 	results, _ := r.runAll(ctx, append(slices.Clip(requests), q))
-	told, err := parseTime(results[len(requests)])
+	reported, err := parseTime(results[len(requests)])
 	if err == nil {
-		r.clock.set(told, sent)
+		r.clock.set(reported, sent)
 	} else if results[0].Err == nil && ctx.Err() == nil { // otherwise it says nothing about the time script
 		if warning := r.clock.fail(requests[0].bucket == 0); warning != "" {
 			r.log.WarnContext(ctx, warning, "error", q.failure(err))

@@ -107,9 +107,11 @@ func TestBothReleasesShareALargeBucket(t *testing.T) {
 		for _, session := range sessions {
 			require.NoError(t, session.Heartbeat(ctx))
 		}
-		// The other release closes this session, and registers one with the same ID.
-		require.NoError(t, sessions[len(sessions)-1].Close(ctx))
-		sessions[len(sessions)-1] = must(sweeper.Register(ctx, worker(ids[len(ids)-1], "blue", 1, "/a")))
+		// The first release closes without deleting the flag, which must not hide a successor.
+		last := worker(ids[len(ids)-1], "blue", 1, "/a")
+		require.NoError(t, must(first.Register(ctx, last)).Close(ctx))
+		require.Contains(t, current.hash(0, "ns_workers"), "h/a "+last.SessionID)
+		must(current.Register(ctx, last))
 		require.NoError(t, sweeper.Sweep(ctx))
 		for _, gateway := range releases {
 			for bucket := range 3 {

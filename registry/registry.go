@@ -45,8 +45,7 @@ type Config struct {
 	// Now is the clock for leases, quarantines and deadlines. It must be safe
 	// for concurrent use. The default is the backend's clock, which on Redis is
 	// that of the server that holds bucket 0, so that all processes agree. If
-	// the backend will not tell its time, the local clock is used and Logger is
-	// told.
+	// that cannot be read, the registry logs a warning and uses [time.Now].
 	Now func() time.Time
 
 	// Logger is told of failures that no call returns, such as a missed

@@ -33,7 +33,9 @@ type Registration struct {
 	// names that start with "/".
 	Namespaces []string
 
-	// Env names the deployment. One env at a time serves a namespace on a host.
+	// Env names the deployment. One env at a time serves a namespace on a host,
+	// and a change of env stops its traffic for a lease. To deploy without that,
+	// keep the env and raise the epoch.
 	Env string
 
 	// Epoch ranks deployments: an env takes a namespace from another only with
@@ -74,7 +76,7 @@ type Worker struct {
 	Draining bool `json:"draining"`
 
 	// ExpiresAt is the first instant at which the worker is no longer live,
-	// unless it renews its lease. It is by the registry's clock; see [Config.Now].
+	// unless it renews its lease. It follows the registry's clock; see [Config.Now].
 	ExpiresAt time.Time `json:"expiresAt"`
 }
 

@@ -5,7 +5,8 @@
 --
 -- Reply: {'ok', recordRaw, epochEntriesJson},
 -- or {'conflict', '<field> is bound to <env> at epoch <epoch>'}.
--- At or past the client's drain deadline it stores nothing: recordRaw has expired, and there are no entries.
+-- At or past the client's drain deadline it stores nothing: recordRaw has expired,
+-- and epochEntriesJson is '{}'.
 
 --#include lib/refuse.lua
 --#include lib/values.lua
