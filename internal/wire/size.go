@@ -35,10 +35,8 @@ func (s *Shape) Size(v reflect.Value) int {
 		return s.Members[0].Shape.Size(v.Field(0))
 	}
 	size := 1 // the opening bracket; each item is followed by a comma or the closing one
-	add := func(item int) bool {
-		size = min(size+item+1, contract.MaxDocumentBytes+1)
-		return size <= contract.MaxDocumentBytes
-	}
+	const limit = contract.MaxDocumentBytes
+	add := func(item int) { size = min(size+item+1, limit+1) }
 	switch s.Kind {
 	case Object:
 		for i := range s.Members {
@@ -47,10 +45,12 @@ func (s *Shape) Size(v reflect.Value) int {
 			}
 		}
 	case Map:
-		for entry := v.MapRange(); entry.Next() && add(quotedSize(entry.Key().String())+1+s.Elem.Size(entry.Value())); {
+		for entry := v.MapRange(); size <= limit && entry.Next(); {
+			add(quotedSize(entry.Key().String()) + 1 + s.Elem.Size(entry.Value()))
 		}
 	default:
-		for i := 0; i < v.Len() && add(s.Elem.Size(v.Index(i))); i++ {
+		for i := 0; size <= limit && i < v.Len(); i++ {
+			add(s.Elem.Size(v.Index(i)))
 		}
 	}
 	return max(size, 2)
