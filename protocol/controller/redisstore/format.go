@@ -27,8 +27,9 @@ func encode(version int64, value []byte) []byte {
 
 func decode(key, stored string) (controller.Record, error) {
 	if len(stored) >= headerLength && strings.HasPrefix(stored, formatMark) && stored[headerLength-1] == ':' {
-		version, err := strconv.ParseUint(stored[len(formatMark):headerLength-1], 16, 63)
-		if err == nil && version > 0 {
+		digits := stored[len(formatMark) : headerLength-1]
+		version, err := strconv.ParseUint(digits, 16, 63)
+		if err == nil && version > 0 && digits == strings.ToLower(digits) { // commitScript compares the text
 			return controller.Record{Key: key, Version: int64(version), Value: []byte(stored[headerLength:])}, nil
 		}
 	}

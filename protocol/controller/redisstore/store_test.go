@@ -72,7 +72,7 @@ func TestGenerationsRiseWhenRedisRestartsEmpty(t *testing.T) {
 func TestForeignValuesAreRefusedAndKept(t *testing.T) {
 	ctx, client := t.Context(), redistest.Start(t).Client()
 	store := newStore(t, client, "p")
-	for _, stored := range []string{"2:0000000000000001:later", "", "1:01:short", "1:000000000000000g:", "1:0000000000000000:", "1:8000000000000000:", "1:0000000000000001;"} {
+	for _, stored := range []string{"2:0000000000000001:later", "", "1:01:short", "1:000000000000000g:", "1:000000000000000A:", "1:0000000000000000:", "1:8000000000000000:", "1:0000000000000001;"} {
 		require.NoError(t, client.HSet(ctx, "p:x", "a", stored).Err())
 		_, err := store.Get(ctx, "x", []string{"a"})
 		require.ErrorIs(t, err, controller.ErrStoredFormat, stored)
