@@ -133,6 +133,7 @@ func (b *batch) apply(s *clusterRecords, now time.Time) *changes {
 				continue
 			}
 			s.nodes[j.nodeID] = &storedNode{NodeState: decision.State, vote: j.vote}
+			s.empty = false
 			if j.vote != "" {
 				ch.snapshots = append(ch.snapshots, j)
 			}

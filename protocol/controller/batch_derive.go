@@ -83,10 +83,7 @@ func (s *clusterRecords) updateSnapshots(ch *changes) (tx Transaction) {
 }
 
 func (b *batch) deriveFrom(s *clusterRecords, now contract.Millis) (*derivation, error) {
-	snapshots, damagedSnapshots, err := s.decodeSnapshots()
-	if err != nil {
-		return nil, err
-	}
+	snapshots, damagedSnapshots := s.decodeSnapshots()
 	view := clusterView{
 		clusterID:        b.clusterID,
 		freshFor:         millis(b.cfg.FreshFor),
@@ -104,7 +101,7 @@ func (b *batch) mustStore(s *clusterRecords, d *derivation) bool {
 	switch {
 	case d.unreadable != nil && !b.has(forgetJob): // nobody is given the set
 		return false
-	case s.isEmpty() && b.cfg.GenerationFromClock && d.generation.Reason == "": // the clock will be later anyway
+	case s.empty && b.cfg.GenerationFromClock && d.generation.isInitial(): // the first report will start from a later time
 		return false
 	}
 	return d.generation != s.generation()

@@ -14,6 +14,7 @@ import (
 type clusterRecords struct {
 	head     *head // nil if it is absent or damaged
 	headLost bool  // it is damaged, or absent although nodes are stored
+	empty    bool  // the store does not know the cluster, and no report has been applied since the read
 
 	headVersion, markerVersion int64
 	turn                       Record
@@ -35,6 +36,7 @@ func parseCluster(records []Record) (*clusterRecords, error) {
 		}
 	}
 	s.headLost = s.head == nil && (s.headVersion != 0 || len(s.nodes)+len(s.damaged) > 0)
+	s.empty = s.head == nil && !s.headLost
 	return s, nil
 }
 
@@ -82,26 +84,21 @@ func (s *clusterRecords) generation() Generation {
 	return s.head.generation
 }
 
-// isEmpty reports whether the store does not know the cluster, and no report has been applied since the read.
-func (s *clusterRecords) isEmpty() bool { return s.head == nil && !s.headLost && len(s.nodes) == 0 }
-
 // damagedNodeIDs returns the keys of damaged, in order.
 func (s *clusterRecords) damagedNodeIDs() []string { return slices.Sorted(maps.Keys(s.damaged)) }
 
-// decodeSnapshots returns each snapshot that some report votes for, or else why it is damaged.
-func (s *clusterRecords) decodeSnapshots() (decoded map[contract.Digest]*contract.ManagerSnapshot, damaged map[contract.Digest]error, err error) {
+// decodeSnapshots returns each snapshot that some report votes for, or else why it is damaged. One that
+// seems to be in a later format is damaged too: a later release would have written the head along with it.
+func (s *clusterRecords) decodeSnapshots() (decoded map[contract.Digest]*contract.ManagerSnapshot, damaged map[contract.Digest]error) {
 	for _, n := range s.nodes {
 		if n.vote == "" || decoded[n.vote] != nil || damaged[n.vote] != nil {
 			continue
 		}
-		switch snapshot, err := decodeSnapshot(s.snapshots[n.vote], n.Report.SwarmClusterID, n.vote); {
-		case err == nil:
-			put(&decoded, n.vote, snapshot)
-		case errors.Is(err, errDamaged):
+		if snapshot, err := decodeSnapshot(s.snapshots[n.vote], n.Report.SwarmClusterID, n.vote); err != nil {
 			put(&damaged, n.vote, err)
-		default:
-			return nil, nil, err
+		} else {
+			put(&decoded, n.vote, snapshot)
 		}
 	}
-	return decoded, damaged, nil
+	return decoded, damaged
 }

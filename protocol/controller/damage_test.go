@@ -21,7 +21,7 @@ import (
 )
 
 // withDamage yields the dump once for each way to damage one record: with a bit flipped, cut short, extended
-// and deleted. A flip in the first byte can make it a later format, so that byte is left out.
+// and deleted. A flip in the first byte can make it a later format, so that byte is left out, except in a snapshot.
 func withDamage(frozen dump, partition, key string) iter.Seq2[string, dump] {
 	return func(yield func(string, dump) bool) {
 		values, good := frozen[partition], frozen[partition][key]
@@ -31,7 +31,11 @@ func withDamage(frozen dump, partition, key string) iter.Seq2[string, dump] {
 		for i := range value {
 			variants[fmt.Sprint("cut to ", i)] = good[:2*i]
 		}
-		for bit := 8; bit < 8*len(value); bit++ {
+		firstBit := 8
+		if strings.HasPrefix(key, "snapshot/") {
+			firstBit = 0
+		}
+		for bit := firstBit; bit < 8*len(value); bit++ {
 			flipped := slices.Clone(value)
 			flipped[bit/8] ^= 1 << (bit % 8)
 			variants[fmt.Sprint("bit ", bit)] = hex.EncodeToString(flipped)
@@ -71,13 +75,15 @@ func TestDamagedSnapshotIsNeverServedAndIsReplaced(t *testing.T) {
 }
 
 func TestManagersMoveOnFromADamagedSnapshot(t *testing.T) {
-	frozen := readFrozen(t, format2)
-	frozen["cluster/prod"]["snapshot/"+string(frozenLeader(t).ManagerSnapshot.SnapshotDigest)] = "02"
-	d := frozen.open(t)
-	accept(t, d.Controller, node("n1"), manager(t, "m1", listed("m1")).Stamped("b", 2, d.millis()))
-	require.ErrorIs(t, errorOf(d.TargetSet(t.Context(), "prod")), controller.ErrStoredFormat, "n2's vote might be the other half of a split")
-	accept(t, d.Controller, node("n2"), worker("m2").Stamped("a", 2, d.millis()))
-	require.Len(t, read(t, d.Controller).Targets, 1)
+	for _, value := range []string{"02", "82"} { // the second seems to be in a later format
+		frozen := readFrozen(t, format2)
+		frozen["cluster/prod"]["snapshot/"+string(frozenLeader(t).ManagerSnapshot.SnapshotDigest)] = value
+		d := frozen.open(t)
+		accept(t, d.Controller, node("n1"), manager(t, "m1", listed("m1")).Stamped("b", 2, d.millis()))
+		require.ErrorIs(t, errorOf(d.TargetSet(t.Context(), "prod")), controller.ErrStoredFormat, "n2's vote might be the other half of a split")
+		accept(t, d.Controller, node("n2"), worker("m2").Stamped("a", 2, d.millis()))
+		require.Len(t, read(t, d.Controller).Targets, 1)
+	}
 }
 
 func TestDamagedNodeIsLeftOutUntilForgotten(t *testing.T) {
@@ -186,6 +192,24 @@ func (s refusingStore) Get(ctx context.Context, partition string, keys []string)
 
 func (s refusingStore) List(ctx context.Context, partition string) ([]controller.Record, error) {
 	return refuseEmpty(s.Store.List(ctx, partition))
+}
+
+// The derivation read the node before its record was damaged, and commits after the record is deleted.
+func TestDeletingAnUnreadableNodeDefeatsTheDerivationThatReadIt(t *testing.T) {
+	d := readFrozen(t, format2).open(t)
+	other := newController(t, controller.Config{Store: d.store.Store, Now: d.now})
+	d.store.before = func(ctx context.Context, call string) error {
+		if call != "commit" || d.store.commits.Load() > 1 {
+			return nil
+		}
+		unreadable := controller.Record{Key: "node/n3", Version: 2, Value: []byte{0x82}}
+		require.NoError(t, d.store.Store.Commit(ctx, "cluster/prod", controller.Transaction{Puts: []controller.Record{unreadable}}))
+		return errorOf(other.Forget(ctx, node("n3")))
+	}
+	receipt := accept(t, d.Controller, node("n3"), worker("w1").Stamped("b", 1, d.millis()))
+	require.Equal(t, read(t, other).Generation, receipt.TargetGenerationAtAcceptance)
+	again := accept(t, other, node("n3"), worker("w1").Stamped("a", 1, d.millis()+1))
+	require.Equal(t, receipt.TargetGenerationAtAcceptance, again.TargetGenerationAtAcceptance, "the forgotten session is not retired")
 }
 
 func TestReportReplacesASnapshotThatIsRefused(t *testing.T) {

@@ -33,6 +33,8 @@ func (c *Controller) Forget(ctx context.Context, id Identity) (contract.TargetSe
 
 // deleteUnreadable deletes a record if it is so damaged that the partition cannot be read: the store refuses
 // it, or it seems to be in a later format although the head is not. It reports whether it did.
+//
+// It also writes the refresh marker, so that a derivation which read the record earlier cannot commit.
 func (c *Controller) deleteUnreadable(ctx context.Context, clusterID, key string) bool {
 	partition := clusterPartition(clusterID)
 	parse := func(key string) error {
@@ -43,5 +45,5 @@ func (c *Controller) deleteUnreadable(ctx context.Context, clusterID, key string
 		return err
 	}
 	return parse(headKey) == nil && errors.Is(parse(key), ErrStoredFormat) &&
-		c.store.commit(ctx, partition, Transaction{Deletes: []string{key}}) == nil
+		c.store.commit(ctx, partition, Transaction{Puts: []Record{markerRecord()}, Deletes: []string{key}}) == nil
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
+	"strings"
 	"testing"
 	"time"
 
@@ -200,7 +201,12 @@ func TestLaterFormatsAreNamedAndKept(t *testing.T) {
 		t.Helper()
 		d := later.open(t)
 		err := errorOf(d.SubmitObservationV2(t.Context(), node("n4"), worker("w1").Stamped("a", 1, epoch)))
-		if partition != "cluster/prod" {
+		switch {
+		case strings.HasPrefix(key, "snapshot/"): // beside a head in this format it counts as damaged, so reports go on
+			require.Equal(t, later[partition][key], dumpOf(t, d.store)[partition][key])
+			d = later.open(t)
+			err = errorOf(d.TargetSet(t.Context(), "prod"))
+		case partition != "cluster/prod":
 			d = later.open(t)
 			err = errors.Join(errorOf(d.Actions(t.Context(), node("n1"))), errorOf(d.Actions(t.Context(), node("n2"))))
 		}

@@ -1,6 +1,10 @@
 package controller
 
-import "github.com/swarmpact/swarmpact/contract"
+import (
+	"cmp"
+
+	"github.com/swarmpact/swarmpact/contract"
+)
 
 // Generation is what one derivation hands to the next. The zero value is the generation before any report.
 type Generation struct {
@@ -26,9 +30,12 @@ func (g *Generation) clock(now contract.Millis) contract.Millis {
 	return now
 }
 
+// isInitial reports whether g is the generation before any report, whatever its number.
+func (g *Generation) isInitial() bool { return g.Reason == "" && g.Digest == "" }
+
 // names reports whether g is the generation of a set with this reason or digest.
 func (g *Generation) names(reason contract.UnavailableReason, sum contract.Digest) bool {
-	if g.Reason == "" && g.Digest == "" {
+	if g.isInitial() {
 		return reason == contract.UnavailableReasonNeverObserved
 	}
 	return reason == g.Reason && sum == g.Digest
@@ -68,11 +75,8 @@ func (c *Controller) previousGeneration(clusterID string, s *clusterRecords, now
 	if c.cfg.GenerationFromClock || s.headLost { // nothing else says how far a lost head had counted
 		floor = max(floor, min(int64(now), maxFirstGeneration))
 	}
-	if s.isEmpty() && highest.Number == 0 {
-		return Generation{Number: floor}
-	}
-	if s.isEmpty() && highest.names(contract.UnavailableReasonNeverObserved, "") {
-		return highest
+	if s.empty && highest.isInitial() { // as far as this controller knows, nobody has reported yet
+		return Generation{Number: cmp.Or(highest.Number, floor)}
 	}
 	for _, n := range s.nodes {
 		floor = max(floor, n.Generation)

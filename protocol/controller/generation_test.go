@@ -1,9 +1,14 @@
 package controller_test
 
 import (
+	"context"
+	"sync"
+	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/swarmpact/swarmpact/contract"
@@ -104,4 +109,58 @@ func TestUnstoredGenerationIsNotUndercutByASlowClock(t *testing.T) {
 	before := read(t, reader)
 	accept(t, newController(t, controller.Config{Store: store, Now: behind.now, GenerationFromClock: true}), node("n1"), worker("w1").Stamped("s", 1, epoch))
 	require.Equal(t, before.Generation+1, read(t, reader).Generation)
+}
+
+// The idle controller last saw a cluster without nodes, and cannot know how far the other one has counted since.
+func TestIdleControllerStoresNoOldGenerationInAnEmptiedStore(t *testing.T) {
+	for name, tc := range map[string]struct {
+		before func(*testing.T, *controller.Controller, *controllertest.Node)
+		after  func(*testing.T, *controller.Controller)
+	}{
+		"it saw the last node forgotten, and reads": {
+			before: func(t *testing.T, c *controller.Controller, n *controllertest.Node) {
+				require.NoError(t, n.Report(t.Context(), c))
+				require.NoError(t, errorOf(c.Forget(t.Context(), n.Identity)))
+			},
+			after: func(t *testing.T, c *controller.Controller) { read(t, c) },
+		},
+		"it saw no report, and one batch accepts and forgets a node": {
+			before: func(t *testing.T, c *controller.Controller, _ *controllertest.Node) { read(t, c) },
+			after: func(t *testing.T, c *controller.Controller) {
+				var group sync.WaitGroup
+				group.Go(func() { read(t, c) }) // the other two wait for it
+				synctest.Wait()
+				group.Go(func() { accept(t, c, node("brief"), worker("w9").Stamped("s", 1, now())) })
+				synctest.Wait()
+				group.Go(func() { assert.NoError(t, errorOf(c.Forget(t.Context(), node("brief")))) })
+				group.Wait()
+			},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				store, fleet := newSpy(), controllertest.NewFleet(controllertest.FleetConfig{Managers: 1, Workers: 2})
+				var holdNextList atomic.Bool
+				slow := &spy{Store: store, before: func(_ context.Context, call string) error {
+					if call == "list" && holdNextList.Swap(false) {
+						time.Sleep(time.Second)
+					}
+					return nil
+				}}
+				idle := newController(t, controller.Config{Store: slow, GenerationFromClock: true})
+				busy := newController(t, controller.Config{Store: store, GenerationFromClock: true})
+				tc.before(t, idle, fleet.Nodes()[0])
+				time.Sleep(time.Minute)
+				require.NoError(t, fleet.Report(t.Context(), busy))
+				lost := read(t, busy).Generation
+
+				time.Sleep(time.Minute)
+				store.Store = controller.NewMemoryStore()
+				holdNextList.Store(true)
+				tc.after(t, idle)
+				receipt := accept(t, idle, node("n1"), worker("w1").Stamped("s", 1, now()))
+				require.Greater(t, receipt.TargetGenerationAtAcceptance, lost)
+			})
+		})
+	}
 }
