@@ -208,3 +208,10 @@ func TestPeersDoTheSameJobs(t *testing.T) {
 		require.Error(t, p.receiveSample(edit(body, ":9120", ":-9120")), p.name)
 	}
 }
+
+func TestOnlyTheStrictPeerRefusesARepeatedMember(t *testing.T) {
+	body := bytes.Replace(bodyOf(t, sample(t)), []byte("{"), []byte(`{"nodeId":"node-2",`), 1)
+	for _, p := range peers() {
+		require.Equal(t, p.name == "goccy-v2", p.receiveSample(body) != nil, p.name)
+	}
+}

@@ -61,7 +61,7 @@ func ExampleParseReceipt() {
 	fmt.Println(err)
 	// Output:
 	// accepted <nil>
-	// $.nodeId: must be the request's
+	// $.nodeId: must match the request
 }
 
 func ExampleRegister() {

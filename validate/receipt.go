@@ -5,8 +5,9 @@ import (
 	"github.com/swarmpact/swarmpact/internal/wire"
 )
 
-// ParseReceipt is [Parse] for a receipt, and also checks that it answers request and no other. A request
-// that is itself invalid has no receipt: that is one [RuleBinding] problem at the root.
+// ParseReceipt is [Parse] for a receipt, and also checks that it answers request: the node id, session id,
+// sequence number and observation digest must all match. If request itself is invalid, ParseReceipt reports
+// one [RuleBinding] problem at the path "$".
 func ParseReceipt(data []byte, request contract.ObservationV2Request) (contract.ObservationV2Response, error) {
 	receipt, problems := readReceipt(data, &request)
 	if len(problems) > 0 {
@@ -29,7 +30,7 @@ func readReceipt(response, request any) (contract.ObservationV2Response, Problem
 	receipt, sent := read[contract.ObservationV2Response](p, response), read[contract.ObservationV2Request](sending, request)
 	switch {
 	case len(crossField(sending, sent)) > 0:
-		p.checker.Add(wire.Root, wire.RuleBinding, "cannot answer a request that is itself invalid")
+		p.checker.Add(wire.Root, wire.RuleBinding, "cannot be matched to the request, because the request is invalid")
 	case p.checker.Clean(wire.Root):
 		for _, unbound := range wire.Binding(receipt, sent, sending.writer.ObservationV2Digest(sent.Observation)) {
 			p.checker.Add(unbound.Path, unbound.Rule, unbound.Message)

@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
+	"weak"
 
 	"github.com/stretchr/testify/require"
 
@@ -175,9 +177,9 @@ func TestSyntaxMessagesGiveThePlace(t *testing.T) {
 		"":                            "line 1, column 1, there is no value",
 		"{\r\n \"é\": x}":             "line 2, column 7, this character is not allowed here",
 		"\ufeff{\"a\":\"\xff\"}":      "line 1, column 7, the bytes are not UTF-8",
-		`{"message":"ab\ud800 and"}`:  "line 1, column 15, the escape is wrong",
+		`{"message":"ab\ud800 and"}`:  "line 1, column 15, the escape is invalid",
 		"{\"accepted\":true\n":        "line 2, column 1, the text ends too soon",
-		"{\"accepted\":true}\n\n  {}": "line 3, column 3, more follows the value",
+		"{\"accepted\":true}\n\n  {}": "line 3, column 3, there is more data after the value",
 		`{"accepted":tr`:              "line 1, column 15, the text ends too soon",
 		`{"x":[1, ]}`:                 "line 1, column 8, a trailing comma is not allowed",
 		`{"accepted":true /* yes */}`: "line 1, column 18, a comment is not allowed",
@@ -212,6 +214,27 @@ func TestParseSharesNoMemoryWithItsInput(t *testing.T) {
 	_, err = validate.Parse[contract.ObservationV2Request](bytes.ReplaceAll(before, []byte("host"), []byte("HOST")))
 	require.Error(t, err)
 	require.Equal(t, before, marshal(t, parsed))
+}
+
+// A sync.Pool survives one collection, so an input that a pooled value refers to would survive it too.
+func TestParseKeepsNoReferenceToItsInput(t *testing.T) {
+	canonical, err := validate.Marshal(wiretest.Request())
+	require.NoError(t, err)
+	for name, edit := range map[string][2]string{
+		"canonical":          {"", ""},
+		"escaped token":      {"hunter2", `hunter\u0032`},
+		"read by reflection": {`"schemaVersion":2`, `"schemaVersion":2.0`},
+		"unknown member":     {`"state"`, `"st\u0061tus"`},
+		"bad syntax":         {"hunter2", `hunter2\q`},
+	} {
+		input := bytes.Replace(canonical, []byte(edit[0]), []byte(edit[1]), 1)
+		reference := weak.Make(&input[0])
+		request, _, err := validate.ParseRequest(input)
+		runtime.GC()
+		require.Nil(t, reference.Value(), name)
+		runtime.KeepAlive(request)
+		runtime.KeepAlive(err)
+	}
 }
 
 // The digests that reuse the written node list must be those that package digest computes from nothing.

@@ -48,7 +48,7 @@ func TestValidateBindsReceipts(t *testing.T) {
 	require.Equal(t, 0, tool(t, receipt, "validate", kind, "--request", save(t, "r.json", jsonOf(t, request))).status)
 
 	request.NodeID = "node-2"
-	require.Equal(t, result{1, "standard input: $.nodeId: must be the request's (binding)\n", ""},
+	require.Equal(t, result{1, "standard input: $.nodeId: must match the request (binding)\n", ""},
 		tool(t, receipt, "validate", kind, "--request", save(t, "r.json", jsonOf(t, request))))
 
 	request.NodeID = ""

@@ -21,6 +21,16 @@ func TestResetLeavesNoSecretAndNoReference(t *testing.T) {
 	require.Zero(t, w.list)
 }
 
+func TestASecretStaysOutOfTheSharedStrings(t *testing.T) {
+	for _, token := range []string{`hunter2`, `hunter2\"`} {
+		var d decoder
+		var request contract.ActionResultRequest
+		body := `{"nodeId":"node-1","nodeToken":"` + token + `","ignored":"hunter2","actionId":"action-1","status":"failed"}`
+		require.NotNil(t, d.document([]byte(body), &request))
+		require.Equal(t, "node-1action-1", d.block.String())
+	}
+}
+
 func TestAListIsReusedOnlyForTheSameSlice(t *testing.T) {
 	nodes := []contract.SnapshotNode{{SwarmNodeID: "a"}, {SwarmNodeID: "b"}}
 	var shared Writer

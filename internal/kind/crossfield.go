@@ -22,7 +22,7 @@ type Digester interface {
 	TargetSetDigest(contract.TargetSet) contract.Digest
 }
 
-// Any runs the cross-field rules of the document, or the part of one, that pointer points to.
+// Any runs the cross-field rules of whatever pointer points to: a document or a part of one.
 func (c *Checker) Any(pointer any) {
 	if snapshot, ok := pointer.(*contract.ManagerSnapshot); ok { // the one part with rules of its own
 		c.snapshot(wire.Root, wire.Root+".snapshotDigest", snapshot)
@@ -42,7 +42,7 @@ func receipt(c *Checker, r contract.ObservationV2Response) {
 
 func heartbeatRequest(c *Checker, r contract.HeartbeatRequest) {
 	if r.RuntimeInfo.NodeID != r.NodeID && c.Clean(wire.Root) {
-		c.Add("$.runtimeInfo.nodeId", wire.RuleConsistency, "must be the request's nodeId")
+		c.Add("$.runtimeInfo.nodeId", wire.RuleConsistency, "must equal the request's nodeId")
 	}
 }
 

@@ -8,7 +8,7 @@ import (
 	"github.com/swarmpact/swarmpact/internal/wire"
 )
 
-const notAscending = "must be above the id before it, bytewise"
+const notAscending = "must be greater than the previous id, in byte order"
 
 // snapshotPaths locates a snapshot, its digest, and the document around it, which has the swarm's id.
 type snapshotPaths struct{ outer, snapshot, digest string }
@@ -39,7 +39,7 @@ func observationV2Request(c *Checker, r contract.ObservationV2Request) {
 }
 
 func (c *Checker) observationV2(at *snapshotPaths, o *contract.ObservationV2) {
-	if o.ControlAvailable { // or else a snapshot is another variant's, or undecided
+	if o.ControlAvailable { // otherwise the member rules refuse or skip a snapshot
 		c.observationV1(at, (*contract.ObservationV1)(o))
 	}
 }
@@ -81,7 +81,7 @@ func (c *Checker) snapshot(at, digestAt string, s *contract.ManagerSnapshot) {
 			managers++
 		}
 		if manager != (n.ManagerStatus != nil) {
-			nodeProblem(i, ".managerStatus", wire.RuleConsistency, "must be there for a manager and left out for a worker")
+			nodeProblem(i, ".managerStatus", wire.RuleConsistency, "must be present for a manager and left out for a worker")
 		}
 		if n.ManagerStatus != nil && n.ManagerStatus.Leader {
 			if leaders++; leaders > 1 {
@@ -96,10 +96,10 @@ func (c *Checker) snapshot(at, digestAt string, s *contract.ManagerSnapshot) {
 		c.Add(at+".nodes", wire.RuleConsistency, "must include a manager")
 	}
 	if s.NodeCount != int64(len(s.Nodes)) {
-		c.Add(at+".nodeCount", wire.RuleCount, fmt.Sprintf("must be the length of nodes, %d", len(s.Nodes)))
+		c.Add(at+".nodeCount", wire.RuleCount, fmt.Sprintf("must equal the length of nodes, which is %d", len(s.Nodes)))
 	}
 	if s.ManagerCount != managers {
-		c.Add(at+".managerCount", wire.RuleCount, fmt.Sprintf("must be the number of managers among the nodes, %d", managers))
+		c.Add(at+".managerCount", wire.RuleCount, fmt.Sprintf("must equal the number of managers in nodes, which is %d", managers))
 	}
 }
 
@@ -110,6 +110,6 @@ func (c *Checker) sealedSnapshot(at *snapshotPaths, swarmClusterID string, s *co
 	}
 	want := c.Digests.SnapshotDocumentDigest(contract.SnapshotDocument{SwarmClusterID: swarmClusterID, Snapshot: *s})
 	if s.SnapshotDigest != want {
-		c.Add(at.digest, wire.RuleDigest, "must be the digest of the snapshot, "+string(want))
+		c.Add(at.digest, wire.RuleDigest, "must equal the digest of the snapshot, which is "+string(want))
 	}
 }

@@ -27,17 +27,17 @@ func targetSet(c *Checker, s contract.TargetSet) {
 			c.Add(wire.Index("$.targets", i)+".swarmNodeId", wire.RuleOrder, notAscending)
 		}
 		if seen[t.CloudlyNodeID] {
-			c.Add(wire.Index("$.targets", i)+".cloudlyNodeId", wire.RuleConsistency, "must not be that of an earlier target")
+			c.Add(wire.Index("$.targets", i)+".cloudlyNodeId", wire.RuleConsistency, "must not repeat the cloudlyNodeId of an earlier target")
 		}
 		seen[t.CloudlyNodeID] = true
 		if t.SwarmClusterID != s.SwarmClusterID {
-			c.Add(wire.Index("$.targets", i)+".swarmClusterId", wire.RuleConsistency, "must be the set's")
+			c.Add(wire.Index("$.targets", i)+".swarmClusterId", wire.RuleConsistency, "must equal the set's swarmClusterId")
 		}
 	}
 	if !c.Clean(targetSetDigestPath) {
 		return
 	}
 	if want := c.Digests.TargetSetDigest(s); s.TargetSetDigest != want {
-		c.Add(targetSetDigestPath, wire.RuleDigest, "must be the digest of the targets, "+string(want))
+		c.Add(targetSetDigestPath, wire.RuleDigest, "must equal the digest of the target set, which is "+string(want))
 	}
 }

@@ -112,6 +112,6 @@ func Objects(kinds ...*Kind) []*wire.Shape {
 	return found
 }
 
-// Extra holds the checks of the documents that a package above validate defines, for validate.Register.
-// That package fills it in its init function.
+// Extra lets validate.Register cover types from packages that import validate, such as swarmspec.Descriptor.
+// Such a package adds its check in its init function.
 var Extra = map[reflect.Type]func(pointer any) wire.Report{}

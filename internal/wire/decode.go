@@ -54,7 +54,7 @@ func (d *decoder) document(v reflect.Value) bool {
 		return false
 	}
 	d.rest = lex.SkipSpace(d.rest)
-	return len(d.rest) == 0 || d.unexpected("more follows the value")
+	return len(d.rest) == 0 || d.unexpected("there is more data after the value")
 }
 
 func (d *decoder) value(s *Shape, v reflect.Value) bool {

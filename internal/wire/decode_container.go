@@ -80,7 +80,7 @@ func (d *decoder) member(m *Member, i int, field reflect.Value, state *objectSta
 func (d *decoder) unknown(s *Shape, name []byte) string {
 	for i := 0; i < len(s.Members) && !d.Full(); i++ {
 		if known := s.Members[i].Name; len(known) == len(name) && strings.EqualFold(known, string(name)) {
-			return "is not a known member; names are case-sensitive, and this one is spelled " + known
+			return "is not a known member; names are case-sensitive, so write " + known
 		}
 	}
 	return "is not a known member"

@@ -27,7 +27,7 @@ func (d *decoder) badScalar() bool {
 		d.rest = d.rest[min(len(d.rest), int(located.ByteOffset)):]
 	}
 	if inString && bytes.HasPrefix(d.rest, []byte(`\`)) {
-		return d.unexpected("the escape is wrong, or half of a surrogate pair")
+		return d.unexpected("the escape is invalid, or is an unpaired surrogate")
 	}
 	return d.unexpected(notAllowed)
 }
