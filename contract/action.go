@@ -2,19 +2,19 @@ package contract
 
 // NodeAction is a job that an operator gives to one node's agent.
 type NodeAction struct {
-	// ID names the action.
+	// ID identifies the action.
 	ID string `json:"id" swarmpact:"id"`
 
-	// NodeID is the controller's id for the node that runs it.
+	// NodeID is the controller's id for the node that runs the action.
 	NodeID string `json:"nodeId" swarmpact:"id"`
 
 	// ActionName says what to do.
 	ActionName NodeActionName `json:"actionName" swarmpact:"enum"`
 
-	// Payload holds its settings.
+	// Payload holds the action's settings.
 	Payload *NodeActionPayload `json:"payload,omitempty"`
 
-	// Status is its progress.
+	// Status is the action's progress.
 	Status NodeActionStatus `json:"status" swarmpact:"enum"`
 
 	// RequestedAt is when it was queued.
@@ -87,7 +87,7 @@ type ActionResultRequest struct {
 	// NodeToken proves that the sender is that node.
 	NodeToken Secret `json:"nodeToken" swarmpact:"token"`
 
-	// ActionID names the action.
+	// ActionID identifies the action.
 	ActionID string `json:"actionId" swarmpact:"id"`
 
 	// Status is the new status, which cannot be pending.

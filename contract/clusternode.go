@@ -5,7 +5,7 @@ type ClusterNode struct {
 	// ID is the controller's id for the node.
 	ID string `json:"id" swarmpact:"id"`
 
-	// Data is what is known of it.
+	// Data holds the node's details.
 	Data ClusterNodeData `json:"data"`
 }
 
@@ -14,34 +14,34 @@ type ClusterNodeData struct {
 	// ClusterID is the controller's id for the node's cluster.
 	ClusterID string `json:"clusterId" swarmpact:"id"`
 
-	// BaremetalID names the machine underneath, where that is known.
+	// BaremetalID identifies the physical machine that the node runs on, if known.
 	BaremetalID string `json:"baremetalId,omitempty" swarmpact:"text"`
 
 	// NodeType says what the node runs on.
 	NodeType NodeType `json:"nodeType" swarmpact:"enum"`
 
-	// Status says whether it is in service.
+	// Status says whether the node is in service.
 	Status NodeStatus `json:"status" swarmpact:"enum"`
 
 	// Role is the role that the controller assigned to it.
 	Role NodeRole `json:"role" swarmpact:"enum"`
 
-	// JoinedAt is when it was enrolled.
+	// JoinedAt is when the node was enrolled.
 	JoinedAt Millis `json:"joinedAt" swarmpact:"time"`
 
-	// LastHealthCheck is when it was last examined.
+	// LastHealthCheck is when the node's health was last checked.
 	LastHealthCheck Millis `json:"lastHealthCheck" swarmpact:"time"`
 
-	// Metrics is its latest resource use.
+	// Metrics is the node's latest resource use.
 	Metrics *NodeMetrics `json:"metrics,omitempty"`
 
-	// SparkRuntimeInfo is its agent's latest report on itself.
+	// SparkRuntimeInfo is the latest description of the node's agent and machine.
 	SparkRuntimeInfo *NodeRuntimeInfo `json:"sparkRuntimeInfo,omitempty"`
 
 	// SwarmNodeID is Docker's id for the node, empty outside a swarm.
 	SwarmNodeID string `json:"swarmNodeId,omitempty" swarmpact:"text"`
 
-	// SSHKeys lists the keys that the node is given.
+	// SSHKeys lists the SSH keys assigned to the node.
 	SSHKeys []SSHKey `json:"sshKeys"`
 
 	// RequiredDebianPackages names the packages that the node must have.
@@ -53,10 +53,10 @@ type SSHKey struct {
 	// KeyName labels the key.
 	KeyName string `json:"keyName" swarmpact:"name"`
 
-	// Public is its public half.
+	// Public is the public key.
 	Public string `json:"public" swarmpact:"text"`
 
-	// Private is its private half, left out when empty.
+	// Private is the private key. It is omitted when empty.
 	Private Secret `json:"private,omitzero" swarmpact:"text"`
 }
 

@@ -1,7 +1,7 @@
 package contract
 
-// HeartbeatRequest carries a node's resource use and its agent's state to [HeartbeatEndpoint], once
-// every [HeartbeatInterval]. A controller passes it on and does not store it.
+// HeartbeatRequest carries a node's resource use and its agent's state to [HeartbeatEndpoint], once every
+// [HeartbeatInterval]. A controller hands it to the application and does not store it.
 //
 // The heartbeat is this project's addition to the protocol, so another controller may answer 404.
 type HeartbeatRequest struct {
@@ -14,13 +14,13 @@ type HeartbeatRequest struct {
 	// Metrics is the node's resource use.
 	Metrics NodeMetrics `json:"metrics"`
 
-	// RuntimeInfo describes the agent and its machine. Its NodeID must be the request's.
+	// RuntimeInfo describes the agent and its machine. Its NodeID must equal the request's NodeID.
 	RuntimeInfo NodeRuntimeInfo `json:"runtimeInfo"`
 }
 
 // HeartbeatResponse answers a [HeartbeatRequest].
 type HeartbeatResponse struct {
-	// Accepted is true when the controller took the heartbeat.
+	// Accepted is true when the controller accepted the heartbeat.
 	Accepted bool `json:"accepted"`
 
 	// Message gives the reason when Accepted is false.

@@ -4,7 +4,7 @@
 
 package contract
 
-// MarshalJSON writes the members of v's variant, and any other that is not zero.
+// MarshalJSON writes the fields of v's variant, and any other field that is not zero.
 func (v ObservationV1) MarshalJSON() ([]byte, error) { return marshal(newPlainObservationV1(&v)) }
 
 type plainObservationV1 struct {
@@ -62,7 +62,7 @@ func newPlainManagerSnapshot(v *ManagerSnapshot) *plainManagerSnapshot {
 	}
 }
 
-// MarshalJSON writes the members of v's variant, and any other that is not zero.
+// MarshalJSON writes the fields of v's variant, and any other field that is not zero.
 func (v ObservationV2) MarshalJSON() ([]byte, error) { return marshal(newPlainObservationV2(&v)) }
 
 type plainObservationV2 struct {
@@ -96,7 +96,7 @@ func newPlainObservationV2(v *ObservationV2) *plainObservationV2 {
 	}
 }
 
-// MarshalJSON writes the members of v's variant, and any other that is not zero.
+// MarshalJSON writes the fields of v's variant, and any other field that is not zero.
 func (v ObservationV2Response) MarshalJSON() ([]byte, error) {
 	return marshal(newPlainObservationV2Response(&v))
 }
@@ -134,7 +134,7 @@ func newPlainObservationV2Response(v *ObservationV2Response) *plainObservationV2
 	}
 }
 
-// MarshalJSON writes the members of v's variant, and any other that is not zero.
+// MarshalJSON writes the fields of v's variant, and any other field that is not zero.
 func (v TargetSet) MarshalJSON() ([]byte, error) { return marshal(newPlainTargetSet(&v)) }
 
 type plainTargetSet struct {

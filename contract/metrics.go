@@ -3,20 +3,20 @@ package contract
 // NodeMetrics is a node's resource use, sent in a [HeartbeatRequest] and kept with a [ClusterNode].
 // Readings are finite and not negative.
 type NodeMetrics struct {
-	// CPUUsagePercent is the busy share of the whole host: 100 means that every core is busy. Validation
-	// sets no upper bound, so that an odd reading is not refused.
+	// CPUUsagePercent is the CPU use as a percentage of the whole host: 100 means that every core is busy.
+	// Validation sets no upper bound, so that a faulty reading does not invalidate the request.
 	CPUUsagePercent float64 `json:"cpuUsagePercent" swarmpact:"amount"`
 
-	// MemoryUsedMB is the memory in use, in units of 2^20 bytes.
+	// MemoryUsedMB is the memory in use, in MiB (2^20 bytes).
 	MemoryUsedMB float64 `json:"memoryUsedMB" swarmpact:"amount"`
 
-	// MemoryAvailableMB is the memory that can still be allocated, in units of 2^20 bytes.
+	// MemoryAvailableMB is the memory that can still be allocated, in MiB (2^20 bytes).
 	MemoryAvailableMB float64 `json:"memoryAvailableMB" swarmpact:"amount"`
 
-	// DiskUsedGB is the disk space in use, in units of 2^30 bytes.
+	// DiskUsedGB is the disk space in use, in GiB (2^30 bytes).
 	DiskUsedGB float64 `json:"diskUsedGB" swarmpact:"amount"`
 
-	// DiskAvailableGB is the free disk space, in units of 2^30 bytes.
+	// DiskAvailableGB is the free disk space, in GiB (2^30 bytes).
 	DiskAvailableGB float64 `json:"diskAvailableGB" swarmpact:"amount"`
 
 	// ContainerCount is the number of containers on the node.
@@ -26,26 +26,26 @@ type NodeMetrics struct {
 	Timestamp Millis `json:"timestamp" swarmpact:"time"`
 }
 
-// NodeMetricsSample is the reading that an agent sends about once a second. A controller passes it
-// on and does not store it. Readings are finite and not negative.
+// NodeMetricsSample is the reading that an agent sends about once a second. A controller hands it to the
+// application and does not store it. Readings are finite and not negative.
 type NodeMetricsSample struct {
 	// Timestamp is when the readings were taken.
 	Timestamp Millis `json:"timestamp" swarmpact:"time"`
 
-	// CPUUsagePercent is the busy share of the whole host: 100 means that every core is busy. Validation
-	// sets no upper bound, so that an odd reading is not refused.
+	// CPUUsagePercent is the CPU use as a percentage of the whole host: 100 means that every core is busy.
+	// Validation sets no upper bound, so that a faulty reading does not invalidate the request.
 	CPUUsagePercent float64 `json:"cpuUsagePercent" swarmpact:"amount"`
 
-	// MemoryUsedMB is the memory in use, in units of 2^20 bytes.
+	// MemoryUsedMB is the memory in use, in MiB (2^20 bytes).
 	MemoryUsedMB float64 `json:"memoryUsedMB" swarmpact:"amount"`
 
-	// MemoryAvailableMB is the memory that can still be allocated, in units of 2^20 bytes.
+	// MemoryAvailableMB is the memory that can still be allocated, in MiB (2^20 bytes).
 	MemoryAvailableMB float64 `json:"memoryAvailableMB" swarmpact:"amount"`
 
-	// NetworkRxBytesPerSec is the inbound traffic of the whole host, loopback aside.
+	// NetworkRxBytesPerSec is the inbound traffic of the whole host, excluding loopback.
 	NetworkRxBytesPerSec *float64 `json:"networkRxBytesPerSec,omitempty" swarmpact:"amount"`
 
-	// NetworkTxBytesPerSec is the outbound traffic of the whole host, loopback aside.
+	// NetworkTxBytesPerSec is the outbound traffic of the whole host, excluding loopback.
 	NetworkTxBytesPerSec *float64 `json:"networkTxBytesPerSec,omitempty" swarmpact:"amount"`
 }
 
@@ -63,7 +63,7 @@ type MetricsSampleRequest struct {
 
 // MetricsSampleResponse answers a [MetricsSampleRequest]. It is also how actions reach a node.
 type MetricsSampleResponse struct {
-	// Accepted is true when the controller took the sample.
+	// Accepted is true when the controller accepted the sample.
 	Accepted bool `json:"accepted"`
 
 	// Message gives the reason when Accepted is false.

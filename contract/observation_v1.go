@@ -2,38 +2,40 @@ package contract
 
 import "time"
 
-// ObservationV1 is the earlier form of [ObservationV2], a union of three variants: unknown, not a
-// member and a member. It asks every member for the swarm's id, which Docker tells only to managers,
-// so new agents should send V2.
+// ObservationV1 is the earlier form of [ObservationV2], a union of three variants: unknown, not a member and a
+// member. It requires the swarm's id from every node in a swarm, but Docker gives that id only to managers, so
+// new agents should send V2.
 type ObservationV1 struct {
 	// SchemaVersion is always 1.
 	SchemaVersion int `json:"schemaVersion" swarmpact:"eq=1"`
 
-	// ReporterSessionID is a random id that names one run of the agent's reporter.
+	// ReporterSessionID is a random id for one reporting session. An agent starts a new session when it
+	// restarts.
 	ReporterSessionID string `json:"reporterSessionId" swarmpact:"id"`
 
-	// ObservationSequence counts the session's observations, from 1.
+	// ObservationSequence numbers the session's observations, starting at 1.
 	ObservationSequence int64 `json:"observationSequence" swarmpact:"sequence"`
 
 	// ObservedAt is when the agent asked Docker, by the agent's clock.
 	ObservedAt Millis `json:"observedAt" swarmpact:"time"`
 
-	// State chooses the variant.
+	// State selects the variant.
 	State ObservationState `json:"state" swarmpact:"enum"`
 
-	// Reason says why the state is unknown. Only in that state.
+	// Reason says why the state is unknown. It is set only in that state.
 	Reason UnknownReason `json:"reason" swarmpact:"enum" when:"state=unknown"`
 
-	// SwarmClusterID is Docker's id for the swarm. Only on a member.
+	// SwarmClusterID is Docker's id for the swarm. It is set only when State is member.
 	SwarmClusterID string `json:"swarmClusterId" swarmpact:"id" when:"state=member"`
 
-	// LocalSwarmNodeID is Docker's id for this node. Only on a member.
+	// LocalSwarmNodeID is Docker's id for this node. It is set only when State is member.
 	LocalSwarmNodeID string `json:"localSwarmNodeId" swarmpact:"id" when:"state=member"`
 
-	// ControlAvailable is true on a manager and false on a worker. Only on a member.
+	// ControlAvailable is true on a manager and false on a worker. It is set only when State is member.
 	ControlAvailable bool `json:"controlAvailable" when:"state=member"`
 
-	// ManagerSnapshot is the swarm's node list, if it could be read. It needs ControlAvailable.
+	// ManagerSnapshot is the swarm's node list, if it could be read. It must be nil unless ControlAvailable is
+	// true.
 	ManagerSnapshot *ManagerSnapshot `json:"managerSnapshot,omitempty" when:"state=member"`
 }
 
@@ -47,8 +49,8 @@ func NewObservationV1NotMember() ObservationV1 {
 	return ObservationV1{SchemaVersion: 1, State: ObservationStateNotMember}
 }
 
-// NewObservationV1Member returns the observation of a member. The snapshot may be nil, and must be
-// unless controlAvailable is true.
+// NewObservationV1Member returns the observation of a node that is in a swarm. The snapshot is optional, and
+// must be nil unless controlAvailable is true.
 func NewObservationV1Member(swarmClusterID, localSwarmNodeID string, controlAvailable bool, snapshot *ManagerSnapshot) ObservationV1 {
 	return ObservationV1{
 		SchemaVersion:    1,
@@ -60,8 +62,8 @@ func NewObservationV1Member(swarmClusterID, localSwarmNodeID string, controlAvai
 	}
 }
 
-// Stamped returns a copy of o with its session, sequence number and time set. The constructors leave
-// those to whoever reports the observation.
+// Stamped returns a copy of o with its session, sequence number and time set. The constructors leave these
+// fields zero; the code that sends the observation sets them.
 func (o ObservationV1) Stamped(sessionID string, sequence int64, observedAt Millis) ObservationV1 {
 	o.ReporterSessionID, o.ObservationSequence, o.ObservedAt = sessionID, sequence, observedAt
 	return o

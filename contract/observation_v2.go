@@ -8,31 +8,33 @@ type ObservationV2 struct {
 	// SchemaVersion is always 2.
 	SchemaVersion int `json:"schemaVersion" swarmpact:"eq=2"`
 
-	// ReporterSessionID is a random id that names one run of the agent's reporter.
+	// ReporterSessionID is a random id for one reporting session. An agent starts a new session when it
+	// restarts.
 	ReporterSessionID string `json:"reporterSessionId" swarmpact:"id"`
 
-	// ObservationSequence counts the session's observations, from 1.
+	// ObservationSequence numbers the session's observations, starting at 1.
 	ObservationSequence int64 `json:"observationSequence" swarmpact:"sequence"`
 
 	// ObservedAt is when the agent asked Docker, by the agent's clock.
 	ObservedAt Millis `json:"observedAt" swarmpact:"time"`
 
-	// State chooses the variant.
+	// State selects the variant.
 	State ObservationState `json:"state" swarmpact:"enum"`
 
-	// Reason says why the state is unknown. Only in that state.
+	// Reason says why the state is unknown. It is set only in that state.
 	Reason UnknownReason `json:"reason" swarmpact:"enum" when:"state=unknown"`
 
-	// SwarmClusterID is Docker's id for the swarm. Only on a manager, since Docker does not tell workers.
+	// SwarmClusterID is Docker's id for the swarm. It is set only on a manager, because Docker does not give
+	// it to workers.
 	SwarmClusterID string `json:"swarmClusterId" swarmpact:"id" when:"state=member,controlAvailable=true"`
 
-	// LocalSwarmNodeID is Docker's id for this node. Only on a member.
+	// LocalSwarmNodeID is Docker's id for this node. It is set only when State is member.
 	LocalSwarmNodeID string `json:"localSwarmNodeId" swarmpact:"id" when:"state=member"`
 
-	// ControlAvailable is true on a manager and false on a worker. Only on a member.
+	// ControlAvailable is true on a manager and false on a worker. It is set only when State is member.
 	ControlAvailable bool `json:"controlAvailable" when:"state=member"`
 
-	// ManagerSnapshot is the swarm's node list, if it could be read. Only on a manager.
+	// ManagerSnapshot is the swarm's node list, if it could be read. It is set only on a manager.
 	ManagerSnapshot *ManagerSnapshot `json:"managerSnapshot,omitempty" when:"state=member,controlAvailable=true"`
 }
 
@@ -46,7 +48,7 @@ func NewObservationV2NotMember() ObservationV2 {
 	return ObservationV2{SchemaVersion: 2, State: ObservationStateNotMember}
 }
 
-// NewObservationV2Worker returns the observation of a member that does not manage its swarm.
+// NewObservationV2Worker returns the observation of a worker: a node that is in a swarm and is not a manager.
 func NewObservationV2Worker(localSwarmNodeID string) ObservationV2 {
 	return ObservationV2{SchemaVersion: 2, State: ObservationStateMember, LocalSwarmNodeID: localSwarmNodeID}
 }
@@ -58,8 +60,8 @@ func NewObservationV2Manager(swarmClusterID, localSwarmNodeID string, snapshot *
 	return o
 }
 
-// Stamped returns a copy of o with its session, sequence number and time set. The constructors leave
-// those to whoever reports the observation.
+// Stamped returns a copy of o with its session, sequence number and time set. The constructors leave these
+// fields zero; the code that sends the observation sets them.
 func (o ObservationV2) Stamped(sessionID string, sequence int64, observedAt Millis) ObservationV2 {
 	o.ReporterSessionID, o.ObservationSequence, o.ObservedAt = sessionID, sequence, observedAt
 	return o

@@ -16,14 +16,15 @@ const (
 	// ActionResultEndpoint answers an [ActionResultRequest] with an [ActionResultResponse].
 	ActionResultEndpoint = "/spark/v1/nodes/action-result"
 
-	// HeartbeatEndpoint answers a [HeartbeatRequest] with a [HeartbeatResponse]. It is this project's addition.
+	// HeartbeatEndpoint answers a [HeartbeatRequest] with a [HeartbeatResponse]. This project added it to the
+	// protocol, so another controller may answer 404.
 	HeartbeatEndpoint = "/spark/v1/nodes/heartbeat"
 )
 
-// HeartbeatInterval is how often an agent sends a [HeartbeatRequest], if it sends any.
+// HeartbeatInterval is the time between an agent's heartbeats. Sending a [HeartbeatRequest] is optional.
 const HeartbeatInterval = time.Minute
 
-// A digest domain is part of each digest input, so that documents of two kinds never share a digest.
+// Each digest input includes one of these domain strings, so that documents of two kinds never share a digest.
 const (
 	ObservationV2DigestDomain   = "serve.zone/spark-swarm-observation-v2"
 	ObservationV1DigestDomain   = "serve.zone/spark-swarm-observation-v1"
@@ -31,7 +32,7 @@ const (
 	TargetSetDigestDomain       = "serve.zone/cluster-runtime-target-set-v1"
 )
 
-// The bounds of a controller's replay protection.
+// These constants set the limits of a controller's replay protection.
 const (
 	// MaxPastAge is the age of the oldest observation that a controller accepts.
 	MaxPastAge = 300 * time.Second

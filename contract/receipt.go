@@ -1,42 +1,45 @@
 package contract
 
-// ObservationV2Response is the controller's receipt for one observation, a union of accepted and
-// rejected. It repeats the request's node, session and sequence number and the observation's digest,
-// which binds it to that request alone. A request that is invalid or not authenticated gets an HTTP
-// error instead, and so learns nothing of the controller's state.
+// ObservationV2Response is the controller's receipt for one observation, a union of accepted and rejected. It
+// repeats the request's node, session and sequence number and the observation's digest, so it cannot be
+// mistaken for the answer to another request. A request that is invalid or not authenticated gets an HTTP
+// error instead, which reveals nothing about the controller's state.
 type ObservationV2Response struct {
 	// SchemaVersion is always 2.
 	SchemaVersion int `json:"schemaVersion" swarmpact:"eq=2"`
 
-	// State chooses the variant.
+	// State selects the variant.
 	State ReceiptState `json:"state" swarmpact:"enum"`
 
-	// NodeID is the request's.
+	// NodeID is copied from the request.
 	NodeID string `json:"nodeId" swarmpact:"id"`
 
-	// ReporterSessionID is the observation's.
+	// ReporterSessionID is copied from the observation.
 	ReporterSessionID string `json:"reporterSessionId" swarmpact:"id"`
 
-	// ObservationSequence is the observation's.
+	// ObservationSequence is copied from the observation.
 	ObservationSequence int64 `json:"observationSequence" swarmpact:"sequence"`
 
 	// ObservationDigest is the digest of the observation that the controller received.
 	ObservationDigest Digest `json:"observationDigest" swarmpact:"digest"`
 
-	// AcceptedAt is when it was stored, by the controller's clock. Only when accepted.
+	// AcceptedAt is when the observation was stored, by the controller's clock. It is set only in an accepted
+	// receipt.
 	AcceptedAt Millis `json:"acceptedAt" swarmpact:"time" when:"state=accepted"`
 
-	// TargetGenerationAtAcceptance is the target set's generation with this observation taken into
-	// account. Only when accepted.
+	// TargetGenerationAtAcceptance is the target set's generation with this observation taken into account. It
+	// is set only in an accepted receipt.
 	TargetGenerationAtAcceptance int64 `json:"targetGenerationAtAcceptance" swarmpact:"count" when:"state=accepted"`
 
-	// RejectedAt is when it was refused, by the controller's clock. Only when rejected.
+	// RejectedAt is when the observation was rejected, by the controller's clock. It is set only in a rejected
+	// receipt.
 	RejectedAt Millis `json:"rejectedAt" swarmpact:"time" when:"state=rejected"`
 
-	// Code says why. Only when rejected.
+	// Code gives the reason for the rejection. It is set only in a rejected receipt.
 	Code RejectionCode `json:"code" swarmpact:"enum" when:"state=rejected"`
 
-	// Retryable is [RejectionCode.Retryable] of Code. Only when rejected.
+	// Retryable says whether to send the same observation again. It must equal Code.Retryable(). It is set
+	// only in a rejected receipt.
 	Retryable bool `json:"retryable" when:"state=rejected"`
 }
 

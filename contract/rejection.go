@@ -5,11 +5,11 @@ type RejectionCode string
 
 // The rejection codes.
 const (
-	RejectionCodeSequenceConflict            RejectionCode = "sequence-conflict"              // that number was accepted with other content
-	RejectionCodeSequenceStale               RejectionCode = "sequence-stale"                 // a later number was accepted
-	RejectionCodeSequenceGap                 RejectionCode = "sequence-gap"                   // a number was skipped
+	RejectionCodeSequenceConflict            RejectionCode = "sequence-conflict"              // this sequence number was accepted with different content
+	RejectionCodeSequenceStale               RejectionCode = "sequence-stale"                 // a later sequence number was accepted
+	RejectionCodeSequenceGap                 RejectionCode = "sequence-gap"                   // a sequence number was skipped
 	RejectionCodeSessionSequenceInvalid      RejectionCode = "session-sequence-invalid"       // a new session must start at 1
-	RejectionCodeSessionRetired              RejectionCode = "session-retired"                // a newer session took its place
+	RejectionCodeSessionRetired              RejectionCode = "session-retired"                // a newer session has replaced this one
 	RejectionCodeObservationTooOld           RejectionCode = "observation-too-old"            // older than MaxPastAge
 	RejectionCodeObservationFromFuture       RejectionCode = "observation-from-future"        // further ahead than MaxFutureSkew
 	RejectionCodeObservationTimeNotAdvancing RejectionCode = "observation-time-not-advancing" // not after the last accepted one
@@ -31,6 +31,6 @@ func (RejectionCode) Values() []RejectionCode {
 	}
 }
 
-// Retryable reports whether sending the same observation again can succeed. That holds for
-// [RejectionCodeAcceptanceRace] alone.
+// Retryable reports whether sending the same observation again can succeed. It is true only for
+// [RejectionCodeAcceptanceRace].
 func (c RejectionCode) Retryable() bool { return c == RejectionCodeAcceptanceRace }

@@ -14,10 +14,10 @@ type NodeRuntimeInfo struct {
 	// Hostname is the machine's name.
 	Hostname string `json:"hostname,omitempty" swarmpact:"text"`
 
-	// Platform is the operating system, in the agent's own spelling.
+	// Platform is the operating system, as the agent names it.
 	Platform string `json:"platform" swarmpact:"name"`
 
-	// Arch is the processor architecture, in the agent's own spelling.
+	// Arch is the processor architecture, as the agent names it.
 	Arch string `json:"arch" swarmpact:"name"`
 
 	// OSRelease is the operating system's version.
@@ -56,10 +56,10 @@ type ServeZoneServiceRuntimeInfo struct {
 	// ServiceID is Docker's id for it.
 	ServiceID string `json:"serviceId,omitempty" swarmpact:"text"`
 
-	// Image is the image that it is set to.
+	// Image is the image that the service is configured with.
 	Image string `json:"image,omitempty" swarmpact:"text"`
 
-	// DesiredImage is the image that it should be set to.
+	// DesiredImage is the image that the service should be configured with.
 	DesiredImage string `json:"desiredImage,omitempty" swarmpact:"text"`
 
 	// ImageVersion is the version of Image.
@@ -87,7 +87,7 @@ type ServeZoneServiceRuntimeInfo struct {
 // Runtime names the agent program.
 type Runtime string
 
-// The one runtime.
+// The only runtime.
 const (
 	RuntimeSpark Runtime = "spark"
 )
@@ -100,7 +100,7 @@ func (Runtime) Values() []Runtime {
 // NodeMode is the way that an agent was set up to run.
 type NodeMode string
 
-// The modes of an agent. This module carries them and acts on neither.
+// The modes of an agent. This module only transmits the mode; its behavior is the same in both.
 const (
 	NodeModeCloudly      NodeMode = "cloudly"
 	NodeModeCoreflowNode NodeMode = "coreflow-node"
@@ -114,7 +114,7 @@ func (NodeMode) Values() []NodeMode {
 // CloudlyConnectionStatus is the state of an agent's link to its controller.
 type CloudlyConnectionStatus string
 
-// The states of that link.
+// The states of an agent's link to its controller.
 const (
 	CloudlyConnectionStatusNotConfigured CloudlyConnectionStatus = "not-configured"
 	CloudlyConnectionStatusConnecting    CloudlyConnectionStatus = "connecting"

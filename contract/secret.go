@@ -11,14 +11,14 @@ import (
 
 const masked = "[redacted]"
 
-// Secret holds a token or a private key. Neither fmt nor slog's text handler ever shows it, wherever it
-// sits in the value that they print. encoding/json writes it, because it has to travel.
+// Secret holds a token or a private key. Neither fmt nor slog's text handler ever shows it, however deeply it
+// is nested in the value that they print. encoding/json does write it, because requests have to carry it.
 //
-// slog's JSON handler masks a Secret, and each type of this package that holds one, when that is the
-// logged value itself. Inside your own slice, map or struct it does show it, since it hands those to
+// slog's JSON handler masks the secret when the logged value is a Secret, or a type of this package that holds
+// one. It does not mask a secret inside your own slice, map or struct, because it passes those to
 // encoding/json.
 //
-// The zero Secret is the empty text. Compare secrets with [Secret.Equal], not with ==.
+// The zero Secret is the empty string. Compare secrets with [Secret.Equal], not with ==.
 type Secret struct {
 	// A pointer, because fmt reads unexported fields without calling their methods, and prints a
 	// pointer to a string as an address.
@@ -41,7 +41,7 @@ func (s Secret) Reveal() string {
 	return *s.text
 }
 
-// Equal reports whether both hold the same text. Its running time does not tell where they differ.
+// Equal reports whether both hold the same text. Its running time does not reveal where they differ.
 func (s Secret) Equal(other Secret) bool {
 	a, b := sha256.Sum256([]byte(s.Reveal())), sha256.Sum256([]byte(other.Reveal()))
 	return subtle.ConstantTimeCompare(a[:], b[:]) == 1
@@ -76,7 +76,7 @@ func maskEach[T interface{ mask() T }](list []T) []T {
 // MarshalJSON writes the wrapped text.
 func (s Secret) MarshalJSON() ([]byte, error) { return marshal(s.Reveal()) }
 
-// UnmarshalJSON reads a JSON string. As encoding/json does for strings, it takes null as no change.
+// UnmarshalJSON reads a JSON string. As encoding/json does for strings, it leaves s unchanged for null.
 func (s *Secret) UnmarshalJSON(data []byte) error {
 	text := s.Reveal()
 	if err := json.Unmarshal(data, &text); err != nil {

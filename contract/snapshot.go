@@ -6,7 +6,7 @@ type ManagerSnapshot struct {
 	// SnapshotVersion is always 1.
 	SnapshotVersion int `json:"snapshotVersion" swarmpact:"eq=1"`
 
-	// SnapshotDigest covers the other members and the id of the swarm.
+	// SnapshotDigest is the digest of the other fields and the swarm's id.
 	SnapshotDigest Digest `json:"snapshotDigest" swarmpact:"digest"`
 
 	// NodeCount is the length of Nodes.
@@ -15,11 +15,12 @@ type ManagerSnapshot struct {
 	// ManagerCount is the number of Nodes whose role is manager.
 	ManagerCount int64 `json:"managerCount" swarmpact:"count"`
 
-	// Nodes ascends strictly by SwarmNodeID. It has a manager, and at most one leader.
+	// Nodes is sorted by SwarmNodeID, without duplicates. It has at least one manager and at most one leader.
 	Nodes []SnapshotNode `json:"nodes"`
 }
 
-// SnapshotDocument is a snapshot outside any observation, with the swarm id that its digest covers.
+// SnapshotDocument is a snapshot on its own, outside an observation. It includes the swarm's id, because the
+// snapshot's digest covers that id.
 type SnapshotDocument struct {
 	// SwarmClusterID is Docker's id for the swarm.
 	SwarmClusterID string `json:"swarmClusterId" swarmpact:"id"`

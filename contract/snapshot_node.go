@@ -5,28 +5,28 @@ type SnapshotNode struct {
 	// SwarmNodeID is Docker's id for the node.
 	SwarmNodeID string `json:"swarmNodeId" swarmpact:"id"`
 
-	// NodeName is its host name. Two nodes may share one.
+	// NodeName is the node's host name. Two nodes may share one.
 	NodeName string `json:"nodeName" swarmpact:"name"`
 
-	// Platform is what its containers must be built for.
+	// Platform is the platform that images must be built for to run on the node.
 	Platform Platform `json:"platform" swarmpact:"platform"`
 
-	// Role is the role that it has now, not the one that it was asked to take.
+	// Role is the node's current role. A promotion or demotion that is still pending does not count.
 	Role SwarmRole `json:"role" swarmpact:"enum"`
 
-	// Availability is whether the operator lets it take tasks.
+	// Availability says whether the operator allows tasks on the node.
 	Availability Availability `json:"availability" swarmpact:"enum"`
 
-	// State is whether the managers hear from it.
+	// State says whether the managers are in contact with the node.
 	State SwarmNodeState `json:"state" swarmpact:"enum"`
 
 	// ManagerStatus is set for a manager and nil for a worker.
 	ManagerStatus *ManagerStatus `json:"managerStatus,omitempty"`
 }
 
-// ManagerStatus is a manager's place in the raft group.
+// ManagerStatus is a manager's status in the swarm's raft group.
 type ManagerStatus struct {
-	// Leader is true for the node that led when the listing was taken.
+	// Leader is true for the node that was the raft leader when the list was read.
 	Leader bool `json:"leader"`
 
 	// Reachability says whether the other managers can reach this one.
@@ -47,7 +47,7 @@ func (SwarmRole) Values() []SwarmRole {
 	return []SwarmRole{SwarmRoleManager, SwarmRoleWorker}
 }
 
-// Availability is whether a node may be given tasks.
+// Availability says whether a node may be given tasks.
 type Availability string
 
 // The availabilities of a node.
@@ -69,7 +69,7 @@ type SwarmNodeState string
 const (
 	SwarmNodeStateUnknown      SwarmNodeState = "unknown"      // it has not checked in with this leader
 	SwarmNodeStateDown         SwarmNodeState = "down"         // it missed its heartbeats
-	SwarmNodeStateReady        SwarmNodeState = "ready"        // it is heard from
+	SwarmNodeStateReady        SwarmNodeState = "ready"        // it is in contact with a manager
 	SwarmNodeStateDisconnected SwarmNodeState = "disconnected" // it is looking for another manager
 )
 
@@ -83,7 +83,7 @@ func (SwarmNodeState) Values() []SwarmNodeState {
 	}
 }
 
-// Reachability is whether a manager takes part in raft.
+// Reachability says whether the other managers can reach a manager.
 type Reachability string
 
 // The reachabilities of a manager.

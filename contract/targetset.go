@@ -3,40 +3,43 @@ package contract
 import "time"
 
 // TargetSet is the controller's answer to "which nodes may work be placed on?", a union of ready and
-// unavailable. Act on one only while [TargetSet.Fresh] holds.
+// unavailable. Use a set only while [TargetSet.Fresh] reports true.
 type TargetSet struct {
 	// SchemaVersion is always 1.
 	SchemaVersion int `json:"schemaVersion" swarmpact:"eq=1"`
 
-	// State chooses the variant.
+	// State selects the variant.
 	State TargetSetState `json:"state" swarmpact:"enum"`
 
 	// CloudlyClusterID is the controller's id for the cluster.
 	CloudlyClusterID string `json:"cloudlyClusterId" swarmpact:"id"`
 
-	// SwarmClusterID is Docker's id for the swarm. Only when ready.
+	// SwarmClusterID is Docker's id for the swarm. It is set only when State is ready.
 	SwarmClusterID string `json:"swarmClusterId" swarmpact:"id" when:"state=ready"`
 
-	// Generation rises whenever the state, the reason or the targets change. It is at least 1 when ready.
+	// Generation increases whenever the state, the reason or the targets change. It is at least 1 when ready.
 	Generation int64 `json:"generation" swarmpact:"count"`
 
-	// TargetSetDigest covers the two cluster ids and the targets, but not the generation or the times.
-	// Only when ready.
+	// TargetSetDigest covers the two cluster ids and the targets, but not the generation or the times. It is
+	// set only when State is ready.
 	TargetSetDigest Digest `json:"targetSetDigest" swarmpact:"digest" when:"state=ready"`
 
-	// AcceptedAt is when the latest report behind the set was accepted. Only when ready.
+	// AcceptedAt is when the controller accepted the latest observation that the set is based on. It is set
+	// only when State is ready.
 	AcceptedAt Millis `json:"acceptedAt" swarmpact:"time" when:"state=ready"`
 
-	// FreshUntil is when the first report behind the set expires. Only when ready.
+	// FreshUntil is when the first of the observations that the set is based on expires. It is set only when
+	// State is ready.
 	FreshUntil Millis `json:"freshUntil" swarmpact:"time" when:"state=ready"`
 
-	// Targets is not empty and ascends strictly by SwarmNodeID. Only when ready.
+	// Targets is not empty, and is sorted by SwarmNodeID without duplicates. It is set only when State is
+	// ready.
 	Targets []Target `json:"targets" when:"state=ready"`
 
-	// ChangedAt is when this generation began. Only when unavailable.
+	// ChangedAt is when this generation began. It is set only when State is unavailable.
 	ChangedAt Millis `json:"changedAt" swarmpact:"time" when:"state=unavailable"`
 
-	// Reason says why there are no targets. Only when unavailable.
+	// Reason says why there are no targets. It is set only when State is unavailable.
 	Reason UnavailableReason `json:"reason" swarmpact:"enum" when:"state=unavailable"`
 }
 
@@ -66,28 +69,28 @@ func NewUnavailableTargetSet(cloudlyClusterID string, generation int64, changedA
 	}
 }
 
-// Fresh reports whether s is ready and now lies from [MaxFutureSkew] before AcceptedAt up to, but not
-// including, FreshUntil. The lower bound makes an unset clock fail. Fresh does not validate s.
+// Fresh reports whether s is ready and AcceptedAt − [MaxFutureSkew] ≤ now < FreshUntil. The lower bound makes
+// it false on a machine whose clock has not been set. Fresh does not validate s.
 func (s TargetSet) Fresh(now time.Time) bool {
 	at := MillisOf(now)
 	return s.State == TargetSetStateReady && s.AcceptedAt <= at.Add(MaxFutureSkew) && at < s.FreshUntil
 }
 
-// Target is a node that can take work, under both the controller's id and Docker's.
+// Target is a node that work can be placed on. It has both the controller's id and Docker's id for the node.
 type Target struct {
 	// CloudlyNodeID is the controller's id for the node. No two targets share one.
 	CloudlyNodeID string `json:"cloudlyNodeId" swarmpact:"id"`
 
-	// SwarmClusterID is the set's.
+	// SwarmClusterID must equal the SwarmClusterID of the [TargetSet].
 	SwarmClusterID string `json:"swarmClusterId" swarmpact:"id"`
 
 	// SwarmNodeID is Docker's id for the node.
 	SwarmNodeID string `json:"swarmNodeId" swarmpact:"id"`
 
-	// NodeName is its host name.
+	// NodeName is the node's host name.
 	NodeName string `json:"nodeName" swarmpact:"name"`
 
-	// Platform is what its containers must be built for.
+	// Platform is the platform that images must be built for to run on the node.
 	Platform Platform `json:"platform" swarmpact:"platform"`
 }
 
@@ -113,7 +116,7 @@ const (
 	UnavailableReasonNeverObserved        UnavailableReason = "never-observed"         // no node has reported
 	UnavailableReasonStale                UnavailableReason = "stale"                  // every report has expired
 	UnavailableReasonNoManagerConsensus   UnavailableReason = "no-manager-consensus"   // no single snapshot has a majority
-	UnavailableReasonIdentityConflict     UnavailableReason = "identity-conflict"      // reports clash on a node id or the swarm id
+	UnavailableReasonIdentityConflict     UnavailableReason = "identity-conflict"      // reports disagree about a node id or the swarm id
 	UnavailableReasonNoSchedulableTargets UnavailableReason = "no-schedulable-targets" // no reporting node can take tasks
 )
 

@@ -18,7 +18,7 @@ var (
 	ErrRepeatedNode = errors.New("swarm node id is repeated")
 )
 
-// ObservationV2 returns the digest that binds a receipt to o.
+// ObservationV2 returns the digest of o, which the controller repeats in its receipt.
 func ObservationV2(o contract.ObservationV2) (contract.Digest, error) {
 	return sum((*codec.Writer).ObservationV2Digest, o)
 }
@@ -42,7 +42,8 @@ func ObservationV1Input(o contract.ObservationV1) ([]byte, error) {
 	return input((*codec.Writer).AppendObservationV1Input, o)
 }
 
-// ManagerSnapshot returns the digest that belongs in snapshot.SnapshotDigest, whatever that holds.
+// ManagerSnapshot returns the correct value for snapshot.SnapshotDigest. It ignores the current value of that
+// field.
 func ManagerSnapshot(swarmClusterID string, snapshot contract.ManagerSnapshot) (contract.Digest, error) {
 	return sum((*codec.Writer).SnapshotDocumentDigest, contract.SnapshotDocument{SwarmClusterID: swarmClusterID, Snapshot: snapshot})
 }
@@ -54,9 +55,9 @@ func ManagerSnapshotInput(swarmClusterID string, snapshot contract.ManagerSnapsh
 	return input((*codec.Writer).AppendSnapshotDocumentInput, contract.SnapshotDocument{SwarmClusterID: swarmClusterID, Snapshot: snapshot})
 }
 
-// TargetSet returns the digest that belongs in set.TargetSetDigest, whatever that holds. It leaves
-// out the generation and the times, so it is equal exactly when the clusters and the targets are.
-// A set that is not ready gets [ErrNotReady].
+// TargetSet returns the correct value for set.TargetSetDigest, ignoring the current value of that field. The
+// digest does not cover the generation or the times, so two sets have the same digest exactly when their
+// cluster ids and targets are equal. TargetSet returns [ErrNotReady] if the set is not ready.
 func TargetSet(set contract.TargetSet) (contract.Digest, error) {
 	if set.State != contract.TargetSetStateReady {
 		return "", ErrNotReady

@@ -1,13 +1,15 @@
-// Package digest computes the canonical digests of observations, manager snapshots and target sets,
-// and seals the two that carry their own.
+// Package digest computes the digests of observations, manager snapshots and target sets. A snapshot and
+// a target set also carry their own digest in a field: [SealManagerSnapshot] and [SealTargetSet] sort
+// their lists and fill it in.
 //
-// A digest is "sha256:" and the lower-case hex SHA-256 of the digest input. The input is the RFC 8785
-// serialization of an object that pairs a domain string with the document; each Input function shows
-// its object. Arrays are hashed in the order given, and the node token is in no digest.
+// A digest is "sha256:" and the lower-case hex SHA-256 of the digest input. The input is the canonical JSON
+// (RFC 8785) of an object that holds the document and a domain string, which names the kind of document.
+// The functions whose names end in Input return those bytes, and their comments show each object. Arrays
+// are hashed in the order given, and no digest covers the node token.
 //
-// The inputs are this project's definition. They have not been compared with those of the TypeScript
-// package @serve.zone/interfaces, so both ends of a connection must follow this one.
+// This project defines the inputs. They have not been compared with those of the TypeScript package
+// @serve.zone/interfaces, so both ends of a connection must use this project's definition.
 //
-// Nothing here validates: an invalid document has a digest too, that of the JSON which it marshals to.
-// Only a value without an exact JSON form has none, and gets [ErrNoJSONForm].
+// This package does not validate. An invalid document has a digest too, computed from the JSON that it
+// marshals to. Only a value that JSON cannot represent exactly fails, with [ErrNoJSONForm].
 package digest

@@ -8,9 +8,9 @@ import (
 	"github.com/swarmpact/swarmpact/contract"
 )
 
-// SealManagerSnapshot returns the snapshot of nodes: sorted, counted and with its digest. It leaves the
-// caller's slice as it is. A node id that appears twice gets [ErrRepeatedNode]; the other rules are
-// package validate's to check.
+// SealManagerSnapshot builds a snapshot from nodes: it sorts a copy of the slice, and fills in the counts and
+// the digest. It returns [ErrRepeatedNode] if a swarm node id appears twice. Use package validate to check the
+// other rules.
 func SealManagerSnapshot(swarmClusterID string, nodes []contract.SnapshotNode) (contract.ManagerSnapshot, error) {
 	nodes, err := sortedByID(nodes, func(n contract.SnapshotNode) string { return n.SwarmNodeID })
 	if err != nil {
@@ -28,9 +28,9 @@ func SealManagerSnapshot(swarmClusterID string, nodes []contract.SnapshotNode) (
 	return snapshot, nil
 }
 
-// SealTargetSet returns a ready set with its targets sorted and its digest filled in. It leaves the
-// caller's slice as it is. A swarm node id that appears twice gets [ErrRepeatedNode]; the other rules
-// are package validate's to check.
+// SealTargetSet returns a ready set with its targets sorted and its digest filled in. It does not modify the
+// caller's slice. It returns [ErrRepeatedNode] if a swarm node id appears twice, and [ErrNotReady] if the set
+// is not ready. Use package validate to check the other rules.
 func SealTargetSet(set contract.TargetSet) (contract.TargetSet, error) {
 	var err error
 	if set.Targets, err = sortedByID(set.Targets, func(t contract.Target) string { return t.SwarmNodeID }); err != nil {

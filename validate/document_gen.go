@@ -6,7 +6,7 @@ import (
 	"github.com/swarmpact/swarmpact/contract"
 )
 
-// Document is any type that can be the root of a JSON text.
+// Document is the set of contract types that can be parsed, validated and encoded on their own.
 type Document interface {
 	contract.ObservationV1 |
 		contract.ObservationV2 |

@@ -13,9 +13,9 @@ import (
 	"github.com/swarmpact/swarmpact/internal/testutil/wiretest"
 )
 
-// requireSoundVerdict holds Parse against a second reader: jsontext, with its own check for repeated
+// requireConsistentParse compares Parse with a second reader: jsontext, with its own check for repeated
 // names, must agree on what is JSON. What is accepted must survive a round trip.
-func requireSoundVerdict(t *testing.T, k Kind, data []byte) {
+func requireConsistentParse(t *testing.T, k Kind, data []byte) {
 	value, err := k.Parse(data)
 	_, again := k.Parse(data)
 	require.Equal(t, err, again)
@@ -39,7 +39,7 @@ func TestASecondReaderAgreesOnMutatedVectors(t *testing.T) {
 	documents, random := wiretest.Documents(t), rand.New(rand.NewPCG(1, 1))
 	for _, k := range wireKinds() {
 		for _, data := range documents[k.Name] {
-			requireSoundVerdict(t, k, wiretest.Mutate(random, data))
+			requireConsistentParse(t, k, wiretest.Mutate(random, data))
 		}
 	}
 }
@@ -54,6 +54,6 @@ func FuzzParse(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, index uint8, data []byte) {
-		requireSoundVerdict(t, kinds[int(index)%len(kinds)], data)
+		requireConsistentParse(t, kinds[int(index)%len(kinds)], data)
 	})
 }

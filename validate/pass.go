@@ -42,7 +42,7 @@ func decode[T Document](p *pass, data []byte, value *T) {
 	}
 }
 
-// encode returns the JSON of a value whose members are valid. It is good until the pass is released.
+// encode returns the JSON of a value whose members are valid. It is valid until the pass is released.
 func encode[T Document](p *pass, value *T) []byte {
 	data := p.writer.Encode(value)
 	if data == nil {

@@ -41,7 +41,7 @@ func eachKind(t *testing.T, property func(*rapid.T, Kind)) {
 
 func TestRoundTrip(t *testing.T) {
 	eachKind(t, func(t *rapid.T, k Kind) {
-		value := wiretest.Sound(t, k.Type)
+		value := wiretest.Valid(t, k.Type)
 		data := marshal(t, value)
 
 		strict, plain := reflect.New(k.Type), reflect.New(k.Type)

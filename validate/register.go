@@ -11,13 +11,13 @@ import (
 	"github.com/swarmpact/swarmpact/internal/wire"
 )
 
-// Register makes v run [Check] on every document that it meets, at the top or inside your own structs,
-// and the rules that apply to a part on its own, such as a contract.Target. The checks are struct-level,
-// so they work whatever tag name v reads, gin's "binding" among them. As with any registration, call it
-// before v is in use.
+// Register makes v run [Check] on every document that it validates, whether on its own or inside one of your
+// structs. A part of a document, such as a contract.Target, is checked by the rules that apply to that part
+// alone. The checks are struct-level, so they work with any tag name, including gin's "binding". Call Register
+// before v is first used.
 //
-// It covers swarmspec.Descriptor too, once that package is initialized: that is always so from main on,
-// and in any package that imports it.
+// Register also covers swarmspec.Descriptor, provided that package swarmspec is initialized before the call.
+// That is always true once main has started, and in any package that imports swarmspec.
 //
 // Each problem becomes a validator.FieldError:
 //
@@ -27,8 +27,8 @@ import (
 //	Param        its message
 //	Value        empty, so that no secret reaches a log
 //
-// The checks see the decoded value. What a lenient decoder has already dropped or repaired, such as a
-// repeated or unknown member, only [Parse] can refuse.
+// The checks see the decoded value. They cannot detect what a lenient decoder has already dropped or repaired,
+// such as a duplicate or unknown member. Use [Parse] for that.
 func Register(v *validator.Validate) {
 	checks := maps.Clone(kind.Extra)
 	for _, s := range kind.Objects(kind.All...) {

@@ -8,11 +8,12 @@ import (
 	"github.com/swarmpact/swarmpact/internal/wire"
 )
 
-// Parse reads a document from JSON and checks every rule, the digests that it carries included. Its
-// error is always [Problems]. The value shares no memory with data.
+// Parse decodes a document from JSON and checks every rule, including any digest in the document. Its error is
+// always [Problems]. The value shares no memory with data.
 //
-// With an error the value is zero, except in one case: when a SnapshotDocument or a ready TargetSet has no
-// problem other than its own digest member, Parse returns the value as well, so that it can be sealed.
+// On error the value is zero, with one exception. If the only problem of a SnapshotDocument or a ready
+// TargetSet is its own digest member, Parse returns the value with the error, so that the caller can compute
+// the right digest with package digest.
 func Parse[T Document](data []byte) (T, error) {
 	var value T
 	p := newPass()
@@ -26,8 +27,8 @@ func Parse[T Document](data []byte) (T, error) {
 	return value, problems.err()
 }
 
-// ParseRequest is [Parse] for a V2 request. It also returns the observation's digest, which the receipt
-// needs, in less time than computing that afterwards takes.
+// ParseRequest is [Parse] for a V2 request. It also returns the observation's digest, which the receipt needs.
+// This is faster than calling Parse and then digest.ObservationV2.
 func ParseRequest(data []byte) (contract.ObservationV2Request, contract.Digest, error) {
 	var request contract.ObservationV2Request
 	p := newPass()
@@ -63,9 +64,9 @@ func Marshal[T Document](value T) ([]byte, error) {
 	return out, nil
 }
 
-// ObservationV1 returns the problems of a V1 observation, each as "path: message", and none when it is
-// valid. Like its siblings it takes the contract type, a pointer to it, JSON in a []byte or a
-// json.RawMessage, or a decoded map[string]any. Anything else, nil included, is a problem.
+// ObservationV1 returns the problems of a V1 observation, each as "path: message", and none when it is valid.
+// The argument can be the contract type, a pointer to it, JSON in a []byte or a json.RawMessage, or a decoded
+// map[string]any. Anything else, including nil, is reported as a problem.
 func ObservationV1(observation any) []string { return list[contract.ObservationV1](observation) }
 
 // ObservationV2 returns the problems of a V2 observation, given in any form that [ObservationV1] takes.
@@ -74,8 +75,8 @@ func ObservationV2(observation any) []string { return list[contract.ObservationV
 // ObservationV2Request returns the problems of a V2 request, given in any form that [ObservationV1] takes.
 func ObservationV2Request(request any) []string { return list[contract.ObservationV2Request](request) }
 
-// TargetSet returns the problems of a target set, given in any form that [ObservationV1] takes. It does
-// not ask whether the set is fresh.
+// TargetSet returns the problems of a target set, given in any form that [ObservationV1] takes. It does not
+// check whether the set is fresh; use [contract.TargetSet.Fresh] for that.
 func TargetSet(set any) []string { return list[contract.TargetSet](set) }
 
 func list[T Document](input any) []string {

@@ -8,8 +8,8 @@ import (
 	"github.com/swarmpact/swarmpact/internal/lex"
 )
 
-// A function that reads takes the input from the first byte of its value on, and returns the input after
-// that value, or nil if it does not accept it. Given nil it returns nil, so one test at the end is enough.
+// Each decoding function takes the input starting at its value and returns the rest of the input, or nil if it
+// declines the value. Given nil it returns nil, so one check at the end is enough.
 
 // decoder holds what the functions that read one document share.
 type decoder struct {
@@ -41,8 +41,9 @@ func (w *Writer) Decode(data []byte, pointer any) bool {
 	return w.valid
 }
 
-// keepIfCanonical notes the JSON of a list that was just read, if the Writer would write those very bytes.
-// The generator calls it only for elements that nothing but order, white space and escapes can vary.
+// keepIfCanonical remembers the JSON of the list that was just read, if it is already canonical, so that a
+// digest can hash it without encoding the list again. The generator calls it only for lists whose JSON can
+// differ from the canonical form in nothing but member order, white space and escapes.
 func (d *decoder) keepIfCanonical(first any, length int, text []byte) {
 	if d.unsorted {
 		return

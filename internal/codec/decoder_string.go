@@ -94,7 +94,7 @@ func (d *decoder) platform(b []byte, v *string) []byte {
 func (d *decoder) text(b []byte, v *string) []byte   { return d.checked(b, v, rule.Text) }
 func (d *decoder) digest(b []byte, v *string) []byte { return d.checked(b, v, rule.Digest) }
 
-// A secret gets memory of its own.
+// A secret is never copied into the shared block, where any other string of the document would keep it alive.
 
 func readSecretToken(b []byte, v *contract.Secret) []byte {
 	if text := plain(b, rule.PlainTokenChar); len(text) > 0 && len(text) <= rule.MaxToken {

@@ -1,12 +1,13 @@
 // Package codec holds each kind's decoder, check, encoder and digest writer. The files named *_gen.go
 // are generated from the struct tags and the table in package kind; the others are what they call.
 //
-// The decoder and the check only accept. They say yes to an ordinary valid document and no to everything
-// else, including some valid but unusual JSON, such as an escape in a member's name or 1.0 for an integer.
-// After a no, the caller asks package wire, which is slower and explains. So a no is always safe, and a
-// yes must be exactly what package wire would say; the tests hold the two equal.
+// The decoder and the check are a fast path that reports no problems. They accept an ordinary valid document
+// and decline everything else, including some valid but unusual JSON, such as an escape in a member's name or
+// 1.0 for an integer. When they decline, the caller falls back to package wire, which is slower and lists the
+// problems. So declining is always safe, but whatever they accept, package wire must accept too and decode to
+// the same value. The tests compare the two.
 //
-// The cross-field rules are package kind's.
+// The cross-field rules are in package kind.
 package codec
 
 // The tag leaves out the generated part of package contract, which may not compile until it is written again.

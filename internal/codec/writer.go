@@ -52,9 +52,9 @@ func (w *Writer) Reset() {
 	w.valid, w.encoding, w.hashing = false, false, false
 }
 
-// Encode checks the member rules and the size of the document that pointer points to, and returns its
-// JSON, which is good until Reset. It returns nil if it does not accept the document. Call it on a
-// Writer that has written nothing.
+// Encode checks the member rules and the size of the document that pointer points to, and returns its JSON,
+// which is valid until Reset. It returns nil if it does not accept the document. Call it on a Writer that has
+// written nothing.
 func (w *Writer) Encode(pointer any) []byte {
 	if w.valid = valid(pointer); !w.valid {
 		return nil
@@ -85,7 +85,7 @@ func (w *Writer) endDigest(b []byte) contract.Digest {
 	return contract.Digest(hex.AppendEncode(append(text[:0], "sha256:"...), w.buf[len(b):]))
 }
 
-// writeList appends an array, or hands the hash its earlier JSON.
+// writeList appends an array. While hashing, it reuses the array's JSON if that is already known.
 func writeList[T any](w *Writer, b []byte, list []T, write func(*Writer, []byte, *T) []byte) []byte {
 	if len(list) == 0 {
 		return append(b, "[]"...)

@@ -64,7 +64,7 @@ func (d *decoder) store(s *Shape, v reflect.Value, raw []byte) (broken, message 
 // unquoter is a buffer for strings that have escapes.
 type unquoter []byte
 
-// unquote returns the text of a valid JSON string. The result is good until the next call.
+// unquote returns the text of a valid JSON string. The result is valid until the next call.
 func (u *unquoter) unquote(quoted []byte) []byte {
 	if bytes.IndexByte(quoted, '\\') < 0 {
 		return quoted[1 : len(quoted)-1]

@@ -16,5 +16,5 @@
 //	bare       on a struct's first field, a string: the JSON may be that string alone, which is also
 //	           how a value with no other field set is written
 //
-// Cross-field rules are the caller's: it adds them to the [Report].
+// The caller checks the cross-field rules, and adds their problems to the [Report].
 package wire

@@ -86,8 +86,8 @@ func (c *cursor) memberProblem(name, rule, message string) {
 
 func (c *cursor) finish() Report { return Report{list: c.list, members: len(c.list)} }
 
-// Declared returns a path in a value of shape s as far as s declares it, and "[…]" in place of the rest.
-// Any further name is the sender's own text, which may be a misplaced secret.
+// Declared returns path with everything after its last declared member replaced by "[…]". An undeclared name
+// is the sender's own text, and may be a misplaced secret.
 func (s *Shape) Declared(path string) string {
 	if _, rest := s.follow(path); rest != "" {
 		return strings.TrimSuffix(path, rest) + "[…]"

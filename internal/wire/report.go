@@ -28,7 +28,7 @@ const Root = "$"
 
 const maxProblems = 100
 
-// Problem is one broken rule. Its message never quotes a value, since any value may be a secret.
+// Problem is one violation of a rule. Its message never quotes a value, since any value may be a secret.
 type Problem struct {
 	Path, Rule, Message string
 }

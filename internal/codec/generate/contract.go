@@ -32,7 +32,7 @@ func (m *model) marshalers() *file {
 			values += fmt.Sprintf("%s: %s,\n", member.Field, x)
 		}
 		if isUnion(s) {
-			f.line("\n// MarshalJSON writes the members of v's variant, and any other that is not zero.")
+			f.line("\n// MarshalJSON writes the fields of v's variant, and any other field that is not zero.")
 		} else {
 			f.line("\n// MarshalJSON writes a nil slice as [].")
 		}

@@ -10,7 +10,7 @@ func (m *model) constraint() *file {
 		types = append(types, k.Type.String())
 	}
 	f := &file{pkg: "validate"}
-	f.line("\n// Document is any type that can be the root of a JSON text.")
+	f.line("\n// Document is the set of contract types that can be parsed, validated and encoded on their own.")
 	f.line("type Document interface {\n%s\n}", strings.Join(types, " |\n"))
 	return f
 }

@@ -26,10 +26,10 @@ func Check(t *testing.T, property func(*rapid.T)) {
 	rapid.Check(t, property)
 }
 
-// Sound draws a value of a wire type that satisfies the member rules, though not always the cross-field ones.
-func Sound(t *rapid.T, typ reflect.Type) any { return drawer{t: t}.draw(typ) }
+// Valid draws a value of a wire type that satisfies the member rules, though not always the cross-field ones.
+func Valid(t *rapid.T, typ reflect.Type) any { return drawer{t: t}.draw(typ) }
 
-// Faulty is [Sound], but now and then breaks a member rule or sets another variant's member. The value
+// Faulty is [Valid], but sometimes breaks a member rule or sets another variant's member. The value
 // always has a JSON form.
 func Faulty(t *rapid.T, typ reflect.Type) any { return drawer{t: t, faults: true}.draw(typ) }
 
