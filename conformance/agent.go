@@ -11,21 +11,22 @@ import (
 
 // Agent says how [RunAgent] starts the agent under test. Set either Command or Run.
 //
-// The agent may observe and sample whatever it likes. It needs a handler for the action
+// The agent may send any valid observations and samples. It needs a handler for the action
 // serveZoneServiceUpdate that does nothing and succeeds.
 type Agent struct {
-	// Command is a program and its arguments. It gets the [AgentSettings] in its environment, and is killed
-	// when its check ends.
+	// Command is a program and its arguments. Each check starts it with the [AgentSettings] in its
+	// environment, and kills it afterwards.
 	Command []string
 
-	// Run runs an agent in this process until ctx ends. Several calls may be in progress at once.
+	// Run runs an agent in this process until ctx ends. Each check calls it, so calls may be concurrent.
 	Run func(ctx context.Context, settings AgentSettings) error
 
 	// Parallel is how many checks run at once, each with its own copy of the agent. The default is 8.
 	Parallel int
 }
 
-// AgentSettings is what an agent under test must use. Each field names its environment variable.
+// AgentSettings holds the settings that an agent under test must use. An [Agent] with a Command gets each
+// one in the environment variable named below, with durations in milliseconds.
 type AgentSettings struct {
 	// URL is the scripted controller, on loopback: SWARMPACT_URL.
 	URL string
@@ -47,9 +48,10 @@ type AgentSettings struct {
 }
 
 // RunAgent tests an agent against a scripted controller: what it sends after each outcome of a report, and
-// how it handles actions. It starts the agent anew for each check.
+// how it handles actions. Each check starts a new agent.
 //
-// An error means that there is no verdict: a setting is wrong, the agent could not be started, or ctx ended.
+// Failed checks are reported in the [Result]. It returns an error only if a setting is invalid, the agent
+// cannot be started, or ctx ends.
 func RunAgent(ctx context.Context, agent Agent, cfg Config) (Result, error) {
 	subject := agentsuite.Agent{Command: agent.Command, Parallel: agent.Parallel}
 	if agent.Run != nil {

@@ -12,22 +12,22 @@ type Config struct {
 	// least one. Nil selects all.
 	Filter *regexp.Regexp
 
-	// KnownFailures lists the ids of the checks that may fail. An entry may be blank or end in a comment
-	// from "#", so the lines of a file fit as they are. An id that does not exist is an error.
+	// KnownFailures lists the ids of the checks that may fail. Blank entries and comments that start with
+	// "#" are ignored, so you can pass the lines of a file. An id that does not exist is an error.
 	KnownFailures []string
 
 	// Timeout is how long to wait for each reply of an adapter or a controller, and for each request of an
-	// agent. The default is 30 seconds for an adapter, and otherwise 20.
+	// agent. The default is 30 seconds for an adapter, and 20 seconds for the others.
 	//
-	// A run against a controller or an agent stops after 55 seconds. A Timeout above 20 seconds extends
-	// that in proportion.
+	// A whole run against a controller or an agent stops after 55 seconds, or after 2.75 times Timeout if
+	// that is longer.
 	Timeout time.Duration
 
 	// Output receives each failure, and then a table of the suites. Nil discards them.
 	Output io.Writer
 }
 
-// Result is the verdict of a run. Each list holds ids, in the order of the checks.
+// Result is the outcome of a run. Each list holds the ids of checks or vectors, in the order of their suite.
 type Result struct {
 	// OK is true when the run finished, something passed, and nothing failed.
 	OK bool
@@ -35,10 +35,11 @@ type Result struct {
 	// Passed lists the checks that passed.
 	Passed []string
 
-	// Failed lists those that failed, except the known failures.
+	// Failed lists the checks that failed and are not in [Config.KnownFailures].
 	Failed []string
 
-	// Unsupported lists the checks of optional behaviour that the implementation lacks. They prove nothing.
+	// Unsupported lists the checks of optional behaviour that the implementation lacks. They count
+	// neither as passed nor as failed.
 	Unsupported []string
 
 	// Known lists the checks that failed and are in [Config.KnownFailures].

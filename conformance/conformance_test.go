@@ -44,6 +44,19 @@ func TestOurControllerPassesTwiceInARow(t *testing.T) {
 	require.Equal(t, []contract.NodeAction{queued}, actions)
 }
 
+func TestOurControllerPassesWithGenerationsFromTheClock(t *testing.T) {
+	t.Parallel()
+	fleet := controllertest.NewFleet(controllertest.FleetConfig{Managers: 1})
+	server := controllertest.NewServer(fleet, controllertest.ServerConfig{Controller: controller.Config{GenerationFromClock: true}})
+	defer server.Close()
+	node := fleet.Nodes()[0]
+	result, err := conformance.RunController(t.Context(),
+		conformance.Controller{URL: server.URL, NodeID: node.NodeID, Token: node.Token}, conformance.Config{Output: t.Output()})
+	require.NoError(t, err)
+	require.True(t, result.OK)
+	require.Empty(t, result.Unsupported)
+}
+
 func TestOurAgentPasses(t *testing.T) {
 	t.Parallel()
 	result, err := conformance.RunAgent(t.Context(), conformance.Agent{Run: runAgent}, conformance.Config{Output: t.Output()})

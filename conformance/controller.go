@@ -9,10 +9,10 @@ import (
 	"github.com/swarmpact/swarmpact/contract"
 )
 
-// Controller is a running controller for [RunController] to test, and a node that is enrolled there.
+// Controller tells [RunController] where the controller under test is, and which enrolled node to act as.
 type Controller struct {
-	// URL is the controller's address, such as "https://controller.example". A path in it is put before
-	// each endpoint's. Required.
+	// URL is the controller's address, such as "https://controller.example". Any path in it is a prefix
+	// for the endpoints' paths. Required.
 	URL string
 
 	// NodeID is the node that the checks act as. Required.
@@ -34,9 +34,10 @@ type Controller struct {
 // token, and follows no redirect.
 //
 // Use a test node on which no agent runs. The checks replace the node's report with one that says it is in
-// no swarm, dated up to 30 seconds ahead. They can be run again at once.
+// no swarm, dated up to 30 seconds ahead. A second run can follow at once.
 //
-// An error means that there is no verdict: a setting is wrong, the controller could not be reached, or ctx ended.
+// Failed checks are reported in the [Result]. It returns an error only if a setting is invalid, the
+// controller cannot be reached, or ctx ends.
 func RunController(ctx context.Context, controller Controller, cfg Config) (Result, error) {
 	result, err := controllersuite.Run(ctx, controllersuite.Controller(controller), runner.Config(cfg))
 	return Result(result), err

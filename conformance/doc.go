@@ -1,12 +1,13 @@
-// Package conformance tests other implementations of the swarmpact contracts. The swarmpact command is a
-// thin layer over it.
+// Package conformance tests other implementations of the swarmpact contracts, written in any language. It
+// runs the same checks as the swarmpact command's conform, conform-controller and conform-agent.
 //
-// There are three kinds of run. Each takes a [Config] and returns a [Result].
+// Each of the three functions takes a [Config] and returns a [Result]:
 //
-//   - [RunVectors] runs the golden vectors against a port's adapter: a program that answers one JSON request
-//     a line. [ServeAdapter] is this library's own adapter.
 //   - [RunController] tests a running controller over HTTP.
-//   - [RunAgent] starts an agent and plays its controller.
+//   - [RunAgent] starts an agent and tests it against a scripted controller.
+//   - [RunVectors] tests validation, digests and the other pure rules. It sends golden vectors, which are
+//     requests with known replies, to an adapter: a program that wraps the implementation and answers one
+//     JSON request a line. [ServeAdapter] is this library's own adapter.
 //
 // In a test, let the run write to the test's log:
 //
@@ -15,6 +16,6 @@
 //		t.Fatal(result.Failed, err)
 //	}
 //
-// [Kinds] and [FindKind] give each kind of document by name, with its parser, digest and JSON Schema.
-// [OpenAPI] describes the controller's endpoints with the same schemas.
+// For tools that choose a kind of document at run time, [Kinds] and [FindKind] give each kind's parser,
+// digest and JSON Schema. [OpenAPI] describes the controller's endpoints with the same schemas.
 package conformance

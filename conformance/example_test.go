@@ -46,6 +46,9 @@ func runAgent(ctx context.Context, settings conformance.AgentSettings) error {
 			return contract.NewObservationV2NotMember(), nil
 		},
 		Sample: func(context.Context) (contract.NodeMetricsSample, error) { return contract.NodeMetricsSample{}, nil },
+		Heartbeat: func(context.Context) (contract.NodeMetrics, contract.NodeRuntimeInfo, error) { // optional
+			return contract.NodeMetrics{}, contract.NodeRuntimeInfo{}, nil
+		},
 		Actions: map[contract.NodeActionName]agent.ActionFunc{
 			contract.NodeActionNameServeZoneServiceUpdate: func(context.Context, contract.NodeAction) (string, error) { return "", nil },
 		},
@@ -74,10 +77,45 @@ func ExampleRunVectors() {
 	}
 }
 
-func ExampleVector_Judge() {
-	vector := conformance.Vector{Expect: []byte(`{"fresh":false}`)} // or one from Vectors
-	fmt.Println(len(vector.Judge([]byte(`{"fresh": false}`))), len(vector.Judge([]byte(`{"fresh": true}`))))
-	// Output: 0 1
+func ExampleVectors() {
+	// implementation stands in for the code under test. It wrongly calls every target set fresh.
+	implementation := func(_ []byte) (reply []byte) { return []byte(`{"fresh": true}`) }
+
+	vectors, err := conformance.Vectors()
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, v := range vectors {
+		if v.ID == "fresh/last-moment" || v.ID == "fresh/at-expiry" {
+			fmt.Printf("%s: %q\n", v.ID, v.Judge(implementation(v.Request())))
+		}
+	}
+	// Output:
+	// fresh/last-moment: []
+	// fresh/at-expiry: ["reply.fresh\n  want false\n  got  true"]
+}
+
+func ExampleFindKind() {
+	kind, err := conformance.FindKind("action-result-response")
+	if err != nil {
+		log.Fatal(err)
+	}
+	_, err = kind.Parse([]byte(`{"message": "no such action"}`))
+	fmt.Println(err)
+	// Output: $.accepted: is required
+}
+
+func ExampleKinds() {
+	for _, kind := range conformance.Kinds() {
+		if kind.HasDigest() {
+			fmt.Println(kind.Name())
+		}
+	}
+	// Unordered output:
+	// observation-v1
+	// observation-v2
+	// manager-snapshot
+	// target-set
 }
 
 func ExampleServeAdapter() {

@@ -13,13 +13,15 @@ import (
 // RunVectors runs the golden vectors against an adapter: a program that answers one JSON request a line.
 // The command is the program and its arguments.
 //
-// An error means that there is no verdict: cfg is wrong, the adapter could not be started, or ctx ended.
+// Failed vectors are reported in the [Result]. It returns an error only if cfg is invalid, the adapter
+// cannot be started, or ctx ends.
 func RunVectors(ctx context.Context, command []string, cfg Config) (Result, error) {
 	result, err := runner.RunVectors(ctx, command, runner.Config(cfg))
 	return Result(result), err
 }
 
-// ServeAdapter is this library's adapter. It answers each line of in with one line on out, until in ends.
+// ServeAdapter runs this library's own adapter. It reads one request a line from in and writes one reply a
+// line to out, until in ends. docs/conformance.md describes the requests.
 func ServeAdapter(in io.Reader, out io.Writer) error { return adapter.Serve(in, out) }
 
 // Vector is one request to an adapter, and the reply that it must give.
@@ -46,8 +48,8 @@ func Vectors() ([]Vector, error) {
 	return vectors, err
 }
 
-// Request returns the request as one line of JSON, without a line break. A request of the suite "large" is
-// built by each call, and can exceed 16 MiB.
+// Request returns the request as one line of JSON, without a line break. In the suite "large", each call
+// builds the request again, and it can exceed 16 MiB.
 func (v Vector) Request() []byte { return v.source.Line() }
 
 // Judge compares a reply with v.Expect, and returns one line for each difference. The reply passes when

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -34,6 +35,16 @@ and flushes, one JSON reply a line. A vector's id is SUITE/NAME.
 	return withSuite(cmd, 30*time.Second, "reply", conformance.RunVectors)
 }
 
+// readSetting is readText for a file that configures a run. Every fault in such a file is a usage error,
+// because exit status 1 would mean that the implementation under test had failed.
+func readSetting(cmd *cobra.Command, name string) (string, error) {
+	text, err := readText(cmd, name)
+	if exit, ok := errors.AsType[exitError](err); ok {
+		err = exit.cause
+	}
+	return string(text), err
+}
+
 func commandArgs(program string) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		if len(args) == 0 {
@@ -61,11 +72,11 @@ func withSuite(cmd *cobra.Command, timeout time.Duration, awaited string,
 			return fmt.Errorf("--filter: %w", err)
 		}
 		if knownFile != "" {
-			text, err := readText(cmd, knownFile)
+			text, err := readSetting(cmd, knownFile)
 			if err != nil {
 				return err
 			}
-			config.KnownFailures = strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)), "\n")
+			config.KnownFailures = strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n")
 		}
 		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 		defer stop()

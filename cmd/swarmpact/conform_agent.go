@@ -14,8 +14,8 @@ func conformAgentCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "conform-agent [flags] -- COMMAND...",
 		Short: "Test an agent against a scripted controller",
-		Long: `Test an agent against a scripted controller on loopback. Each check starts the command anew, with
-these variables in its environment, and kills it afterwards:
+		Long: `Test an agent against a scripted controller on loopback. Each check starts a new copy of the command,
+with these variables in its environment, and kills it afterwards:
 
   SWARMPACT_URL, SWARMPACT_NODE_ID, SWARMPACT_NODE_TOKEN
   SWARMPACT_OBSERVATION_INTERVAL_MS, SWARMPACT_SAMPLE_INTERVAL_MS, SWARMPACT_REQUEST_TIMEOUT_MS

@@ -50,11 +50,14 @@ at once. The V1 path and the heartbeat are optional, and count as unsupported wh
 	})
 }
 
-// readToken drops the white space around a token, which never has any of its own.
+// readToken trims white space, which a token never contains.
 func readToken(cmd *cobra.Command, name string) (contract.Secret, error) {
-	text, err := readText(cmd, name)
+	text, err := readSetting(cmd, name)
 	if path, ok := errors.AsType[*fs.PathError](err); ok { // the name is left out: it could be the token itself
 		return contract.Secret{}, fmt.Errorf("cannot read --token-file: %w", path.Err)
 	}
-	return contract.NewSecret(strings.TrimSpace(string(text))), err
+	if text = strings.TrimSpace(text); err == nil && text == "" {
+		err = errors.New("--token-file is empty")
+	}
+	return contract.NewSecret(text), err
 }

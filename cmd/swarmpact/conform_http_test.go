@@ -79,6 +79,7 @@ func TestConformAgent(t *testing.T) {
 	require.Contains(t, r.stdout, "broke down 3 times")
 
 	require.Equal(t, 2, conform("crash", "--parallel", "0").status)
+	require.Equal(t, 2, tool(t, strings.Repeat("\n", contract.MaxDocumentBytes+1), "conform-agent", "--known-failures", "-", "--", "true").status)
 	require.Equal(t, 2, tool(t, "", "conform-agent").status)
 	require.Equal(t, 2, tool(t, "", "conform-agent", "--", t.TempDir()).status)
 }
@@ -111,7 +112,8 @@ func TestConformControllerReadsTheTokenAsItIsSaved(t *testing.T) {
 
 	for want, r := range map[string]result{
 		"must be one line":         conform(token+"\n"+token, "-"),
-		"the token must":           conform("", "-"),
+		"--token-file is empty":    conform("\n", "-"),
+		"at most 16 MiB":           conform(strings.Repeat("x", contract.MaxDocumentBytes+1), "-"),
 		"cannot read --token-file": conform("", token),
 	} {
 		require.Equal(t, 2, r.status, want)

@@ -14,7 +14,7 @@ func digestCommand() *cobra.Command {
 		Use:   "digest KIND [FILE]",
 		Short: "Print a document's canonical digest",
 		Long: `Print a document's canonical digest. The document must be valid, except that a snapshot's or a
-target set's own digest member may hold any string, so that this can seal one.
+target set's own digest member may hold any string, so that you can compute the value for it.
 
 ` + listKinds(digestedKindNames()),
 		Example: `  swarmpact digest observation-v2 observation.json

@@ -17,7 +17,7 @@ import (
 
 const stdinName = "-"
 
-// displayName is how a file is called in messages.
+// displayName returns a file's name for messages.
 func displayName(name string) string {
 	if name == stdinName {
 		return "standard input"
@@ -47,7 +47,7 @@ func readText(cmd *cobra.Command, name string) ([]byte, error) {
 	return bytes.TrimPrefix(data, []byte("\ufeff")), err
 }
 
-// readDocument returns a file as UTF-8 for a strict parser, which judges its size and its byte order
+// readDocument returns a file as UTF-8 for a strict parser, which checks its size and its byte order
 // mark. It stops reading one byte past the limit.
 func readDocument(cmd *cobra.Command, name string) ([]byte, error) {
 	source := cmd.InOrStdin()

@@ -24,14 +24,14 @@ func namesOf(kinds []conformance.Kind) []string {
 	return names
 }
 
-// kindArgs accepts a KIND and then up to most other arguments, or any number when most is negative.
-func kindArgs(kinds []string, most int) cobra.PositionalArgs {
+// kindArgs accepts a KIND and then up to limit other arguments, or any number when limit is negative.
+func kindArgs(kinds []string, limit int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		switch {
 		case len(args) == 0:
 			return misuse(cmd, "name a kind. "+listKinds(kinds))
-		case most >= 0 && len(args) > 1+most:
-			return misuse(cmd, fmt.Sprintf("unexpected argument %q", args[1+most]))
+		case limit >= 0 && len(args) > 1+limit:
+			return misuse(cmd, fmt.Sprintf("unexpected argument %q", args[1+limit]))
 		}
 		return nil
 	}

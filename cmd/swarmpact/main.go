@@ -1,8 +1,8 @@
 // Swarmpact validates and digests the documents of the swarmpact wire contract, turns Docker's output
-// into observations and proofs, and tests ports of the contract in other languages.
+// into observations and proofs, and tests agents, controllers and validators written in any language.
 //
-// Run "swarmpact help" for the commands. It exits with 0 for a valid input, 1 for an invalid one, and 2
-// for a wrong call or a file that cannot be read.
+// Run "swarmpact help" for the commands. The exit status is 0 for success, 1 for an invalid input or a
+// failed check, and 2 for a usage error or a file that cannot be read.
 package main
 
 import (
@@ -26,16 +26,16 @@ func main() {
 	os.Exit(run(context.Background(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }
 
-// exitError ends the tool with a status of its own. Any other error is a wrong call.
+// exitError ends the tool with a status of its own. Any other error is a usage error.
 type exitError struct {
 	status int
-	cause  error // nil when the command has said it all
+	cause  error // nil when the command has already printed the reason
 }
 
 func (e exitError) Error() string { return fmt.Sprint(e.cause) }
 func (e exitError) Unwrap() error { return e.cause }
 
-// invalid marks a verdict against the input. The cause may be nil.
+// invalid returns the error for an invalid input or a failed check. The cause may be nil.
 func invalid(cause error) error { return exitError{exitInvalid, cause} }
 
 func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
@@ -65,7 +65,7 @@ func rootCommand() *cobra.Command {
 		Long: `Check the messages between Docker Swarm node agents and their controller.
 
 No FILE, or -, is standard input. Files may be UTF-8 or UTF-16, with any line ends.
-Exit status: 0 valid, 1 invalid, 2 a wrong call or a file that cannot be read.`,
+Exit status: 0 success, 1 an invalid input or a failed check, 2 a usage error or an unreadable file.`,
 		Example: `  docker info --format json > info.json
   docker node inspect $(docker node ls -q) > nodes.json
   swarmpact observe --info info.json --nodes nodes.json > observation.json
@@ -82,7 +82,7 @@ Exit status: 0 valid, 1 invalid, 2 a wrong call or a file that cannot be read.`,
 	return root
 }
 
-// misuse is the error for a wrong call, with the right form.
+// misuse returns a usage error, which includes the command's usage line.
 func misuse(cmd *cobra.Command, what string) error {
 	return fmt.Errorf("%s\nusage: %s\nRun '%s --help' for examples", what, cmd.UseLine(), cmd.CommandPath())
 }

@@ -27,7 +27,10 @@ func validateCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "validate KIND [FILE...]",
 		Short: "Check documents against every rule of their kind",
-		Long:  "Check documents against every rule of their kind, and list each problem with its path and rule.\n\n" + listKinds(kindNames()),
+		Long: `Check documents against every rule of their kind, and list each problem with its path and rule.
+Likely mistakes in a valid service-descriptor are warnings on standard error.
+
+` + listKinds(kindNames()),
 		Example: `  swarmpact validate observation-v2 observation.json
   swarmpact validate target-set --json sets/*.json
   swarmpact validate observation-v2-response receipt.json --request request.json`,

@@ -18,7 +18,7 @@ func vectorsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "vectors DIR",
 		Short:   "Write the golden vectors into a folder",
-		Long:    "Write the golden vectors into a folder, one JSON array for each suite. The folder is made if need be.",
+		Long:    "Write the golden vectors into a folder, one JSON array for each suite. The folder is created if necessary.",
 		Example: "  swarmpact vectors test/vectors",
 		Args: func(cmd *cobra.Command, args []string) error {
 			if len(args) != 1 {
@@ -34,7 +34,7 @@ func vectorsCommand() *cobra.Command {
 			return err
 		},
 	}
-	cmd.Flags().BoolVar(&force, "force", false, "replace files of the same name that hold something else")
+	cmd.Flags().BoolVar(&force, "force", false, "replace files of the same name that have other content")
 	return cmd
 }
 

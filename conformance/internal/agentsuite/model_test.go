@@ -5,6 +5,8 @@ import (
 	"context"
 	cryptorand "crypto/rand"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"io"
 	"math/rand/v2"
 	"net/http"
@@ -41,6 +43,9 @@ func modelWith(fault string) agentsuite.Agent {
 		}
 		if !m.has("follows redirects") {
 			m.client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+		}
+		if status := m.heartbeat(ctx); status != http.StatusOK && m.has("needs the heartbeat endpoint") {
+			return fmt.Errorf("heartbeat: status %d", status)
 		}
 		var loops sync.WaitGroup
 		defer loops.Wait()
@@ -97,6 +102,18 @@ func (m *model) post(ctx context.Context, path string, body object) (status int,
 		sleep(ctx, time.Duration(seconds)*time.Second)
 	}
 	return response.StatusCode, reply
+}
+
+func (m *model) heartbeat(ctx context.Context) (status int) {
+	now := contract.MillisOf(time.Now())
+	status, _ = m.post(ctx, contract.HeartbeatEndpoint, object{
+		"metrics": contract.NodeMetrics{Timestamp: now},
+		"runtimeInfo": object{
+			"runtime": "spark", "nodeId": m.NodeID, "platform": "linux", "arch": "amd64", "sparkVersion": "model",
+			"cloudlyConnectionStatus": "connected", "dockerAvailable": false, "checkedAt": now,
+		},
+	})
+	return status
 }
 
 func (m *model) report(ctx context.Context) {
@@ -181,7 +198,12 @@ func (m *model) work(ctx context.Context, action []byte) {
 		delete(m.inHand, id)
 	}()
 	_, err := validate.Parse[contract.NodeAction](action)
+	if m.has("refuses unknown members") && bytes.Contains(action, []byte("addedLater")) {
+		err = errors.New("unknown member")
+	}
 	switch {
+	case m.finished[id] != "" && m.has("fails what it has finished"):
+		m.finished[id] = "failed"
 	case m.finished[id] != "" && !m.has("does only what it must") && !m.has("queues every repeat"):
 	case err != nil && m.has("ignores invalid actions"):
 		return

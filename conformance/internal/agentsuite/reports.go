@@ -39,13 +39,13 @@ var (
 // reportChecks covers "Reporting an observation" in docs/protocol.md.
 func reportChecks() []check {
 	var checks []check
-	add := func(name, why string, run func(*stage)) {
+	add := func(name, why string, run func(*harness)) {
 		checks = append(checks, check{"reports/" + name, why, endpoint.ObservationV2, run})
 	}
 	// The outcome is that of sequence 2, where a new session and a repeated sequence differ. The agent must
 	// then go on from its reaction.
 	after := func(name, outcome string, want reaction, answer func(*call)) {
-		add(name, fmt.Sprintf("after %s, an agent sends %s", outcome, want.what), func(s *stage) {
+		add(name, fmt.Sprintf("after %s, an agent sends %s", outcome, want.what), func(s *harness) {
 			second := s.acceptThenNext(s.firstReport())
 			answer(second)
 			s.acceptThenNext(s.want(second, want))
@@ -61,14 +61,14 @@ func reportChecks() []check {
 
 	after("accepted", "an accepted receipt", nextSequence, func(c *call) { c.reply(http.StatusOK, c.receipt("")) })
 	add("random-session", "each run of an agent has a session id of its own", checkRandomSession)
-	add("one-in-flight", "an agent has one observation in flight", func(s *stage) {
+	add("one-in-flight", "an agent has one observation in flight", func(s *harness) {
 		first := s.firstReport()
 		if s.within(time.Now().Add(5*interval)) != nil {
 			s.failf("the agent sent an observation while another was waiting for its receipt")
 		}
 		s.acceptThenNext(first)
 	})
-	add("no-answer", "after a request times out, an agent sends "+sameObservation.what, func(s *stage) {
+	add("no-answer", "after a request times out, an agent sends "+sameObservation.what, func(s *harness) {
 		s.settings.RequestTimeout = time.Second
 		s.want(s.firstReport(), sameObservation)
 	})
@@ -76,7 +76,7 @@ func reportChecks() []check {
 	for _, status := range []int{408, 429, 500, 503} {
 		after(fmt.Sprint("status-", status), fmt.Sprint("status ", status), sameObservation, func(c *call) { c.refuse(status) })
 	}
-	add("back-off", "while a controller fails, an agent sends the same observation with pauses", func(s *stage) {
+	add("back-off", "while a controller fails, an agent sends the same observation with pauses", func(s *harness) {
 		checkPauses(s, http.StatusServiceUnavailable, sameObservation)
 	})
 	add("retry-after", "an agent should wait as long as Retry-After says", checkRetryAfter)
@@ -99,7 +99,7 @@ func reportChecks() []check {
 	for _, status := range []int{400, 401} {
 		after(fmt.Sprint("status-", status), fmt.Sprint("status ", status), newObservation, func(c *call) { c.refuse(status) })
 	}
-	add("next-interval", "after an HTTP error that refuses a request, an agent waits for its next interval", func(s *stage) {
+	add("next-interval", "after an HTTP error that refuses a request, an agent waits for its next interval", func(s *harness) {
 		checkPauses(s, http.StatusForbidden, sameSequence)
 	})
 	// Some HTTP clients report a redirect that they refuse as an error without a status, so either row may apply.
@@ -135,7 +135,7 @@ func (c *call) receipt(code contract.RejectionCode) contract.ObservationV2Respon
 	return contract.NewRejectedReceipt(request, digestOf(request.Observation), now, code)
 }
 
-func (s *stage) firstReport() *call {
+func (s *harness) firstReport() *call {
 	c := s.next("an observation")
 	if o := c.observation(); o.ObservationSequence != 1 || !o.Timely(time.Now()) {
 		s.failf("the first observation must have sequence 1, and the current time in Unix milliseconds")
@@ -144,24 +144,24 @@ func (s *stage) firstReport() *call {
 }
 
 // want returns the observation that follows last, which must be the given reaction.
-func (s *stage) want(last *call, want reaction) *call {
+func (s *harness) want(last *call, want reaction) *call {
 	next := s.next(want.what)
 	s.wantFit(last, next, want)
 	return next
 }
 
-func (s *stage) wantFit(last, next *call, want reaction) {
+func (s *harness) wantFit(last, next *call, want reaction) {
 	if !want.fits(last.observation(), next.observation()) {
 		s.failf("want %s", want.what)
 	}
 }
 
-func (s *stage) acceptThenNext(c *call) *call {
+func (s *harness) acceptThenNext(c *call) *call {
 	s.accept(c)
 	return s.want(c, nextSequence)
 }
 
-func checkRandomSession(s *stage) {
+func checkRandomSession(s *harness) {
 	first := s.firstReport()
 	s.stop()
 	if s.firstReport().observation().ReporterSessionID == first.observation().ReporterSessionID {
@@ -171,13 +171,13 @@ func checkRandomSession(s *stage) {
 
 // checkPauses fails every request. The protocol sets no length for a pause, and one with jitter can be
 // near zero, so only a long series of immediate attempts is a failure. One long pause or several short ones pass.
-func checkPauses(s *stage, status int, want reaction) {
+func checkPauses(s *harness, status int, want reaction) {
 	const (
-		short, long             = 10 * time.Millisecond, 500 * time.Millisecond
-		enoughPauses, mostHasty = 10, 25
+		short, long                = 10 * time.Millisecond, 500 * time.Millisecond
+		enoughPauses, maxImmediate = 10, 25
 	)
 	last := s.firstReport()
-	for pauses, hasty := 0, 0; pauses < enoughPauses; {
+	for pauses, immediate := 0, 0; pauses < enoughPauses; {
 		last.refuse(status)
 		next := s.within(last.answered.Add(long))
 		if next == nil {
@@ -186,14 +186,14 @@ func checkPauses(s *stage, status int, want reaction) {
 		s.wantFit(last, next, want)
 		if next.arrived.Sub(last.answered) >= short {
 			pauses++
-		} else if hasty++; hasty == mostHasty {
-			s.failf("the agent tried again %d times without a pause", hasty)
+		} else if immediate++; immediate == maxImmediate {
+			s.failf("the agent tried again %d times without a pause", immediate)
 		}
 		last = next
 	}
 }
 
-func checkRetryAfter(s *stage) {
+func checkRetryAfter(s *harness) {
 	const wait, timerSlack = 2 * time.Second, 50 * time.Millisecond
 	first := s.firstReport()
 	first.replyWith(http.StatusServiceUnavailable, http.Header{"Retry-After": {fmt.Sprint(wait.Seconds())}}, errorBody(http.StatusServiceUnavailable))

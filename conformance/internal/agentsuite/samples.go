@@ -9,7 +9,7 @@ import (
 // sampleChecks covers the samples, which must go on because actions arrive in their replies.
 func sampleChecks() []check {
 	after := func(name, outcome string, answer func(*call)) check {
-		return check{"samples/" + name, "an agent goes on sampling after " + outcome, endpoint.Sample, func(s *stage) {
+		return check{"samples/" + name, "an agent goes on sampling after " + outcome, endpoint.Sample, func(s *harness) {
 			answer(s.next("a sample"))
 			s.accept(s.next("another sample"))
 			s.next("a third sample")

@@ -67,7 +67,7 @@ func (c *call) drop() {
 	c.answers <- answer{}
 }
 
-func (s *stage) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (s *harness) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	s.heard.Store(true)
 	body, err := io.ReadAll(io.LimitReader(r.Body, contract.MaxDocumentBytes+1))
 	if err != nil { // the agent gave up, or was stopped
@@ -88,6 +88,8 @@ func (s *stage) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		}
 	case e == endpoint.ObservationV1 && s.scripted == endpoint.ObservationV2:
 		s.abort(runner.Unsupported("the agent reports in V1, and the checks of reports are for V2"))
+	case e == endpoint.Heartbeat: // it is optional, so every check also shows that the agent does without it
+		c.refuse(http.StatusNotFound)
 	default:
 		s.accept(c)
 	}
@@ -109,7 +111,7 @@ func (s *stage) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 // read applies the rules that hold for every request, in every check.
-func (s *stage) read(r *http.Request, body []byte) (e endpoint.Endpoint, request any, err error) {
+func (s *harness) read(r *http.Request, body []byte) (e endpoint.Endpoint, request any, err error) {
 	i := slices.IndexFunc(endpoint.All(), func(e endpoint.Endpoint) bool { return e.Path == r.URL.Path })
 	switch {
 	case r.URL.Path == redirectPath:
@@ -148,7 +150,7 @@ func credentials(request any) (nodeID string, token contract.Secret) {
 }
 
 // accept answers as a healthy controller does.
-func (s *stage) accept(c *call) {
+func (s *harness) accept(c *call) {
 	var body any = object{"accepted": true}
 	switch r := c.request.(type) {
 	case contract.ObservationV2Request:

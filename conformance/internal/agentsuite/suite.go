@@ -1,7 +1,7 @@
 // Package agentsuite tests an agent by playing a scripted controller on loopback.
 //
 // Each check gets its own server and its own run of the agent. So no check depends on another, and the
-// back-offs of several can pass at the same time.
+// back-offs of several can overlap.
 package agentsuite
 
 import (
@@ -24,7 +24,7 @@ const (
 	requestTimeout = 10 * time.Second
 )
 
-// Settings is conformance.AgentSettings.
+// Settings mirrors conformance.AgentSettings, which documents the fields.
 type Settings struct {
 	URL                                                 string
 	NodeID                                              string
@@ -32,18 +32,18 @@ type Settings struct {
 	ObservationInterval, SampleInterval, RequestTimeout time.Duration
 }
 
-// Agent is conformance.Agent.
+// Agent mirrors conformance.Agent, which documents the fields.
 type Agent struct {
 	Command  []string
 	Run      func(context.Context, Settings) error
 	Parallel int
 }
 
-// check is one scenario. It answers the requests to one endpoint, and the stage answers the others.
+// check is one scenario. It answers the requests to one endpoint, and the harness answers the others.
 type check struct {
 	id, why  string
 	scripted endpoint.Endpoint
-	run      func(*stage)
+	run      func(*harness)
 }
 
 // Run runs the suite.
@@ -58,7 +58,7 @@ func Run(ctx context.Context, agent Agent, cfg runner.Config) (runner.Result, er
 	plan := runner.Plan{Subject: "agent", Noun: "check", Parallel: cmp.Or(agent.Parallel, defaultParallel), Limit: runner.HTTPLimit(timeout)}
 	for _, c := range slices.Concat(reportChecks(), actionChecks(), sampleChecks()) {
 		plan.Checks = append(plan.Checks, runner.Check{ID: c.id, Why: c.why, Run: func(ctx context.Context) error {
-			return play(ctx, agent, c, timeout)
+			return runCheck(ctx, agent, c, timeout)
 		}})
 	}
 	return runner.Run(ctx, plan, cfg)

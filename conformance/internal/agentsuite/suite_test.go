@@ -39,6 +39,7 @@ func TestEachWrongAgentFailsTheCheckForItsFault(t *testing.T) {
 		{"stamps seconds", "reports/accepted", "in Unix milliseconds"},
 		{"sends another token", "reports/accepted", "the token that the agent was given"},
 		{"never counts", "reports/accepted", "want the next sequence"},
+		{"needs the heartbeat endpoint", "reports/accepted", "heartbeat: status 404"},
 		{"has a fixed session id", "reports/random-session", "the same session id"},
 		{"reports twice at once", "reports/one-in-flight", "while another was waiting"},
 		{"has no timeout", "reports/no-answer", "want the same observation again, and it did not come"},
@@ -64,6 +65,8 @@ func TestEachWrongAgentFailsTheCheckForItsFault(t *testing.T) {
 		{"runs invalid actions", "actions/invalid", "want failed for action-1"},
 		{"ignores invalid actions", "actions/unknown", "want failed for action-1"},
 		{"validates the reply as a whole", "actions/no-id", "want a post of running for action-2"},
+		{"refuses unknown members", "actions/unknown-members", "want a post of running for action-1"},
+		{"fails what it has finished", "actions/offered-again", "want the same result again"},
 		{"sends a negative reading", "samples/refused", "$.sample.memoryUsedMB"},
 		{"stops sampling after an error", "samples/status-503", "want another sample"},
 	}

@@ -44,7 +44,7 @@ func acceptanceChecks(v version) []check {
 		}})
 	}
 	add("accepted", "the next sequence of a session is accepted, with a valid answer that is bound to the request", checkAccepted)
-	add("replay", "the last observation again gets the stored answer, however its JSON is spelt", checkReplay)
+	add("replay", "the last observation again gets the stored answer, however its JSON is written", checkReplay)
 	add("sequence-conflict", "the last sequence with other content is a conflict", func(c *client, first observation, _ verdict) {
 		c.reject(first.withTime(c.stamp()), conflict)
 		first.content = object{"state": "unknown", "reason": "query-failed"}
@@ -164,15 +164,15 @@ func checkRejectionChangesNothing(c *client, first observation, _ verdict) {
 }
 
 func checkConcurrent(c *client, first observation, _ verdict) {
-	const rivals = 3 // as many as a failure shows
+	const senders = 3 // as many as a failure shows
 	var (
-		sent    [rivals]observation
-		replies [rivals]reply
-		errs    [rivals]error
+		sent    [senders]observation
+		replies [senders]reply
+		errs    [senders]error
 		sending sync.WaitGroup
 	)
 	next := c.after(first, 1)
-	for i := range rivals {
+	for i := range senders {
 		sent[i] = next.withTime(next.at + contract.Millis(i))
 		sending.Go(func() {
 			replies[i], errs[i] = c.roundTrip(http.MethodPost, next.version.endpoint(), encode(c.body(sent[i])))
@@ -183,6 +183,7 @@ func checkConcurrent(c *client, first observation, _ verdict) {
 	for i, o := range sent {
 		// A request that got no verdict, or lost the race, is sent again as an agent would.
 		v := verdict{code: contract.RejectionCodeAcceptanceRace}
+		c.wantNoToken(replies[i], c.token, c.Token.Reveal())
 		if errs[i] == nil && replies[i].status == http.StatusOK {
 			v = c.readVerdict(o, replies[i])
 		}
@@ -196,12 +197,12 @@ func checkConcurrent(c *client, first observation, _ verdict) {
 		}
 	}
 	if accepted != 1 {
-		c.failf("want 1 of the %d accepted, got %d", rivals, accepted)
+		c.failf("want 1 of the %d accepted, got %d", senders, accepted)
 	}
 }
 
-// checkMembers sends observations that two rules reject, since an accepted one would name a swarm that is
-// not the cluster's. A rejected receipt has the digest too.
+// checkMembers sends observations that are both out of sequence and too old. An accepted one would name a
+// swarm that is not the cluster's, and a rejected receipt has the digest too.
 func checkMembers(c *client, first observation, _ verdict) {
 	const swarm, manager, worker = "conform-swarm", "conform-manager", "conform-worker"
 	node := contract.SnapshotNode{

@@ -55,6 +55,6 @@ func (c *client) postAs(e endpoint.Endpoint, body object, text string) reply {
 	c.log.Hide(token)
 	body["nodeToken"] = text
 	r := c.post(e, body)
-	c.refuseEcho(r, token, text)
+	c.wantNoToken(r, token, text)
 	return r
 }

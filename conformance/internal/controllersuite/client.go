@@ -61,7 +61,7 @@ func encode(body any) []byte {
 	return data
 }
 
-// send is try for a request that must be answered.
+// send is like try, and ends the check if the request gets no answer.
 func (c *client) send(method string, e endpoint.Endpoint, body []byte) reply {
 	r, err := c.try(method, e, body)
 	if err != nil {
@@ -86,7 +86,7 @@ func (c *client) try(method string, e endpoint.Endpoint, body []byte) (reply, er
 		r, err := c.roundTrip(method, e, body)
 		if err == nil {
 			c.reached = true
-			c.refuseEcho(r, c.token, c.Token.Reveal())
+			c.wantNoToken(r, c.token, c.Token.Reveal())
 		}
 		busy := r.status == http.StatusServiceUnavailable || r.status == http.StatusTooManyRequests
 		if err == nil && !busy || errors.Is(err, context.DeadlineExceeded) || c.ctx.Err() != nil || attempt == maxAttempts {
@@ -138,8 +138,8 @@ func (c *client) sleep(d time.Duration) {
 	}
 }
 
-// refuseEcho fails if a reply holds a token. One that could be there by chance is not looked for.
-func (c *client) refuseEcho(r reply, token *transcript.Token, text string) {
+// wantNoToken fails if a reply contains the token. It skips a token that could appear by chance.
+func (c *client) wantNoToken(r reply, token *transcript.Token, text string) {
 	if len(text) >= transcript.DistinctLength && !token.In(c.NodeID) && token.In(r.text()) {
 		c.failf("the reply repeats the token, in its body or in a header")
 	}

@@ -1,6 +1,7 @@
 package controllersuite_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -35,6 +36,8 @@ type model struct {
 	acceptedAt contract.Millis
 	retired    []string
 	generation int64
+
+	v1 *model // the state of V1 observations, if a fault keeps it separate
 }
 
 func (m *model) has(fault string) bool { return m.fault == fault }
@@ -65,6 +68,7 @@ func (m *model) answer(w http.ResponseWriter, r *http.Request) (status int, repl
 		return 401, nil
 	}
 	act, err := m.parse(r.URL.Path, body)
+	err = m.misjudge(err, string(body))
 	switch {
 	case err != nil && m.has("explains a 400"):
 		return 400, object{"error": err.Error()}
@@ -90,8 +94,11 @@ func (m *model) answer(w http.ResponseWriter, r *http.Request) (status int, repl
 		return 401, nil
 	}
 	reply = act()
-	if receipt, ok := reply.(contract.ObservationV2Response); ok && receipt.Code != "" && m.has("rejects with 409") {
+	switch receipt, _ := reply.(contract.ObservationV2Response); {
+	case receipt.Code != "" && m.has("rejects with 409"):
 		return 409, reply
+	case receipt.Code == "sequence-conflict" && m.has("repeats the token after a conflict"):
+		w.Header().Set("X-Token", sent.NodeToken)
 	}
 	return 200, reply
 }
@@ -113,14 +120,25 @@ func (m *model) parse(path string, body []byte) (func() any, error) {
 		_, err = validate.Parse[contract.HeartbeatRequest](body)
 	default:
 		_, err = validate.Parse[contract.MetricsSampleRequest](body)
-		if m.has("refuses unknown members") && strings.Contains(string(body), "addedLater") {
-			err = errors.New("unknown member")
-		}
-		if m.has("has a lenient parser") && strings.Contains(fmt.Sprint(err), "nodeId") {
-			err = nil
-		}
 	}
 	return func() any { return object{"accepted": true} }, err
+}
+
+// misjudge returns the validator's verdict on body, as a fault changes it.
+func (m *model) misjudge(err error, body string) error {
+	says := func(text string) bool { return strings.Contains(fmt.Sprint(err), text) }
+	switch {
+	case m.has("refuses unknown members") && strings.Contains(body, "addedLater"),
+		m.has("limits CPU to 100") && strings.Contains(body, `"cpuUsagePercent":250`):
+		return errors.New("refused")
+	case m.has("has a lenient parser") && says("nodeId"),
+		m.has("has no depth limit") && strings.Contains(body, "[[["),
+		m.has("takes any status") && says("$.status"),
+		m.has("takes a result of any length") && says("$.resultText"),
+		m.has("takes another node's runtime info") && says("$.runtimeInfo.nodeId"):
+		return nil
+	}
+	return err
 }
 
 func (m *model) receipt(request contract.ObservationV2Request) contract.ObservationV2Response {
@@ -142,6 +160,10 @@ func (m *model) receipt(request contract.ObservationV2Request) contract.Observat
 }
 
 func (m *model) responseV1(o contract.ObservationV1) object {
+	if m.has("keeps V1 sessions separately") {
+		m.v1 = cmp.Or(m.v1, &model{})
+		return m.v1.responseV1(o)
+	}
 	sum, _ := digest.ObservationV1(o)
 	code, _, generation := m.judge(contract.ObservationV2{}.Stamped(o.ReporterSessionID, o.ObservationSequence, o.ObservedAt), sum)
 	switch {

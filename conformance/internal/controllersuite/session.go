@@ -70,7 +70,7 @@ func (c *client) body(o observation) object {
 	return body
 }
 
-// submit sends an observation in the given spelling, until it is not rejected with acceptance-race.
+// submit sends body, which encodes o, and sends it again after acceptance-race.
 func (c *client) submit(o observation, body any) verdict {
 	for attempt := 1; ; attempt++ {
 		v := c.readVerdict(o, c.post(o.version.endpoint(), body))
@@ -149,7 +149,7 @@ func (c *client) after(o observation, step int64) observation {
 	return observation{version: o.version, session: o.session, sequence: o.sequence + step, at: c.stamp()}
 }
 
-// begin has the first observation of a new session accepted. An earlier run or an agent may have left a
+// begin starts a new session, whose first observation must be accepted. An earlier run or an agent may have left a
 // report from up to 30 seconds ahead, so it tries later and later times.
 func (c *client) begin(version version) (observation, verdict) {
 	c.readClock()

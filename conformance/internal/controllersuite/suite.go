@@ -24,7 +24,7 @@ import (
 	"github.com/swarmpact/swarmpact/internal/rule"
 )
 
-// Controller is conformance.Controller.
+// Controller mirrors conformance.Controller, which documents the fields.
 type Controller struct {
 	URL            string
 	NodeID         string
@@ -40,7 +40,7 @@ type check struct {
 	run      func(*client)
 }
 
-// target is the controller under test, and what the checks so far have learnt of it.
+// target is the controller under test, and what the checks so far have learned about it.
 type target struct {
 	Controller
 	base    *url.URL
@@ -94,7 +94,7 @@ func (c Controller) check() (*url.URL, error) {
 	case err != nil || u.Hostname() == "" || u.Scheme != "https" && u.Scheme != "http" || u.User != nil || u.RawQuery != "" || u.Fragment != "":
 		return nil, errors.New("the URL must have the form https://host[:port][/path]")
 	case u.Scheme == "http" && !c.AllowPlainHTTP && !isLoopback(u.Hostname()):
-		return nil, errors.New("plain HTTP would expose the token beyond loopback: use https, or allow plain HTTP")
+		return nil, errors.New("plain HTTP would expose the token beyond loopback: use https, or pass --allow-plain-http (in Go, set AllowPlainHTTP)")
 	case !rule.ID(c.NodeID):
 		return nil, errors.New("the node id must be 1 to 128 of A-Z a-z 0-9 . _ : -")
 	case !rule.Token(c.Token.Reveal()):

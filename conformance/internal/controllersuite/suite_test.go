@@ -59,7 +59,15 @@ func TestEachWrongControllerFailsTheCheckForItsFault(t *testing.T) {
 		{"commits without a lock", "v2/concurrent", "want 1 of the 3 accepted"},
 		{"leaves the snapshot out of the digest", "v2/members", "$.observationDigest"},
 		{"gives no code in V1", "v1/sequence-stale", "its code as the message"},
+		{"keeps V1 sessions separately", "v1/shared-state", "want sequence-conflict, got accepted"},
+		{"limits CPU to 100", "samples/odd-readings", "want status 200, got 400"},
+		{"has no depth limit", "samples/limits", "want status 400, got 200"},
 		{"refuses unknown members", "samples/unknown-members", "want status 200, got 400"},
+		{"refuses unknown members", "actions/unknown-members", "want status 200, got 400"},
+		{"refuses unknown members", "heartbeat/accepted", "want status 200, got 400"},
+		{"takes another node's runtime info", "heartbeat/another-node", "want status 400, got 200"},
+		{"takes any status", "actions/pending", "want status 400, got 200"},
+		{"takes a result of any length", "actions/limits", "want status 400, got 200"},
 		{"accepts unknown actions", "actions/unknown-action", "want accepted: false"},
 		{"takes PUT", "http/method:metrics-sample", "want status 405, got 200"},
 		{"has a lenient parser", "http/invalid:metrics-sample", "want status 400, got 200"},
@@ -75,6 +83,7 @@ func TestEachWrongControllerFailsTheCheckForItsFault(t *testing.T) {
 		{"repeats a wrong token", "auth/wrong-token:metrics-sample", "repeats the token"},
 		{"tells which nodes exist", "auth/wrong-token:heartbeat", "must be fixed"},
 		{"repeats the token in a header", "samples/accepted", "repeats the token"},
+		{"repeats the token after a conflict", "v2/concurrent", "repeats the token"},
 	} {
 		t.Run(c.fault, func(t *testing.T) {
 			t.Parallel()

@@ -19,7 +19,7 @@ const (
 	maxBreakdowns       = 20
 )
 
-// Config is conformance.Config.
+// Config mirrors conformance.Config, which documents the fields.
 type Config struct {
 	Filter        *regexp.Regexp
 	KnownFailures []string
@@ -27,7 +27,7 @@ type Config struct {
 	Output        io.Writer
 }
 
-// Result is conformance.Result.
+// Result mirrors conformance.Result, which documents the fields.
 type Result struct {
 	OK                                 bool
 	Passed, Failed, Unsupported, Known []string

@@ -75,9 +75,9 @@ func (t *tally) print() {
 func Indent(text string) string { return "  " + strings.ReplaceAll(text, "\n", "\n  ") }
 
 // Excerpt returns the first bytes of text, as valid UTF-8.
-func Excerpt(text string, most int) string {
-	if len(text) <= most {
+func Excerpt(text string, limit int) string {
+	if len(text) <= limit {
 		return strings.ToValidUTF8(text, "\ufffd")
 	}
-	return strings.ToValidUTF8(text[:most], "") + "…"
+	return strings.ToValidUTF8(text[:limit], "") + "…"
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/swarmpact/swarmpact/conformance/internal/vectorgen/documents"
 )
 
-// Vectors returns the whole kit: the embedded files' vectors, and then the generated suite "large".
+// Vectors returns every vector: the embedded files' vectors, and then the generated suite "large".
 func Vectors() ([]vector.Vector, error) {
 	vectors, err := vector.Load(swarmpact.Testdata())
 	if err != nil {
@@ -56,12 +56,12 @@ func RunVectors(ctx context.Context, command []string, cfg Config) (Result, erro
 
 // vectorFailure returns nil when there are no differences.
 func vectorFailure(v vector.Vector, differences []string) error {
-	const most = 8
+	const shown = 8
 	if len(differences) == 0 {
 		return nil
 	}
-	if len(differences) > most {
-		differences = append(differences[:most:most], fmt.Sprintf("and %d more differences", len(differences)-most))
+	if len(differences) > shown {
+		differences = append(differences[:shown:shown], fmt.Sprintf("and %d more differences", len(differences)-shown))
 	}
 	return fmt.Errorf("request: %s\n%s", Excerpt(string(v.Line()), 600), strings.Join(differences, "\n"))
 }

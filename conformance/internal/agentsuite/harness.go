@@ -17,8 +17,8 @@ import (
 	"github.com/swarmpact/swarmpact/contract"
 )
 
-// stage is the controller and the agent of one check. A method that finds a fault ends the check.
-type stage struct {
+// harness is the controller and the agent of one check. A method that finds a fault ends the check.
+type harness struct {
 	check
 	agent    Agent
 	timeout  time.Duration
@@ -36,9 +36,9 @@ type stage struct {
 	stopAgent func() (output string) // nil until the agent is started
 }
 
-// play runs one check, and returns its outcome.
-func play(ctx context.Context, agent Agent, c check, timeout time.Duration) error {
-	s := &stage{check: c, agent: agent, timeout: timeout, calls: make(chan *call), settings: Settings{
+// runCheck runs one check, and returns its outcome.
+func runCheck(ctx context.Context, agent Agent, c check, timeout time.Duration) error {
+	s := &harness{check: c, agent: agent, timeout: timeout, calls: make(chan *call), settings: Settings{
 		NodeID: "conform-node", Token: contract.NewSecret(rand.Text()),
 		ObservationInterval: interval, SampleInterval: interval, RequestTimeout: requestTimeout,
 	}}
@@ -66,7 +66,7 @@ func play(ctx context.Context, agent Agent, c check, timeout time.Duration) erro
 }
 
 // start opens a server and starts the agent.
-func (s *stage) start() {
+func (s *harness) start() {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err == nil {
 		s.server = &http.Server{Handler: s, ReadHeaderTimeout: s.timeout, ErrorLog: log.New(io.Discard, "", 0)}
@@ -82,7 +82,7 @@ func (s *stage) start() {
 }
 
 // stop ends the agent and its server, and returns the end of the agent's output.
-func (s *stage) stop() (output string) {
+func (s *harness) stop() (output string) {
 	if s.server != nil {
 		defer s.server.Close()
 	}
@@ -93,10 +93,10 @@ func (s *stage) stop() (output string) {
 	return output
 }
 
-func (s *stage) failf(format string, args ...any) { transcript.Stop(fmt.Errorf(format, args...)) }
+func (s *harness) failf(format string, args ...any) { transcript.Stop(fmt.Errorf(format, args...)) }
 
 // within returns the next request to the scripted endpoint, or nil if none comes before the deadline.
-func (s *stage) within(deadline time.Time) *call {
+func (s *harness) within(deadline time.Time) *call {
 	if s.stopAgent == nil {
 		s.start()
 	}
@@ -112,9 +112,9 @@ func (s *stage) within(deadline time.Time) *call {
 }
 
 // next returns the next request to the scripted endpoint. What says what is expected, for a failure.
-func (s *stage) next(what string) *call { return s.nextBy(time.Now().Add(s.timeout), what) }
+func (s *harness) next(what string) *call { return s.nextBy(time.Now().Add(s.timeout), what) }
 
-func (s *stage) nextBy(deadline time.Time, what string) *call {
+func (s *harness) nextBy(deadline time.Time, what string) *call {
 	c := s.within(deadline)
 	if c == nil {
 		s.failf("want %s, and it did not come within %v", what, s.timeout)
