@@ -42,8 +42,8 @@ type Engine struct {
 	settings *clientSettings
 	current  atomic.Pointer[client.Client]
 
-	wasManager  atomic.Bool // it has answered as one
-	unconfirmed taskMemory
+	wasManager atomic.Bool // it has answered as one
+	memory     taskMemory
 }
 
 var labelName = regexp.MustCompile(`^[A-Za-z0-9._-]+$`)
@@ -67,6 +67,6 @@ func New(docker *client.Client, cfg Config) (*Engine, error) {
 	}
 	e := &Engine{cfg: cfg, callers: docker, settings: settingsOf(docker)}
 	e.current.Store(docker)
-	e.unconfirmed.byService = map[string]map[string]unconfirmedTask{}
+	e.memory.byService = map[string]map[string]unconfirmedTask{}
 	return e, nil
 }

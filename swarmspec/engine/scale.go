@@ -61,25 +61,30 @@ func (e *Engine) scale(ctx context.Context, service string, replicas int64, opti
 	}
 	spec.Mode.Replicated.Replicas = new(uint64(replicas))
 
-	// The update can make Swarm delete tasks that still run, so the engine must see them first.
-	before, err := e.listTasks(ctx, found.ID)
-	if err == nil {
-		err = e.unconfirmed.remember(found.ID, before, isCalledOff)
-	}
-	if err == nil {
-		err = e.update(ctx, found, spec, "")
-	}
-	if err != nil || replicas > 0 {
+	// The update can make Swarm delete tasks that still run, so they must be remembered first.
+	if _, err := e.rememberStopping(ctx, found.ID); err != nil {
 		return found, err
 	}
-	// A task can be evicted, and then deleted, for as long as it is wanted, which is until just after the update.
+	if err := e.update(ctx, found, spec, ""); err != nil || replicas > 0 {
+		return found, err
+	}
+	// Until Swarm has told a task to stop, which is just after the update, it can still evict and delete it.
 	for range 20 {
-		if l, err := e.listTasks(ctx, found.ID); err != nil || !slices.ContainsFunc(l.tasks, isWanted) {
+		if tasks, err := e.rememberStopping(ctx, found.ID); err != nil || !slices.ContainsFunc(tasks, isWanted) {
 			break
 		}
 		sleep(ctx, 20*time.Millisecond)
 	}
 	return found, nil
+}
+
+// rememberStopping lists a service's tasks, and remembers those that are evicted or were told to stop.
+func (e *Engine) rememberStopping(ctx context.Context, serviceID string) ([]swarmspec.Task, error) {
+	l, err := e.listTasks(ctx, serviceID)
+	if err != nil {
+		return nil, err
+	}
+	return l.tasks, e.memory.remember(serviceID, l, isToldToStop)
 }
 
 func checkGuards(s *swarmspec.Service, options ScaleOptions) error {

@@ -49,7 +49,8 @@ func (s Service) ProofOptions(set contract.TargetSet) swarmspec.JobProofOptions 
 // value elsewhere, such as a name server that is no IP address, does not prevent a proof or a removal.
 type inspection struct {
 	swarmspec.Service
-	body []byte
+	UpdatedAt string
+	body      []byte
 }
 
 func (i *inspection) iteration() int64 {
@@ -114,7 +115,7 @@ var serviceName = regexp.MustCompile(`^[A-Za-z0-9_-]+$`)
 
 func (e *Engine) inspect(ctx context.Context, service string) (found inspection, err error) {
 	if serviceName.MatchString(service) {
-		found.body, err = e.get(ctx, "inspect the service "+service, &found.Service, func(ctx context.Context, docker *client.Client) (any, error) {
+		found.body, err = e.get(ctx, "inspect the service "+service, &found, func(ctx context.Context, docker *client.Client) (any, error) {
 			answer, err := docker.ServiceInspect(ctx, service, client.ServiceInspectOptions{})
 			return answer.Raw, err
 		})

@@ -26,7 +26,7 @@ func (e *Engine) listTasks(ctx context.Context, serviceID string) (l listing, er
 		return answer.Items, err
 	})
 	if err == nil {
-		err = e.unconfirmed.remember(serviceID, l, swarmspec.Task.Evicted)
+		err = e.memory.remember(serviceID, l, swarmspec.Task.Evicted)
 	}
 	return l, err
 }
@@ -36,8 +36,8 @@ func isWanted(task swarmspec.Task) bool {
 	return task.DesiredState == swarm.TaskStateRunning || task.DesiredState == swarm.TaskStateReady
 }
 
-// isCalledOff reports whether the managers have told a task to stop.
-func isCalledOff(task swarmspec.Task) bool {
+// isToldToStop reports whether the managers have told a task to stop.
+func isToldToStop(task swarmspec.Task) bool {
 	return task.DesiredState == swarm.TaskStateShutdown || task.DesiredState == swarm.TaskStateRemove
 }
 
@@ -83,7 +83,10 @@ var changedMeanwhile = swarmspec.Reason{Cause: swarmspec.CauseVersion, Message: 
 // judge runs one of swarmspec's checks on a view, and adds what only an engine knows: the unconfirmed tasks that
 // have left the listing, which of them must have ended by now, and the state of each node that is waited for.
 func (e *Engine) judge(ctx context.Context, v *view, check func([]swarmspec.Task) error) error {
-	unconfirmed := e.unconfirmed.recall(v.after.ID, v.tasks)
+	if err := e.memory.remember(v.after.ID, v.listing, isToldToStop); err != nil {
+		return err
+	}
+	unconfirmed := e.memory.unconfirmed(v.after.ID, v.tasks)
 	tasks := slices.Clip(v.tasks)
 	for _, t := range unconfirmed {
 		if !t.listed {
@@ -97,12 +100,7 @@ func (e *Engine) judge(ctx context.Context, v *view, check func([]swarmspec.Task
 		return err
 	}
 
-	nodes, ended, err := e.inferEnded(ctx, unconfirmed)
-	if err == nil {
-		err = e.unconfirmed.remember(v.after.ID, v.listing, func(task swarmspec.Task) bool {
-			return isCalledOff(task) && nodes[task.NodeID].unreachable() != ""
-		})
-	}
+	nodes, ended, err := e.inferEnded(ctx, &v.after, unconfirmed)
 	if err != nil {
 		return errors.Join(refusal, err)
 	}

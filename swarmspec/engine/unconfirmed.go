@@ -13,28 +13,34 @@ import (
 	"github.com/swarmpact/swarmpact/swarmspec"
 )
 
-// A task is unconfirmed when the listing may never show its node's final report. There are two cases:
+// A task is unconfirmed when the task listing may never show its node's final report. There are two cases:
 //
-//   - It is evicted (see swarmspec.Task.Evicted), and Swarm discards the report.
-//   - Swarm deletes it first. An update of a service, or an election, deletes the tasks that are no longer wanted,
-//     whatever their state. Scaling down deletes an evicted task at once if the service has no restarts.
+//   - The task is evicted (see swarmspec.Task.Evicted), and Swarm discards the report.
+//   - Swarm deletes the task first. An update of the service, or a leader election, deletes the tasks that were
+//     told to stop, whatever their state. Scaling down deletes an evicted task at once if the service has no
+//     restarts.
 //
-// The engine remembers such tasks, and infers their end:
+// The Engine remembers such tasks, and infers that their containers have exited:
 //
 //	the task's last change   the managers have told the node to stop the container
 //	+ detection time         a node that did not get the message is marked down by now
-//	+ stop grace period      a node that got it has killed the container by now
+//	+ stop grace period      a node that got the message has killed the container by now
 //
-// So the container has ended if the node is ready after both. A node that was down in between got the message
-// only when it returned, which is why the time also counts from the node's last change.
+// So the container has exited if the node is still ready after both. A node that was down in between got the
+// message only when it returned, which is why the time also counts from the node's last change.
+//
+// An ordinary stop also ends with a deleted task: Swarm deletes it as soon as the node reports the exit. That
+// needs no wait. It is recognized by the absence of the other causes, since an update changes the service and
+// an election changes every node that is up.
 
 // unconfirmedTask is a task as it was last listed, with what the inference needs.
 type unconfirmedTask struct {
 	swarmspec.Task
-	changedAt time.Time
-	grace     time.Duration
-	seenAt    time.Time
-	listed    bool // in the latest listing; set by taskMemory.recall
+	updatedAt  time.Time // by the leader's clock
+	reportedAt time.Time // by the clock of whoever wrote the status
+	grace      time.Duration
+	seenAt     time.Time
+	listed     bool // in the latest listing; set by taskMemory.unconfirmed
 }
 
 // taskMemory holds the unconfirmed tasks, by service id and then by task id.
@@ -43,17 +49,23 @@ type taskMemory struct {
 	byService map[string]map[string]unconfirmedTask
 }
 
-// forgetAfter bounds the memory of services that nobody asks about again. Swarm gives up on a node after as long.
-const forgetAfter = 24 * time.Hour
+const (
+	// forgetAfter bounds the memory of services that nobody asks about again. Swarm also gives up on a node after 24 hours.
+	forgetAfter = 24 * time.Hour
 
-// remember keeps the listed tasks that may still run and are at risk.
+	// Docker's defaults.
+	defaultStopGracePeriod = 10 * time.Second
+	defaultHeartbeatPeriod = 5 * time.Second
+)
+
+// remember keeps the listed tasks that may still run and for which atRisk is true.
 func (m *taskMemory) remember(serviceID string, l listing, atRisk func(swarmspec.Task) bool) error {
 	keep := func(task swarmspec.Task) bool { return task.NodeID != "" && atRisk(task) && !hasStopped(task) }
 	if !slices.ContainsFunc(l.tasks, keep) {
 		return nil
 	}
 	details, err := detailsOf[struct {
-		UpdatedAt string // the volume enforcer leaves Status.Timestamp as it was
+		UpdatedAt string
 		Status    struct{ Timestamp string }
 		Spec      struct {
 			ContainerSpec struct{ StopGracePeriod *time.Duration }
@@ -65,7 +77,8 @@ func (m *taskMemory) remember(serviceID string, l listing, atRisk func(swarmspec
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for id, tasks := range m.byService {
-		if maps.DeleteFunc(tasks, func(_ string, t unconfirmedTask) bool { return time.Since(t.seenAt) > forgetAfter }); len(tasks) == 0 {
+		maps.DeleteFunc(tasks, func(_ string, t unconfirmedTask) bool { return time.Since(t.seenAt) > forgetAfter })
+		if len(tasks) == 0 {
 			delete(m.byService, id)
 		}
 	}
@@ -76,8 +89,10 @@ func (m *taskMemory) remember(serviceID string, l listing, atRisk func(swarmspec
 		if !keep(task) {
 			continue
 		}
-		t := unconfirmedTask{Task: task, grace: 10 * time.Second, seenAt: time.Now()} // Docker's default
-		t.changedAt = later(timeOf(details[i].UpdatedAt), timeOf(details[i].Status.Timestamp))
+		t := unconfirmedTask{
+			Task: task, updatedAt: timeOf(details[i].UpdatedAt), reportedAt: timeOf(details[i].Status.Timestamp),
+			grace: defaultStopGracePeriod, seenAt: time.Now(),
+		}
 		if grace := details[i].Spec.ContainerSpec.StopGracePeriod; grace != nil {
 			t.grace = *grace
 		}
@@ -93,9 +108,9 @@ func hasStopped(task swarmspec.Task) bool {
 	return swarmspec.CheckStopped(service, []swarmspec.Task{task}) == nil
 }
 
-// recall returns a service's tasks whose end has to be inferred: those that are evicted or no longer listed. It
-// forgets those that are listed as stopped.
-func (m *taskMemory) recall(serviceID string, listed []swarmspec.Task) map[string]unconfirmedTask {
+// unconfirmed returns a service's remembered tasks that are evicted or no longer listed. It forgets those that
+// are listed as stopped.
+func (m *taskMemory) unconfirmed(serviceID string, listed []swarmspec.Task) map[string]unconfirmedTask {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	found := maps.Clone(m.byService[serviceID])
@@ -116,14 +131,15 @@ func (m *taskMemory) recall(serviceID string, listed []swarmspec.Task) map[strin
 	return found
 }
 
-func (m *taskMemory) forget(t unconfirmedTask) {
+func (m *taskMemory) forget(serviceID, taskID string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	delete(m.byService[t.ServiceID], t.ID)
+	delete(m.byService[serviceID], taskID)
 }
 
-// inferEnded returns the swarm's nodes, and the ids of the tasks that need no more waiting for.
-func (e *Engine) inferEnded(ctx context.Context, tasks map[string]unconfirmedTask) (nodes map[string]node, ended map[string]bool, err error) {
+// inferEnded returns the swarm's nodes, and the ids of those tasks of the service that count as stopped by now.
+// The service must have been inspected after the tasks were listed.
+func (e *Engine) inferEnded(ctx context.Context, service *inspection, tasks map[string]unconfirmedTask) (nodes map[string]node, ended map[string]bool, err error) {
 	now := e.cfg.Now() // read before the nodes, so that a node which is ready was ready at this time or later
 	var info engineInfo
 	if len(tasks) > 0 {
@@ -138,27 +154,35 @@ func (e *Engine) inferEnded(ctx context.Context, tasks map[string]unconfirmedTas
 		now = daemonNow // a clock that is ahead of the swarm's must not shorten the wait
 	}
 	// Swarm marks a node down after three heartbeat periods, each with up to 500 ms of jitter.
-	detection := 3 * (cmp.Or(info.Swarm.Cluster.Spec.Dispatcher.HeartbeatPeriod, 5*time.Second) + 500*time.Millisecond)
+	detection := 3 * (cmp.Or(info.Swarm.Cluster.Spec.Dispatcher.HeartbeatPeriod, defaultHeartbeatPeriod) + 500*time.Millisecond)
 
 	ended = map[string]bool{}
 	for id, t := range tasks {
 		n, member := nodes[t.NodeID]
-		gone := !member && !t.listed // the node was removed, and a stop claims nothing about such a node
-		if gone || t.hasEnded(n, now.Add(-detection)) {
+		nodeRemoved := !member && !t.listed // a stop proof claims nothing about such a node
+		if nodeRemoved || t.deletedAfterExit(service, n) || t.gracePeriodOver(n, now.Add(-detection)) {
 			ended[id] = true
-			e.unconfirmed.forget(t)
+			e.memory.forget(service.ID, id)
 		}
 	}
 	return nodes, ended, nil
 }
 
-// hasEnded reports whether the grace period was over at aliveAt, the last time when a ready node was surely alive.
-func (t unconfirmedTask) hasEnded(n node, aliveAt time.Time) bool {
+// deletedAfterExit reports whether nothing but its node's final report can have made Swarm delete the task.
+func (t unconfirmedTask) deletedAfterExit(service *inspection, n node) bool {
+	return !t.Evicted() && n.Status.State == swarm.NodeStateReady &&
+		!timeOf(service.UpdatedAt).After(t.updatedAt) && !timeOf(n.UpdatedAt).After(t.updatedAt)
+}
+
+// gracePeriodOver reports whether the node is ready and the grace period was over at aliveAt, which is the last
+// time when a ready node was certainly alive. A negative grace period never ends.
+func (t unconfirmedTask) gracePeriodOver(n node, aliveAt time.Time) bool {
+	taskChangedAt := later(t.updatedAt, t.reportedAt) // the volume enforcer does not renew the status's time
 	nodeChangedAt := timeOf(n.UpdatedAt)
-	if n.Status.State != swarm.NodeStateReady || t.changedAt.IsZero() || nodeChangedAt.IsZero() || t.grace < 0 { // a negative period never ends
+	if n.Status.State != swarm.NodeStateReady || taskChangedAt.IsZero() || nodeChangedAt.IsZero() || t.grace < 0 {
 		return false
 	}
-	return aliveAt.After(later(t.changedAt, nodeChangedAt).Add(t.grace))
+	return aliveAt.After(later(taskChangedAt, nodeChangedAt).Add(t.grace))
 }
 
 func later(a, b time.Time) time.Time {

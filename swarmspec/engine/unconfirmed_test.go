@@ -12,9 +12,11 @@ import (
 	"time"
 
 	"github.com/moby/moby/api/types/swarm"
+	"github.com/moby/moby/client"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/swarmpact/swarmpact/internal/testutil/labtest"
 	"github.com/swarmpact/swarmpact/swarmspec"
 	"github.com/swarmpact/swarmpact/swarmspec/engine"
 )
@@ -89,25 +91,41 @@ func TestAnEvictedTaskIsRememberedAfterSwarmDeletesIt(t *testing.T) {
 }
 
 func TestATaskThatSwarmDeletesUnaskedHasNotStopped(t *testing.T) {
-	const ending = `[{"ID":"t","ServiceID":"web","NodeID":"kyq4bldtr9gx4a3a22zreenny","UpdatedAt":"1999-12-31T23:00:00Z",
+	// Times count from the start of a synctest bubble. The task was told to stop 2 s before that.
+	const earlier, later = -3 * time.Second, -time.Second
+	const ending = `[{"ID":"t","ServiceID":"web","NodeID":"kyq4bldtr9gx4a3a22zreenny","UpdatedAt":"1999-12-31T23:59:58Z",
 		"DesiredState":"remove","Status":{"State":"running"}}]`
-	withReplicas := func(n int) string {
-		return fmt.Sprintf(`{"ID":"web","Spec":{"Mode":{"Replicated":{"Replicas":%d}}}}`, n)
-	}
+	running, ended := strings.Replace(ending, `"remove"`, `"running"`, 1), strings.Replace(ending, `"running"`, `"shutdown"`, 1)
+	fastClock := strings.Replace(ending, `"State"`, `"Timestamp":"2000-01-01T01:00:00Z","State"`, 1)
 	for name, c := range map[string]struct {
-		replicas    int
-		node, later string
-		stopped     bool
+		replicas                    int
+		listings                    []string
+		node                        string
+		nodeChanged, serviceChanged time.Duration
+		stopped                     bool
 	}{
-		"by the update, just after its node came back": {1, "ready", "[]", false},
-		"later, while its node is down":                {0, "down", "[]", false},
-		"its node reported the end":                    {1, "ready", strings.Replace(ending, `"running"`, `"shutdown"`, 1), true},
-		"the usual way, on a node that is ready":       {0, "ready", "[]", true},
+		"deleted after its node's report":        {0, []string{ending, "[]"}, "ready", earlier, earlier, true},
+		"its node reported the end":              {1, []string{ending, ended}, "ready", later, later, true},
+		"deleted by the update of Stop":          {1, []string{ending, "[]"}, "ready", earlier, later, false},
+		"deleted by another writer's update":     {0, []string{ending, "[]"}, "ready", earlier, later, false},
+		"deleted just after the update of Stop":  {1, []string{running, ending, "[]"}, "ready", earlier, later, false},
+		"deleted by an election":                 {0, []string{ending, "[]"}, "ready", later, earlier, false},
+		"deleted while its node is down":         {0, []string{ending, "[]"}, "down", earlier, earlier, false},
+		"deleted, and its node's clock is ahead": {0, []string{fastClock, "[]"}, "ready", earlier, later, false},
+		"still listed as running":                {1, []string{strings.Replace(ending, "T23", "T22", 1)}, "ready", -time.Hour, -time.Hour, false},
 	} {
 		synctest.Test(t, func(t *testing.T) {
+			service := func(replicas int) http.HandlerFunc {
+				return ok(fmt.Sprintf(`{"ID":"web","UpdatedAt":%q,"Spec":{"Mode":{"Replicated":{"Replicas":%d}}}}`,
+					time.Now().Add(c.serviceChanged).Format(time.RFC3339), replicas))
+			}
+			var listings []http.HandlerFunc
+			for _, listing := range c.listings {
+				listings = append(listings, ok(listing))
+			}
 			_, err := replay(t, "1.41", engine.Config{}, routes{
-				"GET /services/web": inTurn(ok(withReplicas(c.replicas)), ok(withReplicas(0))), "POST /services/web/update": ok("{}"),
-				"GET /tasks": inTurn(ok(ending), ok(c.later)), "GET /nodes": ok(nodeListing(c.node, time.Now())), "GET /info": ok("{}"),
+				"GET /services/web": inTurn(service(c.replicas), service(0)), "POST /services/web/update": ok("{}"),
+				"GET /tasks": inTurn(listings...), "GET /nodes": ok(nodeListing(c.node, time.Now().Add(c.nodeChanged))), "GET /info": ok("{}"),
 			}).Stop(t.Context(), "web", swarmspec.StopOptions{Timeout: time.Second})
 			if c.stopped {
 				assert.NoError(t, err, name)
@@ -116,14 +134,35 @@ func TestATaskThatSwarmDeletesUnaskedHasNotStopped(t *testing.T) {
 			}
 		})
 	}
+}
 
-	synctest.Test(t, func(t *testing.T) {
-		_, err := replay(t, "1.41", engine.Config{}, routes{
-			"GET /services/web": inTurn(ok(withReplicas(1)), ok(withReplicas(0))), "POST /services/web/update": ok("{}"),
-			"GET /tasks": ok(ending), "GET /nodes": ok(nodeListing("ready", time.Now().Add(-time.Hour))), "GET /info": ok("{}"),
-		}).Stop(t.Context(), "web", swarmspec.StopOptions{Timeout: time.Second})
-		assert.ErrorIs(t, err, engine.ErrTimeout, "nothing is inferred of a task that is listed as running")
-	})
+func TestLiveStopMissesNoTaskDeletedInItsGracePeriod(t *testing.T) {
+	for name, deleteTask := range map[string]func(l live){
+		"another writer's update": func(l live) { l.change("slow", func(*swarm.ServiceSpec) {}) },
+		"an election":             func(l live) { l.StopNode(l.Leader()) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			l := openLive(t)
+			l.createWith(l.replicas("slow", 1, ignoresSIGTERM, "node.id=="+l.NodeID(4)), withGrace(5*time.Minute))
+			task := l.awaitTasks("slow", 1, swarm.TaskStateRunning)[0]
+			follower := l.Client(l.Leader()%labtest.Managers + 1)
+			e := newEngine(t, follower, engine.Config{})
+			_, err := e.Stop(t.Context(), "slow", swarmspec.StopOptions{Timeout: 3 * time.Second})
+			require.ErrorIs(t, err, engine.ErrTimeout)
+			require.ErrorContains(t, err, task.ID)
+
+			deleteTask(l)
+			l.Await("Swarm to delete the task", func(ctx context.Context) error {
+				tasks, err := follower.TaskList(ctx, client.TaskListOptions{Filters: client.Filters{}.Add("service", "slow")})
+				if err == nil && len(tasks.Items) > 0 {
+					return errors.New("it is still listed")
+				}
+				return err
+			})
+			requireReason(t, e.CheckStopped(t.Context(), "slow"), l.NodeID(4), swarmspec.CauseNotStopped)
+			assert.Equal(t, 1, l.containers(4), "the refusal was right")
+		})
+	}
 }
 
 func TestLiveStopMissesNoTaskThatItsUpdateDeletes(t *testing.T) {
@@ -132,7 +171,7 @@ func TestLiveStopMissesNoTaskThatItsUpdateDeletes(t *testing.T) {
 	tasks := l.awaitTasks(service.ID, 2, swarm.TaskStateRunning)
 	l.Link(4, false)
 	l.change(service.ID, func(spec *swarm.ServiceSpec) { spec.Mode.Replicated.Replicas = new(uint64(1)) })
-	l.Await("one task to be called off", func(context.Context) error {
+	l.Await("one task to be told to stop", func(context.Context) error {
 		if !slices.ContainsFunc(l.tasks(service.ID), func(task swarm.Task) bool { return task.DesiredState == swarm.TaskStateRemove }) {
 			return errors.New("none is")
 		}

@@ -1,7 +1,10 @@
 package labtest
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"slices"
 	"strconv"
 	"time"
 
@@ -27,6 +30,22 @@ func (l *Lab) updateNode(ctx context.Context, node int, change func(*swarm.NodeS
 	change(&found.Node.Spec)
 	_, err = l.Client(1).NodeUpdate(ctx, found.Node.ID, client.NodeUpdateOptions{Version: found.Node.Version, Spec: found.Node.Spec})
 	return err
+}
+
+// Leader returns the manager that leads the swarm now, as node 1 lists it.
+func (l *Lab) Leader() (leader int) {
+	l.tb.Helper()
+	l.Await("a leader", func(ctx context.Context) error {
+		nodes, err := l.Client(1).NodeList(ctx, client.NodeListOptions{})
+		for _, node := range nodes.Items {
+			if node.ManagerStatus != nil && node.ManagerStatus.Leader {
+				leader = slices.Index(l.ids[:], node.ID) + 1
+				return nil
+			}
+		}
+		return cmp.Or(err, errors.New("no manager leads"))
+	})
+	return leader
 }
 
 // TargetSet returns a sealed set of the given nodes that is fresh for ten minutes.
