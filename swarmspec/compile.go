@@ -16,22 +16,23 @@ import (
 	"github.com/swarmpact/swarmpact/internal/wire"
 )
 
-// Compile returns the spec that creates the service. Its error is a validate.Problems with all that
-// [CheckDescriptor] finds and every name that resolved does not have. The spec shares no memory with d.
+// Compile returns the spec that creates the service. Its error is a validate.Problems, which lists
+// everything that [CheckDescriptor] finds and every name that is missing from resolved. The spec shares no
+// memory with d.
 func Compile(d Descriptor, resolved Resolved) (swarm.ServiceSpec, error) {
-	return compile(&d, &resolved, findings{wire.Check(&d, wire.Options{})})
+	return compile(&d, &resolved, checker{wire.Check(&d, wire.Options{})})
 }
 
-// CompileJSON is [ParseDescriptor] and [Compile] in one step, so that the problems of both come at once.
+// CompileJSON is [ParseDescriptor] and [Compile] in one step, and reports the problems of both together.
 func CompileJSON(descriptor []byte, resolved Resolved) (swarm.ServiceSpec, error) {
 	var d Descriptor
-	return compile(&d, &resolved, findings{wire.Decode(descriptor, &d, wire.Options{})})
+	return compile(&d, &resolved, checker{wire.Decode(descriptor, &d, wire.Options{})})
 }
 
-func compile(d *Descriptor, r *Resolved, found findings) (swarm.ServiceSpec, error) {
-	found.descriptor(d)
-	found.names(d, r)
-	if err := found.err(); err != nil {
+func compile(d *Descriptor, r *Resolved, c checker) (swarm.ServiceSpec, error) {
+	c.checkDescriptor(d)
+	c.checkNames(d, r)
+	if err := c.err(); err != nil {
 		return swarm.ServiceSpec{}, err
 	}
 	return swarm.ServiceSpec{
@@ -126,7 +127,7 @@ func compileMode(mode *Mode) swarm.ServiceMode {
 	case mode.Type == ModeTypeGlobalJob:
 		return swarm.ServiceMode{GlobalJob: &swarm.GlobalJob{}}
 	}
-	// The engine takes absent replicas for 1.
+	// Docker reads an absent Replicas as 1, so a 0 is written out.
 	return swarm.ServiceMode{Replicated: &swarm.ReplicatedService{Replicas: new(uint64(mode.Replicas))}}
 }
 
@@ -135,7 +136,7 @@ func compilePorts(ports []string) *swarm.EndpointSpec {
 		return nil
 	}
 	number := func(digits string) uint32 {
-		n, _ := strconv.ParseUint(digits, 10, 16) // the member's pattern has passed it
+		n, _ := strconv.ParseUint(digits, 10, 16) // the port has been validated
 		return uint32(n)
 	}
 	endpoint := &swarm.EndpointSpec{}

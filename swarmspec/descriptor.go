@@ -1,44 +1,43 @@
 package swarmspec
 
-// Descriptor says what service to create. It is the document of the kind service-descriptor, and is
-// closed: an unknown member is a problem. Read one with [ParseDescriptor], and turn it into the engine's
-// spec with [Compile].
+// Descriptor describes a service to create. Its JSON has the kind service-descriptor, and must have no unknown
+// members. Read one with [ParseDescriptor], and turn it into Docker's service spec with [Compile].
 type Descriptor struct {
 	// Name is the service's name, which is also a DNS label.
 	Name string `json:"name" swarmpact:"serviceName"`
 
-	// Image names an image that the engine has. A tag or a digest is run as written, and the image must
-	// have it. An image id, or a bare name when the image has no such :latest, runs under the image's
-	// first tag. The next two members take precedence.
+	// Image names an image that the engine has. A reference with a tag or a digest is used as written, and
+	// the image must have that tag or digest. An image id is replaced by the image's first tag, and so is a
+	// bare name, unless the image is tagged NAME:latest. The next two fields take precedence over Image.
 	Image string `json:"image" swarmpact:"image"`
 
 	// ImmutableImageReference is the repository@sha256:… to run, without a tag. It must be one of the
 	// image's digests. A job can be proven only if it runs a digest, given here or in Image.
 	ImmutableImageReference string `json:"immutableImageReference,omitempty" swarmpact:"imageDigest"`
 
-	// MutableImageReference is the repository:tag to run. It must be what the image was pulled by, and
-	// cannot be combined with ImmutableImageReference.
+	// MutableImageReference is the repository:tag to run. The image must have been pulled by this reference.
+	// It cannot be combined with ImmutableImageReference.
 	MutableImageReference string `json:"mutableImageReference,omitempty" swarmpact:"imageTag"`
 
 	// Labels are put on the service and on its containers.
 	Labels map[string]string `json:"labels" swarmpact:"dive,text"`
 
-	// Networks names the networks to join, none twice.
+	// Networks names the networks to join. A network must not appear twice.
 	Networks []string `json:"networks" swarmpact:"dive,name"`
 
-	// NetworkAlias is a further name for the service on each of them, or empty.
+	// NetworkAlias is an additional DNS name for the service on each of those networks. It may be empty.
 	NetworkAlias string `json:"networkAlias" swarmpact:"text"`
 
-	// Secrets lists the secrets to show as files.
+	// Secrets lists the secrets to mount as files.
 	Secrets []SecretReference `json:"secrets"`
 
-	// Configs lists the configs to show as files. No file, of either list, may lie at or under another.
+	// Configs lists the configs to mount as files. A secret's or config's path must not be, or be under, another's.
 	Configs []ConfigReference `json:"configs,omitzero"`
 
-	// Ports lists the ports to publish, as "8080:80" or "5353:53/udp". A job can have none.
+	// Ports lists the ports to publish, as "8080:80" or "5353:53/udp". It must be empty for a job.
 	Ports []string `json:"ports" swarmpact:"dive,port"`
 
-	// Args goes to the image's entrypoint as it is, through no shell. Nil keeps the image's command.
+	// Args is passed to the image's entrypoint unchanged, without a shell. Nil keeps the image's command.
 	Args []string `json:"args,omitzero" swarmpact:"min=1,dive,argument"`
 
 	// Mode says how tasks are scheduled. Without it Docker runs one replica.
@@ -50,55 +49,56 @@ type Descriptor struct {
 	// RestartPolicy turns restarts off. A job can be proven only if it has one.
 	RestartPolicy *RestartPolicy `json:"restartPolicy,omitempty"`
 
-	// AccessHostDockerSock mounts the node's /var/run/docker.sock, which gives the container the node.
+	// AccessHostDockerSock mounts the node's /var/run/docker.sock, which gives the container full control of the node.
 	AccessHostDockerSock *bool `json:"accessHostDockerSock,omitempty"`
 
 	// Resources holds the memory limit and the bind mounts.
 	Resources *Resources `json:"resources,omitempty"`
 
-	// Healthcheck takes the place of the image's.
+	// Healthcheck replaces the image's health check.
 	Healthcheck *Healthcheck `json:"healthcheck,omitempty"`
 }
 
-// SecretReference shows a secret in a container. Without File its JSON is the name alone.
+// SecretReference mounts a secret in a container. If File is nil, its JSON is just the name.
 type SecretReference struct {
 	// Secret is the secret's name.
 	Secret string `json:"secret" swarmpact:"name" bare:""`
 
-	// File says where and how. Nil means /run/secrets/NAME, owned by root, with mode 0444.
+	// File sets the path, owner and mode. Nil means /run/secrets/NAME, owned by root, with mode 0444.
 	File *FileTarget `json:"file"`
 }
 
-// ConfigReference shows a config in a container. Without File its JSON is the name alone.
+// ConfigReference mounts a config in a container. If File is nil, its JSON is just the name.
 type ConfigReference struct {
 	// Config is the config's name.
 	Config string `json:"config" swarmpact:"name" bare:""`
 
-	// File says where and how. Nil means /NAME, owned by root, with mode 0444.
+	// File sets the path, owner and mode. Nil means /NAME, owned by root, with mode 0444.
 	File *FileTarget `json:"file"`
 }
 
 // FileTarget is the file that holds a secret or a config.
 type FileTarget struct {
-	// Name is its path. A relative one lies under /run/secrets for a secret, and under / for a config.
+	// Name is the file's path. A relative path is under /run/secrets for a secret, and under / for a config.
 	Name string `json:"name" swarmpact:"filePath"`
 
-	// UID is its owner's number. The default is "0".
+	// UID is the owner's numeric user id. The default is "0".
 	UID string `json:"uid,omitempty" swarmpact:"owner"`
 
-	// GID is its group's number. The default is "0".
+	// GID is the numeric group id. The default is "0".
 	GID string `json:"gid,omitempty" swarmpact:"owner"`
 
-	// Mode is its permission bits, at most 0777. The default is 0444. JSON has no octal, so there that is 292.
+	// Mode holds the permission bits, at most 0777. The default is 0444. JSON numbers are decimal, so in JSON
+	// 0444 is written 292.
 	Mode *int `json:"mode,omitempty" swarmpact:"fileMode"`
 }
 
-// Mode is a union of a replicated service and a global job.
+// Mode says whether a service is replicated or a global job.
 type Mode struct {
 	// Type chooses the variant.
 	Type ModeType `json:"type" swarmpact:"enum"`
 
-	// Replicas is the number of tasks, and 0 runs nothing. Only when replicated.
+	// Replicas is the number of tasks of a replicated service; 0 runs nothing. A job must leave it 0.
 	Replicas int64 `json:"replicas" swarmpact:"count" when:"type=replicated"`
 }
 
@@ -107,7 +107,7 @@ func NewReplicatedMode(replicas int64) *Mode {
 	return &Mode{Type: ModeTypeReplicated, Replicas: replicas}
 }
 
-// NewGlobalJobMode returns the mode that runs a task to its end on every eligible node.
+// NewGlobalJobMode returns the mode that runs a task to completion on every eligible node.
 func NewGlobalJobMode() *Mode { return &Mode{Type: ModeTypeGlobalJob} }
 
 // ModeType names a variant of [Mode].
@@ -143,18 +143,18 @@ const RestartConditionNone RestartCondition = "none"
 // Values lists every RestartCondition.
 func (RestartCondition) Values() []RestartCondition { return []RestartCondition{RestartConditionNone} }
 
-// Resources is what a container may use of its node.
+// Resources holds a container's memory limit and bind mounts.
 type Resources struct {
-	// MemorySizeMB limits its memory to so many million bytes, at least 7. Nil sets no limit.
+	// MemorySizeMB is the memory limit, in units of 1,000,000 bytes. It must be at least 7. Nil sets no limit.
 	MemorySizeMB *int64 `json:"memorySizeMB,omitempty" swarmpact:"min=7,max=9223372036854"`
 
-	// VolumeMounts lists its bind mounts, no two on one container path.
+	// VolumeMounts lists the bind mounts. No two may have the same container path.
 	VolumeMounts []BindMount `json:"volumeMounts,omitzero"`
 }
 
-// BindMount shows a path of the node inside a container.
+// BindMount mounts a path of the node inside a container.
 type BindMount struct {
-	// HostFSPath is the absolute path on the node. A task is rejected where it does not exist.
+	// HostFSPath is the absolute path on the node. A node that lacks the path rejects the task.
 	HostFSPath string `json:"hostFsPath" swarmpact:"mountPath"`
 
 	// ContainerFSPath is the absolute path in the container, other than /.

@@ -14,26 +14,26 @@ import (
 // checks every rule that needs no engine. Its error is always a validate.Problems.
 func ParseDescriptor(data []byte) (Descriptor, error) {
 	var d Descriptor
-	found := findings{wire.Decode(data, &d, wire.Options{})}
-	found.descriptor(&d)
-	if err := found.err(); err != nil {
+	c := checker{wire.Decode(data, &d, wire.Options{})}
+	c.checkDescriptor(&d)
+	if err := c.err(); err != nil {
 		return Descriptor{}, err
 	}
 	return d, nil
 }
 
 // CheckDescriptor validates a Go value by the same rules as [ParseDescriptor].
-func CheckDescriptor(d Descriptor) error { return checkDescriptor(&d).err() }
+func CheckDescriptor(d Descriptor) error { return checkValue(&d).err() }
 
-func checkDescriptor(d *Descriptor) *findings {
-	found := &findings{wire.Check(d, wire.Options{})}
-	found.descriptor(d)
-	return found
+func checkValue(d *Descriptor) *checker {
+	c := &checker{wire.Check(d, wire.Options{})}
+	c.checkDescriptor(d)
+	return c
 }
 
 // validate.Register covers descriptors, but its package cannot import this one.
 func init() {
-	kind.Extra[reflect.TypeFor[Descriptor]()] = func(pointer any) wire.Report { return checkDescriptor(pointer.(*Descriptor)).Report }
+	kind.Extra[reflect.TypeFor[Descriptor]()] = func(pointer any) wire.Report { return checkValue(pointer.(*Descriptor)).Report }
 }
 
 // ValidateDescriptor returns the problems of a descriptor, each as "path: message", and none when it is
@@ -41,9 +41,9 @@ func init() {
 // map[string]any. Anything else, nil included, is a problem.
 func ValidateDescriptor(descriptor any) []string {
 	var d Descriptor
-	found := findings{wire.Read(descriptor, &d, wire.Options{})}
-	found.descriptor(&d)
-	return found.problems().Strings()
+	c := checker{wire.Read(descriptor, &d, wire.Options{})}
+	c.checkDescriptor(&d)
+	return c.problems().Strings()
 }
 
 const (
@@ -54,48 +54,48 @@ const (
 	dockerSocket = "/var/run/docker.sock"
 )
 
-// descriptor adds the rules that tags cannot state. Each looks only at members that were read cleanly.
-func (f *findings) descriptor(d *Descriptor) {
-	f.references(d)
-	networks := firsts{}
+// checkDescriptor applies the rules that struct tags cannot state. Each skips members that already have a problem.
+func (c *checker) checkDescriptor(d *Descriptor) {
+	c.checkReferences(d)
+	networks := firstPaths{}
 	for i, name := range d.Networks {
-		if at := wire.Index("$.networks", i); f.Clean(at) {
-			f.once(networks, name, at, "network")
+		if at := wire.Index("$.networks", i); c.Clean(at) {
+			c.checkUnique(networks, name, at, "network")
 		}
 	}
-	f.files(d)
-	f.ports(d)
-	f.mounts(d)
-	f.healthTest(d.Healthcheck)
+	c.checkFiles(d)
+	c.checkPorts(d)
+	c.checkMounts(d)
+	c.checkHealthTest(d.Healthcheck)
 }
 
-func (f *findings) references(d *Descriptor) {
-	if _, ok := imageref.Parse(d.Image); !ok && f.Clean(imageAt) {
-		f.Add(imageAt, wire.RuleFormat, "must be an image reference, with the repository in lower case")
+func (c *checker) checkReferences(d *Descriptor) {
+	if _, ok := imageref.Parse(d.Image); !ok && c.Clean(imageAt) {
+		c.Add(imageAt, wire.RuleFormat, "must be an image reference, with the repository in lower case")
 	}
-	if ref, ok := imageref.Parse(d.ImmutableImageReference); d.ImmutableImageReference != "" && (!ok || ref.Tag != "") && f.Clean(immutableAt) {
-		f.Add(immutableAt, wire.RuleFormat, "must be repository@sha256:… without a tag")
+	if ref, ok := imageref.Parse(d.ImmutableImageReference); d.ImmutableImageReference != "" && (!ok || ref.Tag != "") && c.Clean(immutableAt) {
+		c.Add(immutableAt, wire.RuleFormat, "must be repository@sha256:… without a tag")
 	}
-	if d.MutableImageReference == "" || !f.Clean(mutableAt) {
+	if d.MutableImageReference == "" || !c.Clean(mutableAt) {
 		return
 	}
 	if ref, ok := imageref.Parse(d.MutableImageReference); !ok || ref.Tag == "" {
-		f.Add(mutableAt, wire.RuleFormat, "must be repository:tag without a digest")
+		c.Add(mutableAt, wire.RuleFormat, "must be repository:tag without a digest")
 	}
 	if d.ImmutableImageReference != "" {
-		f.inconsistent(mutableAt, "must be left out when there is an immutableImageReference")
+		c.inconsistent(mutableAt, "must be left out when there is an immutableImageReference")
 	}
 }
 
-func (f *findings) ports(d *Descriptor) {
-	if len(d.Ports) > 0 && d.Mode != nil && d.Mode.Type == ModeTypeGlobalJob && f.Clean("$.mode.type") {
-		f.inconsistent("$.ports", "must be empty on a global job")
+func (c *checker) checkPorts(d *Descriptor) {
+	if len(d.Ports) > 0 && d.Mode != nil && d.Mode.Type == ModeTypeGlobalJob && c.Clean("$.mode.type") {
+		c.inconsistent("$.ports", "must be empty on a global job")
 	}
-	taken := firsts{}
+	taken := firstPaths{}
 	for i, port := range d.Ports {
-		if at := wire.Index("$.ports", i); f.Clean(at) {
+		if at := wire.Index("$.ports", i); c.Clean(at) {
 			published, _, protocol := splitPort(port)
-			f.once(taken, published+"/"+protocol, at, "published port and protocol")
+			c.checkUnique(taken, published+"/"+protocol, at, "published port and protocol")
 		}
 	}
 }
@@ -109,39 +109,39 @@ func splitPort(port string) (published, target, protocol string) {
 	return published, target, protocol
 }
 
-func (f *findings) mounts(d *Descriptor) {
+func (c *checker) checkMounts(d *Descriptor) {
 	if d.Resources == nil {
 		return
 	}
-	targets := firsts{}
+	targets := firstPaths{}
 	if valueOr(d.AccessHostDockerSock, false) {
 		targets[dockerSocket] = "$.accessHostDockerSock"
 	}
 	for i, mount := range d.Resources.VolumeMounts {
 		at := wire.Index("$.resources.volumeMounts", i)
 		switch target := path.Clean(mount.ContainerFSPath); {
-		case !f.Clean(at + ".containerFsPath"):
+		case !c.Clean(at + ".containerFsPath"):
 		case target == "/":
-			f.Add(at+".containerFsPath", wire.RuleFormat, "must not be the container's root")
+			c.Add(at+".containerFsPath", wire.RuleFormat, "must not be the container's root")
 		default:
-			f.once(targets, target, at, "container path")
+			c.checkUnique(targets, target, at, "container path")
 		}
 	}
 }
 
-func (f *findings) healthTest(check *Healthcheck) {
+func (c *checker) checkHealthTest(check *Healthcheck) {
 	const at = "$.healthcheck.test"
-	if check == nil || len(check.Test) == 0 || !f.Clean(at+"[0]") {
+	if check == nil || len(check.Test) == 0 || !c.Clean(at+"[0]") {
 		return
 	}
 	switch check.Test[0] {
 	case "NONE":
 	case "CMD", "CMD-SHELL":
 		if len(check.Test) == 1 {
-			f.Add(at, wire.RuleRange, "must have a command after CMD or CMD-SHELL")
+			c.Add(at, wire.RuleRange, "must have a command after CMD or CMD-SHELL")
 		}
 	default:
-		f.Add(at+"[0]", wire.RuleFormat, `must be "NONE", "CMD" or "CMD-SHELL"`)
+		c.Add(at+"[0]", wire.RuleFormat, `must be "NONE", "CMD" or "CMD-SHELL"`)
 	}
 }
 

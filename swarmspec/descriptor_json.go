@@ -5,14 +5,14 @@ import (
 	"encoding/json"
 )
 
-// MarshalJSON writes the required members that are nil as {} or [].
+// MarshalJSON writes a required field that is nil as {} or [].
 func (d Descriptor) MarshalJSON() ([]byte, error) {
 	type plain Descriptor
 	d.Labels, d.Networks, d.Secrets, d.Ports = orEmptyMap(d.Labels), orEmpty(d.Networks), orEmpty(d.Secrets), orEmpty(d.Ports)
 	return marshal(plain(d))
 }
 
-// MarshalJSON writes Replicas for a replicated service even when it is 0, and for a job when it is not.
+// MarshalJSON always writes Replicas for a replicated service. For a job it leaves out a Replicas of 0.
 func (m Mode) MarshalJSON() ([]byte, error) {
 	if m.Type != ModeTypeReplicated && m.Replicas == 0 {
 		return marshal(map[string]ModeType{"type": m.Type})
@@ -34,7 +34,7 @@ func (h Healthcheck) MarshalJSON() ([]byte, error) {
 	return marshal(plain(h))
 }
 
-// MarshalJSON writes the name alone when File is nil.
+// MarshalJSON writes just the name when File is nil.
 func (r SecretReference) MarshalJSON() ([]byte, error) {
 	if r.File == nil {
 		return marshal(r.Secret)
@@ -49,7 +49,7 @@ func (r *SecretReference) UnmarshalJSON(data []byte) error {
 	return unmarshalReference(data, &r.Secret, &r.File, (*plain)(r))
 }
 
-// MarshalJSON writes the name alone when File is nil.
+// MarshalJSON writes just the name when File is nil.
 func (r ConfigReference) MarshalJSON() ([]byte, error) {
 	if r.File == nil {
 		return marshal(r.Config)
@@ -64,12 +64,12 @@ func (r *ConfigReference) UnmarshalJSON(data []byte) error {
 	return unmarshalReference(data, &r.Config, &r.File, (*plain)(r))
 }
 
-func unmarshalReference(data []byte, name *string, file **FileTarget, whole any) error {
+func unmarshalReference(data []byte, name *string, file **FileTarget, object any) error {
 	if bytes.HasPrefix(data, []byte(`"`)) {
 		*file = nil
 		return json.Unmarshal(data, name)
 	}
-	return json.Unmarshal(data, whole)
+	return json.Unmarshal(data, object)
 }
 
 // marshal leaves it to the caller's encoder whether <, > and & are escaped.

@@ -19,7 +19,7 @@ type JobProof struct {
 	// ServiceVersionIndex is its Version.Index.
 	ServiceVersionIndex int64 `json:"serviceVersionIndex"`
 
-	// JobIterationIndex is the run.
+	// JobIterationIndex identifies the run of the job.
 	JobIterationIndex int64 `json:"jobIterationIndex"`
 
 	// ImageReference is the image, as the options spelled it.
@@ -28,13 +28,13 @@ type JobProof struct {
 	// Args is the containers' arguments.
 	Args []string `json:"args"`
 
-	// WritableBindMounts is what they could write to on their nodes, sorted by container path.
+	// WritableBindMounts lists the containers' writable bind mounts, sorted by container path.
 	WritableBindMounts []VolumeMount `json:"writableBindMounts"`
 
 	// PlacementConstraints is the job's constraints, in order.
 	PlacementConstraints []string `json:"placementConstraints"`
 
-	// TargetNodeIDs is the targets, sorted.
+	// TargetNodeIDs lists the ids of the target nodes, sorted.
 	TargetNodeIDs []string `json:"targetNodeIds"`
 
 	// Tasks has one entry for each target, in the same order.
@@ -54,10 +54,10 @@ type TaskEvidence struct {
 	// TaskID is the task's id.
 	TaskID string `json:"taskId"`
 
-	// NodeID is the target's.
+	// NodeID is the target node's id.
 	NodeID string `json:"nodeId"`
 
-	// JobIterationIndex is the proof's.
+	// JobIterationIndex is the same as the proof's.
 	JobIterationIndex int64 `json:"jobIterationIndex"`
 
 	// DesiredState is always "complete".
@@ -70,25 +70,26 @@ type TaskEvidence struct {
 	ExitCode int `json:"exitCode"`
 }
 
-// ProveJob proves that a global job completed on exactly the expected nodes. The tasks must be all of the
-// service's, listed while it had this version; those of other services are ignored.
+// ProveJob proves that a global job completed on exactly the expected nodes. Pass all the service's tasks,
+// listed while it had this version. Tasks of other services are ignored.
 //
-// A refusal is a [*ProofError], and so [ErrPending] or [ErrFailed]. Invalid options get a validate.Problems.
-// Remove a job that has failed: Swarm runs it again on the failed nodes, without end when there are two.
+// When there is no proof, the error is a [*ProofError], which matches [ErrPending] or [ErrFailed]. For invalid
+// options it wraps a validate.Problems. Remove a job that has failed: Swarm runs it again on the failed nodes,
+// and does so forever if it keeps failing on two of them.
 func ProveJob(options JobProofOptions, service Service, tasks []Task) (JobProof, error) {
 	if err := CheckJobProofOptions(options); err != nil {
 		return JobProof{}, fmt.Errorf("invalid proof options: %w", err)
 	}
 	p := newJobProver(&options)
-	p.service(&service)
+	p.checkService(&service)
 	for i := range tasks {
 		switch task := &tasks[i]; {
 		case task.ServiceID == service.ID && isIteration(task.JobIteration, options.ExpectedJobIterationIndex):
-			p.spec(task, &task.Spec)
-			p.place(task)
-			p.result(task)
+			p.checkSpec(task, &task.Spec)
+			p.checkNode(task)
+			p.checkResult(task)
 		default:
-			p.requireStopped(&service, task, "is of another iteration; it ")
+			p.requireStopped(&service, task, "belongs to another iteration and ")
 		}
 	}
 	for i := range p.placed {
@@ -103,7 +104,7 @@ func ProveJob(options JobProofOptions, service Service, tasks []Task) (JobProof,
 }
 
 type jobProver struct {
-	verdict
+	reasonList
 	options *JobProofOptions
 	image   imageref.Ref
 	mounts  []VolumeMount  // the expected set
@@ -136,10 +137,10 @@ func isIteration(iteration *swarm.Version, index int64) bool {
 	return iteration != nil && iteration.Index == uint64(index)
 }
 
-func (p *jobProver) service(s *Service) {
+func (p *jobProver) checkService(s *Service) {
 	o := p.options
 	if s.ID == "" || s.Spec.Mode.GlobalJob == nil {
-		p.fail(nil, CauseMode, "is not an inspected global job")
+		p.fail(nil, CauseMode, "is not a global job, or has no ID")
 	}
 	if s.Version.Index != uint64(o.ExpectedServiceVersionIndex) {
 		p.fail(nil, CauseVersion, "has version %d, not %d", s.Version.Index, o.ExpectedServiceVersionIndex)
@@ -153,14 +154,14 @@ func (p *jobProver) service(s *Service) {
 		if value, ok := s.Spec.Labels[name]; !ok {
 			p.fail(nil, CauseLabel, "lacks the label %.64q", name)
 		} else if value != o.RequiredServiceLabels[name] {
-			p.fail(nil, CauseLabel, "has another value for the label %.64q", name)
+			p.fail(nil, CauseLabel, "has a different value for the label %.64q", name)
 		}
 	}
-	p.spec(nil, &s.Spec.TaskTemplate)
+	p.checkSpec(nil, &s.Spec.TaskTemplate)
 }
 
-// spec compares a task's spec, or with a nil task the service's template, with what is expected.
-func (p *jobProver) spec(task *Task, spec *TaskSpec) {
+// checkSpec compares a task's spec, or with a nil task the service's template, with what is expected.
+func (p *jobProver) checkSpec(task *Task, spec *TaskSpec) {
 	container := valueOr(spec.ContainerSpec, ContainerSpec{})
 	if container.Image == p.sameImage || p.image.Is(container.Image) {
 		p.sameImage = container.Image
@@ -168,31 +169,31 @@ func (p *jobProver) spec(task *Task, spec *TaskSpec) {
 		p.fail(task, CauseImage, "has the image %.400q, not the expected one", container.Image)
 	}
 	if !slices.Equal(container.Args, p.options.ExpectedArgs) {
-		p.fail(task, CauseArgs, "has other arguments than expected")
+		p.fail(task, CauseArgs, "does not have the expected arguments")
 	}
 	if len(container.Command) > 0 {
 		p.fail(task, CauseCommand, "replaces the image's entrypoint")
 	}
 	var others bool
 	if p.binds, others = writableMounts(p.binds, container.Mounts); !slices.Equal(p.binds, p.mounts) {
-		p.fail(task, CauseMounts, "has other writable bind mounts than expected")
+		p.fail(task, CauseMounts, "does not have the expected writable bind mounts")
 	}
 	if others {
 		p.fail(task, CauseMounts, "has a writable mount that is not a bind")
 	}
 	if !slices.Equal(valueOr(spec.Placement, swarm.Placement{}).Constraints, p.options.ExpectedPlacementConstraints) {
-		p.fail(task, CauseConstraints, "has other placement constraints than expected")
+		p.fail(task, CauseConstraints, "does not have the expected placement constraints")
 	}
 	if spec.RestartPolicy == nil || spec.RestartPolicy.Condition != swarm.RestartPolicyConditionNone {
 		p.fail(task, CauseRestartPolicy, `does not have the restart condition "none"`)
 	}
 }
 
-func (p *jobProver) place(task *Task) {
+func (p *jobProver) checkNode(task *Task) {
 	switch i, isTarget := p.index[task.NodeID]; {
 	case task.NodeID == "":
 		if task.Status.State == swarm.TaskStateComplete {
-			p.fail(task, CauseNotTarget, "is complete on no node")
+			p.fail(task, CauseNotTarget, "is complete, but has no node")
 		}
 	case !isTarget:
 		p.fail(task, CauseNotTarget, "is on a node that is not a target")
@@ -210,8 +211,8 @@ func (p *jobProver) place(task *Task) {
 	}
 }
 
-// result goes by the state first, since a running or rejected task has exit code 0 too.
-func (p *jobProver) result(task *Task) {
+// checkResult looks at the state first, since a running or rejected task has exit code 0 too.
+func (p *jobProver) checkResult(task *Task) {
 	switch state, container := task.Status.State, task.Status.ContainerStatus; {
 	case state == swarm.TaskStateFailed, state == swarm.TaskStateRejected,
 		state == swarm.TaskStateShutdown, state == swarm.TaskStateOrphaned:
@@ -219,7 +220,7 @@ func (p *jobProver) result(task *Task) {
 	case task.DesiredState != swarm.TaskStateComplete:
 		p.fail(task, CauseUnsuccessful, `has the desired state %.64q, not "complete"`, task.DesiredState)
 	case state != swarm.TaskStateComplete:
-		p.wait(task, CauseUnfinished, "is still %s", stateOf(task))
+		p.addPending(task, CauseUnfinished, "is still %s", stateOf(task))
 	case container == nil:
 		p.fail(task, CauseUnsuccessful, "is complete without an exit code")
 	case container.ExitCode != 0:

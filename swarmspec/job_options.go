@@ -13,13 +13,13 @@ import (
 	"github.com/swarmpact/swarmpact/swarmspec/internal/imageref"
 )
 
-// JobProofOptions says which run of which job is to be proven, and on which nodes. Take it from what you
-// asked for, as [NewJobProofOptions] does, and never from the service under proof.
+// JobProofOptions says which run of which job is to be proven, and on which nodes. Build it from the spec that
+// you sent, as [NewJobProofOptions] does. Options read back from the service would accept another writer's change.
 type JobProofOptions struct {
-	// ExpectedServiceVersionIndex is the service's Version.Index, once it has settled after the creation.
+	// ExpectedServiceVersionIndex is the service's Version.Index, read after Swarm has allocated its networks.
 	ExpectedServiceVersionIndex int64 `json:"expectedServiceVersionIndex" swarmpact:"count"`
 
-	// ExpectedJobIterationIndex is the run: 0 for a new service.
+	// ExpectedJobIterationIndex identifies the run of the job. It is 0 for a new service.
 	ExpectedJobIterationIndex int64 `json:"expectedJobIterationIndex" swarmpact:"count"`
 
 	// ExpectedImageReference is the image, as repository@sha256:….
@@ -28,16 +28,16 @@ type JobProofOptions struct {
 	// ExpectedArgs is the container's arguments, at least one.
 	ExpectedArgs []string `json:"expectedArgs" swarmpact:"min=1,dive,text"`
 
-	// ExpectedWritableBindMounts is all that the container can write to on its node, in any order.
+	// ExpectedWritableBindMounts lists every writable bind mount of the container, in any order.
 	ExpectedWritableBindMounts []VolumeMount `json:"expectedWritableBindMounts"`
 
-	// ExpectedPlacementConstraints is all the constraints, in order and to the character.
+	// ExpectedPlacementConstraints lists every constraint, in order and spelled exactly as in the spec.
 	ExpectedPlacementConstraints []string `json:"expectedPlacementConstraints" swarmpact:"dive,text"`
 
 	// RequiredServiceLabels must be on the service, which may have others too.
 	RequiredServiceLabels map[string]string `json:"requiredServiceLabels" swarmpact:"dive,text"`
 
-	// ExpectedTargetNodeIDs is every node that must run the job: at least one, and none twice.
+	// ExpectedTargetNodeIDs lists every node that must run the job. It must not be empty or repeat a node.
 	ExpectedTargetNodeIDs []string `json:"expectedTargetNodeIds" swarmpact:"min=1,dive,id"`
 }
 
@@ -50,7 +50,7 @@ type VolumeMount struct {
 	ContainerFSPath string `json:"containerFsPath" swarmpact:"text"`
 }
 
-// NewJobProofOptions returns the options that expect the job which spec creates, with all its labels.
+// NewJobProofOptions returns the options that match the job created from spec. They require all of its labels.
 func NewJobProofOptions(spec swarm.ServiceSpec, versionIndex, iterationIndex int64, targetNodeIDs []string) JobProofOptions {
 	template := taskSpecFrom(&spec.TaskTemplate)
 	container := valueOr(template.ContainerSpec, ContainerSpec{})
@@ -67,13 +67,13 @@ func NewJobProofOptions(spec swarm.ServiceSpec, versionIndex, iterationIndex int
 	}
 }
 
-// ParseJobProofOptions reads options from JSON, strictly: every member is required, and an unknown one is
-// a problem. Its error is always a validate.Problems.
+// ParseJobProofOptions reads options from JSON. Every member is required, and unknown members are
+// refused. Its error is always a validate.Problems.
 func ParseJobProofOptions(data []byte) (JobProofOptions, error) {
 	var options JobProofOptions
-	found := findings{wire.Decode(data, &options, wire.Options{})}
-	found.jobOptions(&options)
-	if err := found.err(); err != nil {
+	c := checker{wire.Decode(data, &options, wire.Options{})}
+	c.checkJobOptions(&options)
+	if err := c.err(); err != nil {
 		return JobProofOptions{}, err
 	}
 	return options, nil
@@ -81,20 +81,20 @@ func ParseJobProofOptions(data []byte) (JobProofOptions, error) {
 
 // CheckJobProofOptions validates a Go value by the same rules as [ParseJobProofOptions].
 func CheckJobProofOptions(options JobProofOptions) error {
-	found := findings{wire.Check(&options, wire.Options{})}
-	found.jobOptions(&options)
-	return found.err()
+	c := checker{wire.Check(&options, wire.Options{})}
+	c.checkJobOptions(&options)
+	return c.err()
 }
 
-func (f *findings) jobOptions(o *JobProofOptions) {
+func (c *checker) checkJobOptions(o *JobProofOptions) {
 	const imageAt, targetsAt = "$.expectedImageReference", "$.expectedTargetNodeIds"
-	if ref, _ := imageref.Parse(o.ExpectedImageReference); ref.Digest == "" && f.Clean(imageAt) {
-		f.Add(imageAt, wire.RuleFormat, "must be repository@sha256:…, since a tag can move")
+	if ref, _ := imageref.Parse(o.ExpectedImageReference); ref.Digest == "" && c.Clean(imageAt) {
+		c.Add(imageAt, wire.RuleFormat, "must be repository@sha256:…, since a tag can move")
 	}
 	seen := make(map[string]bool, len(o.ExpectedTargetNodeIDs))
 	for i, id := range o.ExpectedTargetNodeIDs {
-		if seen[id] && f.Clean(wire.Index(targetsAt, i)) {
-			f.inconsistent(wire.Index(targetsAt, i), "must not repeat a target")
+		if seen[id] && c.Clean(wire.Index(targetsAt, i)) {
+			c.inconsistent(wire.Index(targetsAt, i), "must not repeat a target")
 		}
 		seen[id] = true
 	}

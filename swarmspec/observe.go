@@ -12,14 +12,14 @@ import (
 	"github.com/swarmpact/swarmpact/internal/rule"
 )
 
-// Observe returns what an engine says of its swarm. It takes the member Swarm of GET /info, and the answer
-// to GET /nodes, or nil where there is none. The observation is not stamped: see
-// [contract.ObservationV2.Stamped].
+// Observe builds an observation from the Swarm field of GET /info and the response to GET /nodes. Pass nil for
+// nodes if there is no listing, as on a worker. The result has no session, sequence number or time yet; an
+// agent adds them, and so does [contract.ObservationV2.Stamped].
 //
-// A manager's observation has a snapshot when nodes lists that manager as one, has no invalid or repeated
-// id, and has at most one leader and 20,000 nodes. Other odd values do not prevent it: an
-// unusable host name is replaced by the node's id, an unusable platform is [contract.PlatformUnknown], an
-// unrecognized state or reachability is unknown, and an unrecognized availability is pause.
+// A manager's observation has a snapshot if nodes lists this node as a manager, has no invalid or repeated
+// id, and has at most one leader and at most 20,000 nodes. Other unexpected values do not prevent the snapshot.
+// An invalid host name becomes the node's id, an invalid platform becomes [contract.PlatformUnknown], an
+// unrecognized state or reachability becomes "unknown", and an unrecognized availability becomes "pause".
 func Observe(info swarm.Info, nodes []swarm.Node) contract.ObservationV2 {
 	switch state := info.LocalNodeState; {
 	case state == swarm.LocalNodeStateInactive:
@@ -100,7 +100,7 @@ func oneOf[T interface {
 	return fallback
 }
 
-// platformOf respells what the engine took from uname as container images spell it.
+// platformOf converts the engine's uname spelling to the one that container images use.
 func platformOf(p swarm.Platform) contract.Platform {
 	arch := strings.ToLower(p.Architecture)
 	switch arch {

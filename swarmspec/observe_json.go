@@ -12,12 +12,12 @@ import (
 	"github.com/swarmpact/swarmpact/contract"
 )
 
-// ObserveJSON is [Observe] for the whole bodies of GET /info and GET /nodes. The nodes may be empty, or
-// an engine's error object, where there is no listing.
+// ObserveJSON is [Observe] for the whole bodies of GET /info and GET /nodes. If there is no listing, nodes may
+// be empty or hold the engine's error response.
 //
-// It reads only the members that an observation needs, and in a node takes one of the wrong type for
-// absent. So it gets a snapshot from a listing that moby's types refuse for one node's sake. The error is
-// for a body that is not JSON, or an info that is not an object.
+// It reads only the members that an observation needs, and treats a member of the wrong type as absent. So it
+// can build a snapshot from a listing that moby's types refuse because of one node. It returns an error only if
+// a body is not JSON, or info is not an object.
 func ObserveJSON(info, nodes []byte) (contract.ObservationV2, error) {
 	var wrongType *json.UnmarshalTypeError
 	var body object
@@ -33,7 +33,7 @@ func ObserveJSON(info, nodes []byte) (contract.ObservationV2, error) {
 	return Observe(infoOf(body.object("Swarm")), nodesOf(nodes)), nil
 }
 
-// nodesOf returns nil as soon as it is clear that no snapshot can come of the listing.
+// nodesOf returns nil as soon as it is clear that the listing cannot give a snapshot.
 func nodesOf(listing []byte) []swarm.Node {
 	elements := json.NewDecoder(bytes.NewReader(listing))
 	if first, _ := elements.Token(); first != json.Delim('[') {

@@ -11,30 +11,30 @@ import (
 )
 
 // CheckStopped returns nil if a replicated service is scaled to 0 and each of its tasks is complete, shut
-// down, failed or rejected. The desired state does not count, nor does a state that a manager wrote without
-// asking the node, since the container may still run: an orphaned task has not stopped, and neither has an
-// evicted one (see [Task.Evicted]). Tasks of other services are ignored.
+// down, failed or rejected. A task's desired state is not enough, and neither is a state that a manager wrote
+// without asking the node, because the container may still run. So orphaned tasks and evicted tasks (see
+// [Task.Evicted]) do not count as stopped. Tasks of other services are ignored.
 //
 // Its error is a [*ProofError]: [ErrFailed] if the service is not replicated or not at 0, and otherwise
 // [ErrPending], with each task that may still run.
 func CheckStopped(service Service, tasks []Task) error {
-	var v verdict
+	var r reasonList
 	switch mode := service.Spec.Mode.Replicated; {
 	case service.ID == "" || mode == nil:
-		v.fail(nil, CauseMode, "is not an inspected replicated service")
+		r.fail(nil, CauseMode, "is not a replicated service, or has no ID")
 	case mode.Replicas == nil:
-		v.fail(nil, CauseReplicas, "does not say how many replicas it has")
+		r.fail(nil, CauseReplicas, "does not say how many replicas it has")
 	case *mode.Replicas != 0:
-		v.fail(nil, CauseReplicas, "is scaled to %d, not 0", *mode.Replicas)
+		r.fail(nil, CauseReplicas, "is scaled to %d, not 0", *mode.Replicas)
 	}
 	for i := range tasks {
-		v.requireStopped(&service, &tasks[i], "")
+		r.requireStopped(&service, &tasks[i], "")
 	}
-	return v.err()
+	return r.err()
 }
 
 // requireStopped records a reason if the task may still run, unless it is known to be another service's.
-func (v *verdict) requireStopped(service *Service, task *Task, prefix string) {
+func (r *reasonList) requireStopped(service *Service, task *Task, prefix string) {
 	if task.ServiceID != service.ID && task.ServiceID != "" {
 		return
 	}
@@ -42,14 +42,14 @@ func (v *verdict) requireStopped(service *Service, task *Task, prefix string) {
 	case swarm.TaskStateComplete, swarm.TaskStateShutdown, swarm.TaskStateFailed:
 	case swarm.TaskStateRejected:
 		if task.Evicted() {
-			v.wait(task, CauseEvicted, "%swas %s by a manager, and may still run on its node", prefix, stateOf(task))
+			r.addPending(task, CauseEvicted, "%swas %s by a manager, and may still run on its node", prefix, stateOf(task))
 		}
 	default:
-		v.wait(task, CauseNotStopped, "%sis still %s", prefix, stateOf(task))
+		r.addPending(task, CauseNotStopped, "%sis still %s", prefix, stateOf(task))
 	}
 }
 
-// StopOptions says how package engine stops a service. In JSON the durations are timeoutMs and
+// StopOptions holds the settings of package engine's Stop. In JSON the durations are timeoutMs and
 // pollIntervalMs, in milliseconds, and every member is optional.
 type StopOptions struct {
 	// Timeout bounds the whole stop. The default is 30 s.
@@ -58,10 +58,10 @@ type StopOptions struct {
 	// PollInterval is the pause between two listings of the tasks. The default is 250 ms.
 	PollInterval time.Duration
 
-	// ExpectedVersionIndex, unless nil, must be the service's Version.Index before it is touched.
+	// ExpectedVersionIndex, unless nil, must be the service's Version.Index before it is changed.
 	ExpectedVersionIndex *int64
 
-	// RequiredLabels must be on the service before it is touched.
+	// RequiredLabels must be on the service before it is changed.
 	RequiredLabels map[string]string
 }
 
@@ -82,7 +82,7 @@ func (o StopOptions) MarshalJSON() ([]byte, error) {
 }
 
 // UnmarshalJSON reads the durations as milliseconds, and refuses one that is negative or overflows. It
-// refuses an unknown member too, since a misspelled guard would guard nothing.
+// refuses an unknown member too, since a misspelled precondition would otherwise be skipped.
 func (o *StopOptions) UnmarshalJSON(data []byte) error {
 	var in stopOptionsJSON
 	decoder := json.NewDecoder(bytes.NewReader(data))
@@ -99,11 +99,11 @@ func (o *StopOptions) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// PinOptions says which image package engine gives to a stopped service.
+// PinOptions holds the settings of package engine's Pin, which changes a stopped service's image.
 type PinOptions struct {
 	// ExpectedImageReference must be the service's image now.
 	ExpectedImageReference string `json:"expectedImageReference"`
 
-	// ImageReference is the new one, as repository@sha256:….
+	// ImageReference is the new image, as repository@sha256:….
 	ImageReference string `json:"imageReference"`
 }

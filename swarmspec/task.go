@@ -6,7 +6,7 @@ import (
 	"github.com/moby/moby/api/types/swarm"
 )
 
-// Service is what a proof reads of an inspected service. Decode the body of GET /services/ID into it with
+// Service holds the fields of an inspected service that a proof needs. Decode the body of GET /services/ID into it with
 // encoding/json, or convert moby's type with [ServiceFrom].
 type Service struct {
 	// ID is the service's full id.
@@ -15,14 +15,14 @@ type Service struct {
 	// Version changes with every update, and also when the engine allocates networks or ports.
 	Version swarm.Version `json:"Version"`
 
-	// Spec is what the service was asked to be.
+	// Spec is the service's current spec.
 	Spec ServiceSpec `json:"Spec"`
 
 	// JobStatus holds a job's current iteration, and is nil for other services.
 	JobStatus *swarm.JobStatus `json:"JobStatus,omitempty"`
 }
 
-// ServiceSpec is what a proof reads of a service's spec.
+// ServiceSpec holds the fields of a service's spec that a proof needs.
 type ServiceSpec struct {
 	// Name is the service's name.
 	Name string `json:"Name,omitempty"`
@@ -37,7 +37,7 @@ type ServiceSpec struct {
 	TaskTemplate TaskSpec `json:"TaskTemplate"`
 }
 
-// Task is what a proof reads of a task. Decode the body of GET /tasks into a slice of them with
+// Task holds the fields of a task that a proof needs. Decode the body of GET /tasks into a slice of them with
 // encoding/json, or convert moby's type with [TasksFrom].
 type Task struct {
 	// ID is the task's id.
@@ -52,10 +52,11 @@ type Task struct {
 	// Slot numbers the replicas of a replicated service, from 1.
 	Slot int `json:"Slot,omitempty"`
 
-	// JobIteration is the run of a job that it belongs to. The first is written {}; nil means none.
+	// JobIteration identifies the run of the job that it belongs to, and is nil for other tasks. Docker
+	// writes the first run as {}.
 	JobIteration *swarm.Version `json:"JobIteration,omitempty"`
 
-	// DesiredState is what the managers want of it, which says nothing of what it is doing.
+	// DesiredState is the state that the managers want. It says nothing about what the container is doing.
 	DesiredState swarm.TaskState `json:"DesiredState,omitempty"`
 
 	// Spec is the service's template as it was when the task was made.
@@ -67,7 +68,7 @@ type Task struct {
 
 // Evicted reports whether a manager marked the task as rejected without asking its node, because the node no
 // longer met a constraint or a volume was drained. Its container may still run. Swarm discards the node's
-// later reports, so the listing never shows that container's end.
+// later reports, so the listing never shows that the container has exited.
 func (t Task) Evicted() bool {
 	// A node rejects only a task that has not started, so a PID shows that the state was overwritten. A
 	// container that awaits its first health check has no PID listed, so the managers' two errors count too.
@@ -84,7 +85,7 @@ type TaskSpec struct {
 	// RestartPolicy is nil for Docker's default, which restarts.
 	RestartPolicy *swarm.RestartPolicy `json:"RestartPolicy,omitempty"`
 
-	// Placement limits its node.
+	// Placement limits the nodes on which it can run.
 	Placement *swarm.Placement `json:"Placement,omitempty"`
 }
 
@@ -99,7 +100,7 @@ type ContainerSpec struct {
 	// Args replaces the image's command.
 	Args []string `json:"Args,omitempty"`
 
-	// Mounts lists its mounts of every type.
+	// Mounts lists its mounts, of all types.
 	Mounts []TaskMount `json:"Mounts,omitempty"`
 }
 
@@ -117,10 +118,10 @@ type TaskMount struct {
 	// ReadOnly keeps the container from writing there.
 	ReadOnly bool `json:"ReadOnly,omitempty"`
 
-	// Consistency plays no part in a proof.
+	// Consistency is ignored by proofs.
 	Consistency string `json:"Consistency,omitempty"`
 
-	// BindOptions plays no part in a proof.
+	// BindOptions is ignored by proofs.
 	BindOptions map[string]any `json:"BindOptions,omitzero"`
 }
 
@@ -141,10 +142,10 @@ type ContainerStatus struct {
 	// ContainerID is the container's id on its node.
 	ContainerID string `json:"ContainerID,omitempty"`
 
-	// Image proves nothing: no engine sends it.
+	// Image is ignored by proofs, since no engine sends it.
 	Image string `json:"Image,omitempty"`
 
-	// ImageID proves nothing: no engine sends it.
+	// ImageID is ignored by proofs, since no engine sends it.
 	ImageID string `json:"ImageID,omitempty"`
 
 	// PID is the container's process on its node. It is 0 until the node reports that it runs, and again

@@ -3,7 +3,6 @@ package swarmspec
 import (
 	"fmt"
 	"math"
-	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -34,15 +33,15 @@ func (w Warning) String() string { return w.Path + ": " + w.Message }
 func Warnings(d Descriptor) []Warning {
 	var w warnings
 	for i, s := range d.Secrets {
-		w.file(fmt.Sprintf("$.secrets[%d].file", i), "/run/secrets", s.File)
+		w.checkFile(fmt.Sprintf("$.secrets[%d]", i), secretsDir, s.Secret, s.File)
 	}
 	for i, c := range d.Configs {
-		w.file(fmt.Sprintf("$.configs[%d].file", i), "/", c.File)
+		w.checkFile(fmt.Sprintf("$.configs[%d]", i), configsDir, c.Config, c.File)
 	}
 	for i, constraint := range valueOr(d.Placement, Placement{}).Constraints {
-		w.constraint(fmt.Sprintf("$.placement.constraints[%d]", i), constraint)
+		w.checkConstraint(fmt.Sprintf("$.placement.constraints[%d]", i), constraint)
 	}
-	w.healthTest(valueOr(d.Healthcheck, Healthcheck{}).Test)
+	w.checkHealthTest(valueOr(d.Healthcheck, Healthcheck{}).Test)
 	return w
 }
 
@@ -52,41 +51,41 @@ func (w *warnings) add(at, format string, args ...any) {
 	*w = append(*w, Warning{at, fmt.Sprintf(format, args...)})
 }
 
-// octalLookalikes lists the usual modes whose octal digits are also a decimal number in range. Each has no
-// use as a decimal number. Others are not listed for that reason: 420, for one, is how to write octal 644.
+// octalLookalikes lists the common octal modes whose digits are also a valid decimal mode, but a useless one.
+// Numbers that are useful as decimals are left out: 420, for example, is the right way to write octal 644.
 var octalLookalikes = []int{400, 404, 440, 444, 500, 505}
 
-func (w *warnings) file(at, directory string, file *FileTarget) {
+// checkFile checks the secret or config at the given path. Without a file, its name is the file's name.
+func (w *warnings) checkFile(at, directory, resource string, file *FileTarget) {
 	if file == nil {
+		w.checkFileName(at, containerPath(directory, resource))
 		return
 	}
-	if path.IsAbs(file.Name) {
-		directory = "/"
-	}
-	w.fileName(at+".name", path.Join(directory, file.Name))
-	w.owner(at+".uid", file.UID)
-	w.owner(at+".gid", file.GID)
+	at += ".file"
+	w.checkFileName(at+".name", containerPath(directory, file.Name))
+	w.checkOwner(at+".uid", file.UID)
+	w.checkOwner(at+".gid", file.GID)
 	if mode := valueOr(file.Mode, 0); slices.Contains(octalLookalikes, mode) {
 		meant, _ := strconv.ParseInt(strconv.Itoa(mode), 8, 0) // the list has only octal digits
 		w.add(at+".mode", "%d is read as a decimal number, which is octal %[1]o; for octal %[1]d, write %d", mode, meant)
 	}
 }
 
-// runtimePath matches what the runtime mounts in every container: its folders themselves, anything in its
-// virtual file systems, and anything below its files.
+// runtimePath matches the paths that collide with the mounts of every container: /dev and /etc themselves,
+// anything in a virtual file system, and anything below a mounted file.
 var runtimePath = regexp.MustCompile(`^/(dev|etc)$|^/(proc|sys|dev/pts)(/|$)|^/(dev/(null|zero|full|tty|u?random)|etc/(hosts|hostname|resolv\.conf))/`)
 
-func (w *warnings) fileName(at, target string) {
+func (w *warnings) checkFileName(at, target string) {
 	const longestName, longestPath = 255, 4095 // Linux's, in bytes
 	switch {
 	case len(target) > longestPath, slices.ContainsFunc(strings.Split(target, "/"), func(name string) bool { return len(name) > longestName }):
 		w.add(at, "is too long for a container to start; write a path of at most %d bytes, with at most %d between slashes", longestPath, longestName)
 	case runtimePath.MatchString(target):
-		w.add(at, "collides with what Docker mounts in every container, so none would start; write a path such as /run/secrets/NAME or /etc/APP/NAME")
+		w.add(at, "collides with what Docker mounts in every container, so none would start; write a file name such as /run/secrets/NAME or /etc/APP/NAME")
 	}
 }
 
-func (w *warnings) owner(at, id string) {
+func (w *warnings) checkOwner(at, id string) {
 	if n, err := strconv.ParseUint(id, 10, 64); err == nil && n > math.MaxUint32 {
 		w.add(at, "does not fit in 32 bits, and would wrap around to %d; write a number of at most %d", uint32(n), uint32(math.MaxUint32))
 	}
@@ -95,7 +94,7 @@ func (w *warnings) owner(at, id string) {
 // knownKey matches the constraint keys that swarmkit evaluates. Any other excludes every node, even with !=.
 var knownKey = regexp.MustCompile(`(?i)^(node\.(id|hostname|ip|role|platform\.(os|arch))|(node|engine)\.labels\..+)$`)
 
-func (w *warnings) constraint(at, constraint string) {
+func (w *warnings) checkConstraint(at, constraint string) {
 	key := strings.TrimSpace(constraint[:max(0, strings.IndexAny(constraint, "=!"))])
 	if key == "" || knownKey.MatchString(key) {
 		return
@@ -108,7 +107,7 @@ func (w *warnings) constraint(at, constraint string) {
 		"engine.labels.NAME, node.id, node.hostname, node.ip, node.role, node.platform.os and node.platform.arch", key, label)
 }
 
-func (w *warnings) healthTest(test []string) {
+func (w *warnings) checkHealthTest(test []string) {
 	const at = "$.healthcheck.test"
 	if len(test) < 2 || test[0] == "NONE" {
 		return

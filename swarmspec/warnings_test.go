@@ -36,6 +36,7 @@ func TestWarnings(t *testing.T) {
 		{named("/etc/"), fileAt + "name", "/run/secrets/NAME"},
 		{named("/etc/hosts/x"), fileAt + "name", "/run/secrets/NAME"},
 		{member: named(strings.Repeat("a", 255))}, {member: named("/etc/hosts")}, {member: named("/dev/x")}, {member: named("/system")},
+		{`"configs":["etc"]`, "$.configs[0]", "/etc/APP/NAME"}, {member: `"configs":["app"]`},
 		{constraint("zone==east"), constraintAt, "node.labels.zone"},
 		{constraint(" node.label.zone != east"), constraintAt, "node.labels.NAME"},
 		{constraint("node.labels.==a"), constraintAt, "node.labels.NAME"},

@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// A [*ProofError] is one of these two, for errors.Is.
+// With errors.Is, a [*ProofError] matches one of these two.
 var (
 	// ErrPending reports that there is no proof yet, and that waiting may bring one.
 	ErrPending = errors.New("proof is pending")
@@ -22,7 +22,7 @@ type ProofError struct {
 	// Outcome says whether waiting may help.
 	Outcome Outcome `json:"outcome"`
 
-	// Reasons holds every reason for that outcome: the service's, then by node and task.
+	// Reasons holds every reason for that outcome: first those about the service, then the others by node and task.
 	Reasons []Reason `json:"reasons"`
 }
 
@@ -67,7 +67,7 @@ const (
 	OutcomeFailed  Outcome = "failed"
 )
 
-// Reason is one obstacle to a proof.
+// Reason is one reason why there is no proof.
 type Reason struct {
 	// NodeID names the node. It is empty for the service itself, and for a task that has no node.
 	NodeID string `json:"nodeId,omitempty"`
@@ -78,11 +78,12 @@ type Reason struct {
 	// Cause says what kind of reason it is. It is stable.
 	Cause Cause `json:"cause"`
 
-	// Message says it for people. It quotes no argument and no label's value, and its wording may change.
+	// Message explains the reason to a person. It never includes an argument or a label's value. Its wording
+	// may change.
 	Message string `json:"message"`
 }
 
-// String returns the message after the node and the task, where there are any.
+// String returns "node N, task T: message", without the ids that are empty. With neither, it begins "service: ".
 func (r Reason) String() string {
 	var subject []string
 	if r.NodeID != "" {
@@ -100,7 +101,7 @@ type Cause string
 // The causes of a failed proof.
 const (
 	CauseMode          Cause = "mode"           // not a global job; for a stop, not a replicated service
-	CauseVersion       Cause = "version"        // the service's version is not the expected one; for a stop, pending: it moved
+	CauseVersion       Cause = "version"        // the service has another version; a stop is pending if it changed during the check
 	CauseIteration     Cause = "iteration"      // the service's job iteration is not the expected one
 	CauseLabel         Cause = "label"          // a required label is missing or differs
 	CauseImage         Cause = "image"          // the template or a task has another image
@@ -109,9 +110,9 @@ const (
 	CauseMounts        Cause = "mounts"         // the template or a task has other writable mounts
 	CauseConstraints   Cause = "constraints"    // the template or a task has other constraints
 	CauseRestartPolicy Cause = "restart-policy" // the template or a task may be restarted
-	CauseNotTarget     Cause = "not-target"     // a task is on a node that is not a target, or completed on none
+	CauseNotTarget     Cause = "not-target"     // a task is on a node that is not a target, or is complete without a node
 	CauseRepeated      Cause = "repeated"       // a target has more than one task
-	CauseUnsuccessful  Cause = "unsuccessful"   // a task did not succeed, or was called off
+	CauseUnsuccessful  Cause = "unsuccessful"   // a task did not succeed, or was told to stop
 	CauseReplicas      Cause = "replicas"       // the service is not scaled to 0
 )
 
@@ -120,20 +121,20 @@ const (
 	CauseNoTask     Cause = "no-task"     // a target has no task yet
 	CauseUnfinished Cause = "unfinished"  // a task is not complete yet
 	CauseNotStopped Cause = "not-stopped" // a task that must have stopped may still run
-	CauseEvicted    Cause = "evicted"     // likewise, because a manager rejected it; see [Task.Evicted]
+	CauseEvicted    Cause = "evicted"     // a manager rejected a task that may still run; see [Task.Evicted]
 	CauseNotRunning Cause = "not-running" // a replica does not run the current spec; only from package engine
 )
 
-// verdict gathers the reasons against a proof.
-type verdict struct{ failed, pending []Reason }
+// reasonList gathers the reasons against a proof.
+type reasonList struct{ failed, pending []Reason }
 
-// fail records a reason about a task, or with nil about the service.
-func (v *verdict) fail(task *Task, cause Cause, format string, args ...any) {
-	v.failed = append(v.failed, reasonAbout(task, cause, fmt.Sprintf(format, args...)))
+// fail records why the proof has failed. A nil task stands for the service itself.
+func (r *reasonList) fail(task *Task, cause Cause, format string, args ...any) {
+	r.failed = append(r.failed, reasonAbout(task, cause, fmt.Sprintf(format, args...)))
 }
 
-func (v *verdict) wait(task *Task, cause Cause, format string, args ...any) {
-	v.pending = append(v.pending, reasonAbout(task, cause, fmt.Sprintf(format, args...)))
+func (r *reasonList) addPending(task *Task, cause Cause, format string, args ...any) {
+	r.pending = append(r.pending, reasonAbout(task, cause, fmt.Sprintf(format, args...)))
 }
 
 func reasonAbout(task *Task, cause Cause, message string) Reason {
@@ -143,10 +144,10 @@ func reasonAbout(task *Task, cause Cause, message string) Reason {
 	return Reason{NodeID: task.NodeID, TaskID: task.ID, Cause: cause, Message: message}
 }
 
-func (v *verdict) err() error {
-	refusal := &ProofError{OutcomeFailed, v.failed}
-	if len(v.failed) == 0 {
-		refusal = &ProofError{OutcomePending, v.pending}
+func (r *reasonList) err() error {
+	refusal := &ProofError{OutcomeFailed, r.failed}
+	if len(r.failed) == 0 {
+		refusal = &ProofError{OutcomePending, r.pending}
 	}
 	if len(refusal.Reasons) == 0 {
 		return nil
