@@ -5,8 +5,8 @@
 //
 // The arguments after -- are the installer's. Without --targets the set is every ready and active node, and
 // without --service a demonstration service is started, which needs sh in the image, and removed at the end.
-// The targets keep their
-// swarmpact.generation labels, and a service that you name is left running on the pinned image.
+// The targets keep their swarmpact.generation labels, and a service that you name is left running on the
+// pinned image.
 package main
 
 import (
@@ -81,7 +81,7 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 	}
 	demo := r.descriptor("rollout-service-", []string{"sh", "-c", "trap exit TERM; sleep 86400 & wait"})
 	demo.Mode = swarmspec.NewReplicatedMode(1)
-	return r.with(ctx, demo, func(created engine.Service) error {
+	return r.withService(ctx, demo, func(created engine.Service) error {
 		if _, err := e.WaitRunning(ctx, created.ID, startWait); err != nil {
 			return err
 		}
@@ -109,7 +109,7 @@ func (r rollout) install(ctx context.Context, set contract.TargetSet, args []str
 	d.Mode = swarmspec.NewGlobalJobMode()
 	d.Labels = map[string]string{"swarmpact.target-set": string(set.TargetSetDigest)}
 	d.Placement = &swarmspec.Placement{Constraints: []string{constraint}}
-	return r.with(ctx, d, func(job engine.Service) error {
+	return r.withService(ctx, d, func(job engine.Service) error {
 		proof, err := r.engine.WaitJob(ctx, job.ID, job.ProofOptions(set), engine.WaitOptions{})
 		if err != nil {
 			return err
@@ -161,8 +161,8 @@ func (r rollout) descriptor(namePrefix string, args []string) swarmspec.Descript
 	}
 }
 
-// with creates a service for use, and removes it whatever happens: Swarm would run a failed job again.
-func (r rollout) with(ctx context.Context, d swarmspec.Descriptor, use func(engine.Service) error) error {
+// withService creates a service, calls use, and always removes the service, since Swarm would run a failed job again.
+func (r rollout) withService(ctx context.Context, d swarmspec.Descriptor, use func(engine.Service) error) error {
 	service, err := r.engine.Create(ctx, d, engine.CreateOptions{Image: &r.image})
 	if err == nil {
 		err = use(service)

@@ -18,14 +18,14 @@ import (
 
 // A moby client has two limits that a long-running agent cannot accept. Its API version can only go down,
 // even with ForceNegotiate, so it is locked out when Docker is upgraded and drops old versions. And it decodes
-// whole answers into strict types, so one odd member that nobody reads fails a call.
+// whole answers into strict types, so one unexpected value in an unused field fails a call.
 //
-// The engine therefore sends its requests through a client of its own for the current API version. That client
+// An Engine therefore sends its requests through a client of its own for the current API version. That client
 // uses the caller's HTTP client, so the caller's TLS, dialer, hooks, tracing and headers all apply.
 
 const minAPIVersion = "1.41"
 
-// clientSettings is what the engine takes over from the caller's client.
+// clientSettings holds what an Engine copies from the caller's client.
 type clientSettings struct {
 	http          *http.Client
 	scheme        string
@@ -35,7 +35,7 @@ type clientSettings struct {
 }
 
 // settingsOf reads settings for which moby has no accessors. It changes nothing. It returns nil for a release
-// of moby that stores them differently, and the engine then uses the caller's client with its limits.
+// of moby that stores them differently, and the engine then uses the caller's client with those two limits.
 func settingsOf(docker *client.Client) *clientSettings {
 	fields, complete := reflect.ValueOf(docker).Elem(), true
 	field := func(name string, zero any) reflect.Value {
@@ -63,7 +63,7 @@ func settingsOf(docker *client.Client) *clientSettings {
 
 func (s *clientSettings) newClient(host, version string) (*client.Client, error) {
 	httpClient := *s.http
-	httpClient.Transport = bodyKeeper{s.http.Transport}
+	httpClient.Transport = bodyCapture{s.http.Transport}
 	options := []client.Opt{
 		client.WithHost(host), client.WithHTTPClient(&httpClient), client.WithScheme(s.scheme), client.WithHTTPHeaders(s.headers),
 		client.WithAPIVersion(version),
@@ -81,13 +81,13 @@ func (e *Engine) docker() *client.Client { return e.current.Load() }
 // negotiate begins every call. It chooses the highest API version that both sides speak, unless the caller
 // pinned one, and refuses a version below minAPIVersion.
 func (e *Engine) negotiate(ctx context.Context) error {
-	const tooOld = "the %s speaks Docker API %s, and %s is needed: below it a job silently becomes a replicated service"
-	ping, err := e.callers.Ping(ctx, client.PingOptions{NegotiateAPIVersion: true})
+	const tooOld = "the %s uses Docker API %s, but at least %s is needed: older versions silently turn a job into a replicated service"
+	ping, err := e.original.Ping(ctx, client.PingOptions{NegotiateAPIVersion: true})
 	switch {
 	case ping.APIVersion != "" && versions.LessThan(ping.APIVersion, minAPIVersion):
 		return precondition(tooOld, "engine", ping.APIVersion, minAPIVersion)
 	case err != nil:
-		return failure("reach the engine", err)
+		return wrapError("reach the engine", err)
 	}
 	docker := e.docker()
 	if e.settings != nil {
@@ -95,8 +95,8 @@ func (e *Engine) negotiate(ctx context.Context) error {
 		if ping.APIVersion != "" && versions.LessThan(ping.APIVersion, version) {
 			version = ping.APIVersion
 		}
-		if version = cmp.Or(e.settings.pinnedVersion, version); docker == e.callers || docker.ClientVersion() != version {
-			if docker, err = e.settings.newClient(e.callers.DaemonHost(), version); err != nil {
+		if version = cmp.Or(e.settings.pinnedVersion, version); docker == e.original || docker.ClientVersion() != version {
+			if docker, err = e.settings.newClient(e.original.DaemonHost(), version); err != nil {
 				return fmt.Errorf("use Docker API %s: %w", version, err)
 			}
 			e.current.Store(docker)
@@ -123,18 +123,18 @@ func (e *Engine) get(ctx context.Context, doing string, result any, q query) ([]
 		err = json.Unmarshal(body.Bytes(), result)
 	}
 	if err != nil {
-		return nil, failure(doing, err)
+		return nil, wrapError(doing, err)
 	}
 	return body.Bytes(), nil
 }
 
 type bodyKey struct{}
 
-// bodyKeeper diverts a successful answer to the buffer in its request's context, if there is one. The moby
+// bodyCapture diverts a successful response to the buffer in its request's context, if there is one. The moby
 // client gets null to decode in its place.
-type bodyKeeper struct{ next http.RoundTripper }
+type bodyCapture struct{ next http.RoundTripper }
 
-func (k bodyKeeper) RoundTrip(request *http.Request) (*http.Response, error) {
+func (k bodyCapture) RoundTrip(request *http.Request) (*http.Response, error) {
 	response, err := k.next.RoundTrip(request)
 	body, wanted := request.Context().Value(bodyKey{}).(*bytes.Buffer)
 	if err != nil || !wanted || response.StatusCode != http.StatusOK {

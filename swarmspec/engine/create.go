@@ -17,28 +17,28 @@ type CreateOptions struct {
 	// Image is what [Engine.Pull] returned. With nil the engine must have the descriptor's image already.
 	Image *Image
 
-	// Timeout bounds the whole call. The default is 30 s.
+	// Timeout bounds the full call. The default is 30 s.
 	Timeout time.Duration
 }
 
-// Create resolves and compiles a descriptor, creates the service, and returns it once its version has
-// settled: the engine moves the version once more when it allocates networks and ports. It does not wait
-// for tasks. The registry's credentials go with the service, so that every node can pull.
+// Create resolves and compiles a descriptor, creates the service, and returns it. It waits until Swarm has
+// allocated the service's networks and ports, because that changes the service's version. It does not wait
+// for tasks. The registry's credentials are stored with the service, so that every node can pull the image.
 //
-// An invalid descriptor gets all its problems as a validate.Problems, and nothing is created. A name or a
-// published port that is taken is [ErrConflict]. When an error comes after the creation, the result has
-// the ID and the service exists, and the caller should remove it. After a time-out or a broken connection
-// it may exist even without an ID; look for it by name.
+// For an invalid descriptor, the error wraps a validate.Problems and nothing is created. If the name or a
+// published port is taken, the error is [ErrConflict]. If an error comes with a result that has an ID, the
+// service exists and the caller should remove it. After a time-out or a broken connection the service may
+// exist even though the result has no ID; look for it by name.
 func (e *Engine) Create(ctx context.Context, d swarmspec.Descriptor, options CreateOptions) (Service, error) {
 	return e.CreateWith(ctx, d, options, nil)
 }
 
 // CreateWith is [Engine.Create], and lets adjust change the compiled spec before it is sent. Use it for what a
-// descriptor cannot say, such as the environment, the user or the update policy. The spec's
-// TaskTemplate.ContainerSpec is never nil, and adjust may be.
+// descriptor cannot say, such as the environment, the user or the update policy. In the spec that adjust
+// receives, TaskTemplate.ContainerSpec is never nil. A nil adjust changes nothing.
 //
-// The descriptor's rules do not cover what adjust changes. A setting that the daemon would clear because the
-// API version in use is too old, such as NoNewPrivileges below 1.44, is [ErrPrecondition].
+// The descriptor's rules do not cover what adjust changes. If the daemon would clear a setting because the API
+// version in use is too old, as it does with NoNewPrivileges below 1.44, the error is [ErrPrecondition].
 func (e *Engine) CreateWith(ctx context.Context, d swarmspec.Descriptor, options CreateOptions, adjust func(*swarm.ServiceSpec)) (Service, error) {
 	wait, err := WaitOptions{options.Timeout, 10 * time.Millisecond}.withDefaults(30 * time.Second)
 	if err != nil {
@@ -61,16 +61,16 @@ func (e *Engine) CreateWith(ctx context.Context, d swarmspec.Descriptor, options
 	if _, ok := imageref.Parse(imageOf(spec)); !ok {
 		return Service{}, invalid("the adjusted spec must have a container with an image reference")
 	}
-	if err := checkAPIKeeps(e.docker(), &spec); err != nil {
+	if err := checkAPIVersion(e.docker(), &spec); err != nil {
 		return Service{}, err
 	}
 	auth, err := e.registryAuth(ctx, imageOf(spec))
 	if err != nil {
 		return Service{}, err
 	}
-	created, err := e.docker().ServiceCreate(ctx, client.ServiceCreateOptions{Spec: withOwnContainer(spec), EncodedRegistryAuth: auth})
+	created, err := e.docker().ServiceCreate(ctx, client.ServiceCreateOptions{Spec: cloneContainerSpec(spec), EncodedRegistryAuth: auth})
 	if err != nil {
-		return Service{}, failure("create the service "+spec.Name, err)
+		return Service{}, wrapError("create the service "+spec.Name, err)
 	}
 	e.wasManager.Store(true)
 
@@ -80,12 +80,12 @@ func (e *Engine) CreateWith(ctx context.Context, d swarmspec.Descriptor, options
 		if err != nil {
 			return err
 		}
-		switch whole, err := found.whole(); {
+		switch full, err := found.decode(); {
 		case err != nil:
 			return err
-		case whole.PreviousSpec != nil || found.iteration() != 0:
+		case full.PreviousSpec != nil || found.iteration() != 0:
 			return fmt.Errorf("%w: another writer has updated the new service %s", ErrConflict, spec.Name)
-		case !allocated(&whole):
+		case !allocated(&full):
 			return fmt.Errorf("%w: the swarm has not allocated the networks and ports of %s", ErrPending, spec.Name)
 		}
 		service.VersionIndex = int64(found.Version.Index)
@@ -94,7 +94,7 @@ func (e *Engine) CreateWith(ctx context.Context, d swarmspec.Descriptor, options
 	return service, err
 }
 
-// allocated reports whether the allocator, which writes all at once, has nothing more to write.
+// allocated reports whether Swarm has allocated the service's networks and ports, which it does in one update.
 func allocated(s *swarm.Service) bool {
 	needed := len(s.Spec.TaskTemplate.Networks) > 0 || s.Spec.EndpointSpec != nil && len(s.Spec.EndpointSpec.Ports) > 0
 	if s.Spec.EndpointSpec != nil && s.Spec.EndpointSpec.Mode == swarm.ResolutionModeDNSRR {
@@ -103,8 +103,8 @@ func allocated(s *swarm.Service) bool {
 	return !needed || len(s.Endpoint.VirtualIPs) > 0 || len(s.Endpoint.Ports) > 0
 }
 
-// withOwnContainer copies the part of a spec in which the client respells the image.
-func withOwnContainer(spec swarm.ServiceSpec) swarm.ServiceSpec {
+// cloneContainerSpec copies the ContainerSpec, because the moby client rewrites its Image in place.
+func cloneContainerSpec(spec swarm.ServiceSpec) swarm.ServiceSpec {
 	if container := spec.TaskTemplate.ContainerSpec; container != nil {
 		spec.TaskTemplate.ContainerSpec = new(*container)
 	}

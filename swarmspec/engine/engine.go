@@ -11,38 +11,41 @@ import (
 	"github.com/moby/moby/client"
 )
 
-// DefaultGenerationLabel is the node label that [Engine.LabelTargets] sets unless told another.
+// DefaultGenerationLabel is the node label that [Engine.LabelTargets] sets by default.
 const DefaultGenerationLabel = "swarmpact.generation"
 
 // Config holds an engine's settings. All are optional.
 type Config struct {
-	// ObserveTimeout bounds [Engine.Observe]. The default is 5 s; a manager without quorum would take 20.
+	// ObserveTimeout bounds [Engine.Observe]. The default is 5 s. Without a limit, a manager that has lost
+	// its quorum takes 20 s to answer.
 	ObserveTimeout time.Duration
 
-	// GenerationLabel is the node label of [Engine.LabelTargets], of A-Z a-z 0-9 . _ and -. The default
-	// is [DefaultGenerationLabel].
+	// GenerationLabel is the node label that [Engine.LabelTargets] sets. It may contain letters, digits, dots,
+	// underscores and hyphens. The default is [DefaultGenerationLabel].
 	GenerationLabel string
 
 	// Credentials returns the login for a registry, which is named as in an image reference, such as
-	// "docker.io" or "registry.example:5000". Pull, Create and Pin ask it for their image's registry. Nil,
-	// or a zero result, means no login.
+	// "docker.io" or "registry.example:5000". Pull, Create and Pin call it with their image's registry. A nil
+	// function, or a zero result, means no login.
 	Credentials func(ctx context.Context, registry string) (Credentials, error)
 
-	// Now is the clock by which a target set must be fresh, and by which evicted tasks age. The default is time.Now.
+	// Now is the clock used to check that a target set is fresh, and to measure how long ago a task was
+	// evicted. The default is time.Now.
 	Now func() time.Time
 
-	// Logger is told why an observation is incomplete, and of errors that a wait survives.
+	// Logger gets a warning when an observation is incomplete, and for each error that a wait or a watch
+	// retries. The default logs nothing.
 	Logger *slog.Logger
 }
 
 // Engine is one Docker engine. It is safe for concurrent use.
 type Engine struct {
 	cfg      Config
-	callers  *client.Client // the one given to New
+	original *client.Client // the client given to New
 	settings *clientSettings
 	current  atomic.Pointer[client.Client]
 
-	wasManager atomic.Bool // it has answered as one
+	wasManager atomic.Bool // the daemon has answered as a manager at least once
 	memory     taskMemory
 }
 
@@ -63,9 +66,9 @@ func New(docker *client.Client, cfg Config) (*Engine, error) {
 	case cfg.ObserveTimeout < 0:
 		return nil, invalid("ObserveTimeout must not be negative")
 	case !labelName.MatchString(cfg.GenerationLabel):
-		return nil, invalid("GenerationLabel must be made of A-Z a-z 0-9 . _ -, or no constraint could name it")
+		return nil, invalid("GenerationLabel must contain only A-Z a-z 0-9 . _ and -, so that a constraint can name it")
 	}
-	e := &Engine{cfg: cfg, callers: docker, settings: settingsOf(docker)}
+	e := &Engine{cfg: cfg, original: docker, settings: settingsOf(docker)}
 	e.current.Store(docker)
 	e.memory.byService = map[string]map[string]unconfirmedTask{}
 	return e, nil

@@ -247,6 +247,37 @@ func TestPinReadsItsResultBack(t *testing.T) {
 	}
 }
 
+func TestPinSendsNoLoginToAnotherRegistry(t *testing.T) {
+	login := registry.AuthConfig{Username: "me", ServerAddress: "known.test"}
+	cfg := engine.Config{Credentials: func(_ context.Context, host string) (engine.Credentials, error) {
+		if host != login.ServerAddress {
+			return engine.Credentials{}, nil
+		}
+		return engine.Credentials{Username: login.Username}, nil
+	}}
+	for host, want := range map[string]*registry.AuthConfig{
+		"old.test":   nil, // without the header, the daemon keeps the stored login
+		"other.test": {},
+		"known.test": &login,
+	} {
+		var sent *registry.AuthConfig
+		_, err := replay(t, "1.41", cfg, routes{
+			"GET /services/web": ok(`{"ID":"web","Spec":{"Mode":{"Replicated":{"Replicas":0}},"TaskTemplate":{"ContainerSpec":{"Image":"old.test/app:1"}}}}`),
+			"GET /tasks":        ok("[]"),
+			"POST /services/web/update": func(w http.ResponseWriter, r *http.Request) {
+				if header := r.Header.Get(registry.AuthHeader); header != "" {
+					var err error
+					sent, err = authconfig.Decode(header)
+					assert.NoError(t, err)
+				}
+				answer(400, `{"message":"it was sent"}`)(w, r)
+			},
+		}).Pin(t.Context(), "web", swarmspec.PinOptions{ExpectedImageReference: "old.test/app:1", ImageReference: host + "/app@" + sum})
+		require.ErrorContains(t, err, "it was sent")
+		assert.Equal(t, want, sent, host)
+	}
+}
+
 func TestCreateKeepsTheIDWhenTheVersionDoesNotSettle(t *testing.T) {
 	synctest.Test(t, createKeepsTheID)
 }

@@ -22,7 +22,7 @@ var (
 	// ErrConflict reports a name or port that is taken, or a change that lost a race with another writer.
 	ErrConflict = errors.New("conflict")
 
-	// ErrPrecondition reports that the engine, the service or the target set is not as the call needs it.
+	// ErrPrecondition reports that the engine, the service or the target set is not in the state that the call needs.
 	// Nothing has been changed.
 	ErrPrecondition = errors.New("precondition failed")
 
@@ -33,13 +33,13 @@ var (
 	// ErrFailed reports that a proof has failed, and that waiting will not help. It is [swarmspec.ErrFailed].
 	ErrFailed = swarmspec.ErrFailed
 
-	// ErrTimeout reports that the call's time, or the context's, ran out. After a wait for a proof it also
-	// wraps the last refusal, so that errors.As finds the tasks and nodes that were waited for.
+	// ErrTimeout reports that the call's time-out or the context's deadline has passed. After a wait it also
+	// wraps the last *swarmspec.ProofError, which names the tasks and nodes that were still being waited for.
 	ErrTimeout = errors.New("timed out")
 )
 
-// failure names what was being done when the client returned err, and gives err its type.
-func failure(doing string, err error) error {
+// wrapError adds to a client's error what was being done, and the sentinel error that matches it.
+func wrapError(doing string, err error) error {
 	var kind error
 	switch text := err.Error(); {
 	case errors.Is(err, context.DeadlineExceeded):

@@ -28,7 +28,7 @@ type Credentials struct {
 	IdentityToken contract.Secret
 }
 
-// LogValue returns the user name alone.
+// LogValue returns only the user name.
 func (c Credentials) LogValue() slog.Value {
 	return slog.GroupValue(slog.String("username", c.Username))
 }
@@ -39,12 +39,12 @@ type Image struct {
 	// ImmutableImageReference, and for [Engine.Pin].
 	DigestReference string
 
-	// Evidence is what a descriptor's references are checked against.
+	// Evidence lists the image's tags and digests. A descriptor's image references are checked against it.
 	Evidence swarmspec.ResolvedImage
 }
 
-// Pull has the engine pull an image by tag or by digest, and returns the evidence of what it pulled. Other
-// nodes pull it when they get a task.
+// Pull has the engine pull an image by tag or by digest, and returns the names of what it pulled. Other
+// nodes pull the image when they get a task.
 func (e *Engine) Pull(ctx context.Context, reference string) (Image, error) {
 	ref, ok := imageref.Parse(reference)
 	if !ok {
@@ -55,7 +55,7 @@ func (e *Engine) Pull(ctx context.Context, reference string) (Image, error) {
 	}
 	served, err := e.pull(ctx, ref)
 	if err != nil {
-		return Image{}, failure("pull "+reference, err)
+		return Image{}, wrapError("pull "+reference, err)
 	}
 	evidence, err := e.inspectImage(ctx, reference)
 	if err != nil {
@@ -98,7 +98,7 @@ func (e *Engine) pull(ctx context.Context, ref imageref.Ref) (string, error) {
 
 var imageID = regexp.MustCompile(`^sha256:[0-9a-f]{64}$`)
 
-// inspectImage asks by the normal form of a valid reference, which the engine cannot take for the start of an id.
+// inspectImage asks by the normal form of a valid reference, which Docker cannot mistake for a prefix of an id.
 func (e *Engine) inspectImage(ctx context.Context, reference string) (swarmspec.ResolvedImage, error) {
 	if ref, _ := imageref.Parse(reference); !imageID.MatchString(reference) {
 		reference = ref.String()

@@ -7,9 +7,11 @@ import (
 	"github.com/swarmpact/swarmpact/swarmspec"
 )
 
-// ProveJob proves at once that a global job has completed, as [swarmspec.ProveJob] defines it. It inspects
-// the service, lists its tasks and inspects it again, and both inspections must show the expected version.
-// A refusal is [ErrPending] or [ErrFailed]. An evicted task of another iteration counts as in [Engine.CheckStopped].
+// ProveJob checks once, without waiting, that a global job has completed as [swarmspec.ProveJob] defines it. It
+// inspects the service, lists its tasks and inspects it again. Both inspections must show the expected version.
+//
+// When there is no proof, the error is [ErrPending] or [ErrFailed]. Tasks of earlier iterations must have
+// stopped, by the rules of [Engine.CheckStopped].
 func (e *Engine) ProveJob(ctx context.Context, service string, options swarmspec.JobProofOptions) (swarmspec.JobProof, error) {
 	if err := checkProofOptions(options); err != nil {
 		return swarmspec.JobProof{}, err
@@ -33,7 +35,7 @@ func (e *Engine) WaitJob(ctx context.Context, service string, options swarmspec.
 	defer cancel()
 
 	var proof swarmspec.JobProof
-	var found inspection // kept from the first answer, so that a new service of the same name is not taken for this one
+	var found inspection // kept from the first answer, so that a new service of the same name is not mistaken for this one
 	err = e.poll(ctx, wait.PollInterval, func() (err error) {
 		if found.ID == "" {
 			if found, err = e.inspect(ctx, service); err != nil {
@@ -58,13 +60,13 @@ func (e *Engine) proveJob(ctx context.Context, id string, options swarmspec.JobP
 	if err != nil {
 		return proof, err
 	}
-	// Both inspections must be the expected one, so the first is judged if it is not, and otherwise the second.
-	judged := v.after
+	// Both inspections must be the expected one, so check the first if it differs, and otherwise the second.
+	checked := v.after
 	if int64(v.before.Version.Index) != options.ExpectedServiceVersionIndex || v.before.iteration() != options.ExpectedJobIterationIndex {
-		judged = v.before
+		checked = v.before
 	}
-	err = e.judge(ctx, v, func(tasks []swarmspec.Task) (err error) {
-		proof, err = swarmspec.ProveJob(options, judged.Service, tasks)
+	err = e.runCheck(ctx, v, func(tasks []swarmspec.Task) (err error) {
+		proof, err = swarmspec.ProveJob(options, checked.Service, tasks)
 		return err
 	})
 	return proof, err

@@ -14,18 +14,20 @@ import (
 	"github.com/swarmpact/swarmpact/validate"
 )
 
-// LabelTargets sets Config.GenerationLabel to the set's generation on each of its nodes, takes that value
-// off any other node, and returns the placement constraint that selects exactly the targets, such as
-// "node.labels.swarmpact.generation==7". It can be repeated, also after an error.
+// LabelTargets sets the node label Config.GenerationLabel to the set's generation on each target, and removes
+// the label from any other node that has this value. It returns the placement constraint that selects exactly
+// the targets, such as "node.labels.swarmpact.generation==7". It is safe to repeat, also after an error.
 //
-// The set must be valid, ready, fresh, of this swarm and not superseded ([ErrPrecondition]), and all its nodes
-// must exist ([ErrNotFound]); otherwise no node is changed. Fresh does not mean current: a set stays fresh for a
-// while after the controller has replaced it. So the set's acceptedAt is kept in a second label, whose name ends
-// in ".accepted-at", and a set is refused when the nodes carry one that is both higher in generation and later.
-// A controller that lost its state starts at a low generation but a later time, and its sets are accepted.
+// The set must be valid, ready, fresh, for this swarm and not superseded, or the error is [ErrPrecondition]. All
+// its nodes must exist, or the error is [ErrNotFound]. In both cases no node is changed.
 //
-// Labelling for a new generation ends the old one: Swarm stops the tasks that the old constraint placed, and
-// Docker 28 and older even mark the completed ones as rejected. Take a job's proof first.
+// Fresh does not mean current: a set stays fresh for a while after the controller has replaced it. To detect
+// that, LabelTargets stores the set's acceptedAt in a second label, whose name ends in ".accepted-at". A set is
+// superseded if a node's labels have both a higher generation and a later time. A controller that lost its state
+// starts again at a low generation but with a later time, so its sets are accepted.
+//
+// Labelling a new generation ends the old one. Swarm stops the tasks that the old constraint placed, and Docker 28
+// and older also mark the completed ones as rejected. So take a job's proof before you label again.
 func (e *Engine) LabelTargets(ctx context.Context, set contract.TargetSet) (constraint string, err error) {
 	nodes, err := e.nodesFor(ctx, set)
 	if err != nil {
@@ -62,7 +64,7 @@ func (e *Engine) LabelTargets(ctx context.Context, set contract.TargetSet) (cons
 	return fmt.Sprintf("node.labels.%s==%d", l.generationLabel, set.Generation), nil
 }
 
-// nodesFor lists the nodes, if set is one to act on in this swarm.
+// nodesFor checks that set is usable and is for this swarm, and returns the swarm's nodes.
 func (e *Engine) nodesFor(ctx context.Context, set contract.TargetSet) (map[string]node, error) {
 	switch err := validate.Check(set); {
 	case err != nil:
@@ -70,7 +72,7 @@ func (e *Engine) nodesFor(ctx context.Context, set contract.TargetSet) (map[stri
 	case set.State != contract.TargetSetStateReady:
 		return nil, precondition("the target set is unavailable: %s", set.Reason)
 	case !set.Fresh(e.cfg.Now()):
-		return nil, precondition("the target set is not fresh: it holds from %v until %v", set.AcceptedAt.Time(), set.FreshUntil.Time())
+		return nil, precondition("the target set is not fresh: it is valid from %v until %v", set.AcceptedAt.Time(), set.FreshUntil.Time())
 	}
 	if err := e.negotiate(ctx); err != nil {
 		return nil, err
@@ -96,8 +98,8 @@ type labeller struct {
 	generation, acceptedAt     int64
 }
 
-// number returns a label's value, or 0 if it is absent or no number.
-func number(labels map[string]string, name string) int64 {
+// intLabel returns a label's value, or 0 if it is absent or not a number.
+func intLabel(labels map[string]string, name string) int64 {
 	n, err := strconv.ParseInt(labels[name], 10, 64)
 	if err != nil {
 		return 0
@@ -106,7 +108,7 @@ func number(labels map[string]string, name string) int64 {
 }
 
 func (l labeller) checkNotSuperseded(n node) error {
-	if generation := number(n.Spec.Labels, l.generationLabel); generation > l.generation && number(n.Spec.Labels, l.timeLabel) > l.acceptedAt {
+	if generation := intLabel(n.Spec.Labels, l.generationLabel); generation > l.generation && intLabel(n.Spec.Labels, l.timeLabel) > l.acceptedAt {
 		return fmt.Errorf("the target set of generation %d is superseded: the nodes are labelled with the later generation %d", l.generation, generation)
 	}
 	return nil
@@ -117,7 +119,7 @@ func (l labeller) has(labels map[string]string) bool {
 }
 
 func (l labeller) add(labels map[string]string, refreshTime bool) {
-	if !l.has(labels) || refreshTime && number(labels, l.timeLabel) < l.acceptedAt {
+	if !l.has(labels) || refreshTime && intLabel(labels, l.timeLabel) < l.acceptedAt {
 		labels[l.generationLabel], labels[l.timeLabel] = strconv.FormatInt(l.generation, 10), strconv.FormatInt(l.acceptedAt, 10)
 	}
 }
@@ -130,7 +132,7 @@ func (l labeller) remove(labels map[string]string) {
 }
 
 // update applies a change to a node's labels, unless it changes nothing. A node's version also moves with its
-// status, so a lost race is tried again on a fresh reading, which keeps what any other writer has changed.
+// status, so after a conflict it reads the node again and retries. That keeps other writers' changes.
 func (l labeller) update(ctx context.Context, n node, change func(labels map[string]string)) error {
 	const attempts = 5
 	for attempt := 1; ; attempt++ {
@@ -144,13 +146,13 @@ func (l labeller) update(ctx context.Context, n node, change func(labels map[str
 		if err == nil {
 			return nil
 		}
-		if err = failure("label the node "+n.ID, err); !errors.Is(err, ErrConflict) || attempt == attempts {
+		if err = wrapError("label the node "+n.ID, err); !errors.Is(err, ErrConflict) || attempt == attempts {
 			return err
 		}
 		if n, err = l.engine.inspectNode(ctx, n.ID); err != nil {
 			return err
 		}
-		if err := l.checkNotSuperseded(n); err != nil { // other nodes may have been changed, so this is no ErrPrecondition
+		if err := l.checkNotSuperseded(n); err != nil { // other nodes may have been changed, so this is not ErrPrecondition
 			return fmt.Errorf("%w: %w", ErrConflict, err)
 		}
 	}

@@ -84,7 +84,7 @@ func timeOf(text string) time.Time {
 }
 
 // NodeStatus returns this node's id in the swarm, which is empty outside one, and the number of containers
-// that run on it. It works on any node, and fits the Docker setting of package protocol/agent/host.
+// that run on it. It works on any node. Pass the method as Config.Docker of package protocol/agent/host.
 func (e *Engine) NodeStatus(ctx context.Context) (swarmNodeID string, runningContainers int, err error) {
 	if err := e.negotiate(ctx); err != nil {
 		return "", 0, err

@@ -12,13 +12,17 @@ import (
 	"github.com/swarmpact/swarmpact/swarmspec"
 )
 
-// Observe returns what the engine says of its swarm, unstamped, as [swarmspec.ObserveJSON] reads it. The
-// method can be passed to an agent as its source.
+// Observe queries the engine and returns the observation that [swarmspec.ObserveJSON] builds from its responses.
+// Pass the method as an agent's Config.Observe; the agent adds the session, sequence number and time.
 //
-// A Docker failure is an observation too, not an error: a daemon that cannot be reached is unknown for
-// the reason docker-unavailable, any other failure or time-out for query-failed, and a manager whose node
-// listing fails has no snapshot. The only errors are a cancelled context and [ErrPrecondition] for an API
-// below 1.41; the observation is then unknown too.
+// A Docker failure gives an observation, not an error:
+//
+//   - If the daemon cannot be reached, the state is unknown with the reason docker-unavailable.
+//   - If only a manager's node listing fails, the observation has no snapshot.
+//   - After any other failure or a time-out, the state is unknown with the reason query-failed.
+//
+// The only errors are that of a cancelled context, and [ErrPrecondition] for an API below 1.41. The observation's
+// state is then unknown too.
 func (e *Engine) Observe(ctx context.Context) (contract.ObservationV2, error) {
 	limit := e.cfg.ObserveTimeout
 	if deadline, ok := ctx.Deadline(); ok {
@@ -40,7 +44,7 @@ func (e *Engine) Observe(ctx context.Context) (contract.ObservationV2, error) {
 	return observation, nil
 }
 
-// observe always returns an observation, and with it the error that made it say less.
+// observe always returns an observation, and also the error that made it incomplete.
 func (e *Engine) observe(ctx context.Context) (contract.ObservationV2, error) {
 	unknown := func(err error) (contract.ObservationV2, error) {
 		if client.IsErrConnectionFailed(err) && ctx.Err() == nil {
@@ -72,8 +76,8 @@ func (e *Engine) observe(ctx context.Context) (contract.ObservationV2, error) {
 	if err != nil {
 		return observation, err
 	}
-	if whole, _ := swarmspec.ObserveJSON(info, nodes); whole.ManagerSnapshot != nil {
-		return whole, nil
+	if complete, _ := swarmspec.ObserveJSON(info, nodes); complete.ManagerSnapshot != nil {
+		return complete, nil
 	}
 	return observation, errors.New("the node listing is malformed, lacks this manager, or has a bad id or two leaders")
 }

@@ -15,12 +15,12 @@ import (
 // read back. It pulls nothing.
 //
 // If Config.Credentials has a login for the new image's registry, that replaces the one stored with the
-// service. Without one, the stored login is kept for the same registry and erased for another, which must not
-// get to see it.
+// service. Without one, the stored login is kept for the same registry and erased for a different one, so
+// that it is never sent to the wrong registry.
 //
-// A service that is not stopped, that has another image than the expected one, or whose spec the update would
-// damage (see "Updates" in the package documentation) is [ErrPrecondition]. A race with another writer is
-// [ErrConflict], and is never retried.
+// The error is [ErrPrecondition] if the service is not stopped, does not have the expected image, or would lose
+// a field (see "Updates" in the package documentation). A race with another writer gives [ErrConflict], and is
+// never retried.
 func (e *Engine) Pin(ctx context.Context, service string, options swarmspec.PinOptions) (Service, error) {
 	expected, ok := imageref.Parse(options.ExpectedImageReference)
 	if !ok {
@@ -66,7 +66,7 @@ func (e *Engine) Pin(ctx context.Context, service string, options swarmspec.PinO
 	if err != nil {
 		return Service{}, fmt.Errorf("the image was set, but not read back: %w", err)
 	}
-	spec.TaskTemplate.ContainerSpec.Image = imageOf(now.Spec) // which the client may have respelled
+	spec.TaskTemplate.ContainerSpec.Image = imageOf(now.Spec) // the client may have shortened its spelling
 	if !pinned.Is(imageOf(now.Spec)) || !reflect.DeepEqual(spec, now.Spec) {
 		return Service{}, fmt.Errorf("%w: the image was set, but %s has changed again", ErrConflict, service)
 	}

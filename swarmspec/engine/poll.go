@@ -76,8 +76,8 @@ func isTemporary(err error) bool {
 		client.IsErrConnectionFailed(err) || errors.Is(err, io.ErrUnexpectedEOF)
 }
 
-// mayBeRestarting reports whether an engine that has said "not a swarm manager" for so long may still be a
-// manager. While its daemon shuts down, a manager answers for a moment as a worker does, and then, until its
+// mayBeRestarting reports whether an engine that has answered "not a swarm manager" for the elapsed time may still
+// be a manager. While its daemon shuts down, a manager answers for a moment as a worker does, and then, until its
 // containers have stopped, as an engine outside a swarm does.
 func (e *Engine) mayBeRestarting(err error, elapsed time.Duration) bool {
 	switch text := err.Error(); {

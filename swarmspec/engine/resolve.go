@@ -12,12 +12,12 @@ import (
 	"github.com/swarmpact/swarmpact/swarmspec/internal/imageref"
 )
 
-// Resolve looks up the names in a descriptor, for [swarmspec.Compile]. A name must match in full and in
-// case; one that does not is left out, so that Compile reports it with the descriptor's other problems.
-// Networks are those of the swarm's scope, the ingress network aside.
+// Resolve looks up the names in a descriptor, for [swarmspec.Compile]. A name must match exactly, including
+// its case. A name that is not found is left out, so that Compile reports it with the descriptor's other problems.
+// Only swarm-scoped networks are found, and not the ingress network.
 //
-// The image is the one that [Engine.Pull] returned. With nil, the engine's own copy is inspected, and
-// nothing is pulled; that is not enough for a MutableImageReference.
+// Pass the image that [Engine.Pull] returned. If image is nil, Resolve inspects the engine's local copy and pulls
+// nothing. A descriptor with a MutableImageReference needs a pulled image.
 func (e *Engine) Resolve(ctx context.Context, d swarmspec.Descriptor, image *Image) (swarmspec.Resolved, error) {
 	if err := e.negotiate(ctx); err != nil {
 		return swarmspec.Resolved{}, err

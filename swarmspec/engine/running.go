@@ -15,13 +15,13 @@ import (
 )
 
 // WaitRunning waits until every replica of a replicated service runs its current spec on a node that is ready,
-// and no update is in progress. It returns the service as it was then. With a health check, a task runs only
-// once it is healthy; without one, a container that is about to crash counts too.
+// and no update is in progress. It returns the service as it was then. With a health check, a task counts as
+// running only once it is healthy. Without one, a container that is about to crash counts too.
 //
 // Failed tasks do not end the wait, since Swarm replaces them. [ErrTimeout] wraps a *swarmspec.ProofError that
-// names each task that does not run, with its node and its error. A service that is not replicated, or is at 0,
-// is [ErrPrecondition]. If what the tasks should run changes during the wait, as it does in a rollback, the
-// error is [ErrConflict].
+// names each task that does not run, with its node and its error. If the service is not replicated or has 0
+// replicas, the error is [ErrPrecondition]. If its task template changes during the wait, as it does in a
+// rollback, the error is [ErrConflict].
 func (e *Engine) WaitRunning(ctx context.Context, service string, wait WaitOptions) (Service, error) {
 	wait, err := wait.withDefaults(defaultWaitTimeout)
 	if err != nil {
@@ -46,7 +46,7 @@ func (e *Engine) WaitRunning(ctx context.Context, service string, wait WaitOptio
 		if err := json.Unmarshal(v.after.body, &current); err != nil {
 			return fmt.Errorf("read the service %s: %w", service, err)
 		}
-		if awaited == nil { // the id too, so that a new service of the same name is not taken for this one
+		if awaited == nil { // keep the id too, so that a new service of the same name is not mistaken for this one
 			service, awaited = v.after.ID, current.Spec.TaskTemplate
 		}
 		switch {
@@ -68,7 +68,7 @@ func (e *Engine) WaitRunning(ctx context.Context, service string, wait WaitOptio
 		case len(reasons) > 0:
 			return pending(reasons...)
 		case !v.consistent():
-			return pending(changedMeanwhile)
+			return pending(changedDuringListing)
 		}
 		return nil
 	})

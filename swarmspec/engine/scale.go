@@ -12,7 +12,7 @@ import (
 	"github.com/swarmpact/swarmpact/swarmspec"
 )
 
-// ScaleOptions holds the guards of [Engine.Scale], which are those of a stop. Both are optional.
+// ScaleOptions holds the preconditions of [Engine.Scale]. Both are optional, and [Engine.Stop] has the same ones.
 type ScaleOptions struct {
 	// ExpectedVersionIndex, unless nil, must be the service's Version.Index before it is changed.
 	ExpectedVersionIndex *int64
@@ -25,8 +25,9 @@ type ScaleOptions struct {
 // read back. It does not wait for tasks: follow it with [Engine.WaitRunning], and use [Engine.Stop] to prove
 // that none runs.
 //
-// A wrong version, label or mode is [ErrPrecondition], and so is a spec that the update would damage (see
-// "Updates" in the package documentation). A race with another writer is [ErrConflict], and is never retried.
+// The error is [ErrPrecondition] if the service is not replicated, does not match options, or would lose a field
+// (see "Updates" in the package documentation). A race with another writer gives [ErrConflict], and is never
+// retried.
 func (e *Engine) Scale(ctx context.Context, service string, replicas int64, options ScaleOptions) (Service, error) {
 	if replicas < 0 {
 		return Service{}, invalid("the number of replicas must not be negative")
@@ -45,14 +46,14 @@ func (e *Engine) Scale(ctx context.Context, service string, replicas int64, opti
 	return now.service()
 }
 
-// scale checks the guards and updates the service, unless it has that many replicas. It returns the service as
+// scale checks the preconditions and updates the service, unless it has that many replicas. It returns the service as
 // it was before.
 func (e *Engine) scale(ctx context.Context, service string, replicas int64, options ScaleOptions) (inspection, error) {
 	found, err := e.find(ctx, service)
 	if err != nil {
 		return found, err
 	}
-	if err := checkGuards(&found.Service, options); err != nil || replicasOf(found.Spec.Mode) == replicas {
+	if err := checkPreconditions(&found.Service, options); err != nil || replicasOf(found.Spec.Mode) == replicas {
 		return found, err
 	}
 	spec, err := e.specToUpdate(found)
@@ -87,7 +88,7 @@ func (e *Engine) rememberStopping(ctx context.Context, serviceID string) ([]swar
 	return l.tasks, e.memory.remember(serviceID, l, isToldToStop)
 }
 
-func checkGuards(s *swarmspec.Service, options ScaleOptions) error {
+func checkPreconditions(s *swarmspec.Service, options ScaleOptions) error {
 	if s.Spec.Mode.Replicated == nil {
 		return precondition("%s is not a replicated service", s.Spec.Name)
 	}

@@ -20,10 +20,10 @@ type Service struct {
 	// ID is its full id.
 	ID string
 
-	// VersionIndex is its Version.Index, which a proof or a stop can insist on.
+	// VersionIndex is its Version.Index, which a proof, Stop or Scale can require.
 	VersionIndex int64
 
-	// JobIterationIndex is a job's current run, and 0 for other services.
+	// JobIterationIndex identifies a job's current run, and is 0 for other services.
 	JobIterationIndex int64
 
 	// Spec is its specification. From [Engine.Create] it is the spec as sent, not as read back.
@@ -45,8 +45,8 @@ func (s Service) ProofOptions(set contract.TargetSet) swarmspec.JobProofOptions 
 	return swarmspec.NewJobProofOptions(s.Spec, s.VersionIndex, s.JobIterationIndex, ids)
 }
 
-// inspection is an inspected service. Only the members that a proof needs are decoded at first, so that an odd
-// value elsewhere, such as a name server that is no IP address, does not prevent a proof or a removal.
+// inspection is an inspected service. Only the members that a proof needs are decoded at first, so that an unexpected
+// value elsewhere, such as a name server that is not an IP address, does not prevent a proof or a removal.
 type inspection struct {
 	swarmspec.Service
 	UpdatedAt string
@@ -60,8 +60,8 @@ func (i *inspection) iteration() int64 {
 	return int64(i.JobStatus.JobIteration.Index)
 }
 
-// whole decodes every member. Each result has memory of its own.
-func (i *inspection) whole() (s swarm.Service, err error) {
+// decode decodes every field, into new memory on each call.
+func (i *inspection) decode() (s swarm.Service, err error) {
 	if err := json.Unmarshal(i.body, &s); err != nil {
 		return s, fmt.Errorf("read the service %s: %w", i.Spec.Name, err)
 	}
@@ -69,13 +69,13 @@ func (i *inspection) whole() (s swarm.Service, err error) {
 }
 
 func (i *inspection) service() (Service, error) {
-	whole, err := i.whole()
+	full, err := i.decode()
 	if err != nil {
 		return Service{}, err
 	}
-	s := Service{ID: i.ID, VersionIndex: int64(i.Version.Index), JobIterationIndex: i.iteration(), Spec: whole.Spec}
-	if whole.PreviousSpec != nil {
-		s.PreviousReplicas = replicasOf(whole.PreviousSpec.Mode)
+	s := Service{ID: i.ID, VersionIndex: int64(i.Version.Index), JobIterationIndex: i.iteration(), Spec: full.Spec}
+	if full.PreviousSpec != nil {
+		s.PreviousReplicas = replicasOf(full.PreviousSpec.Mode)
 	}
 	return s, nil
 }
@@ -97,12 +97,12 @@ func (e *Engine) Remove(ctx context.Context, service string) error {
 		return err
 	}
 	if _, err := e.docker().ServiceRemove(ctx, found.ID, client.ServiceRemoveOptions{}); err != nil {
-		return failure("remove the service "+service, err)
+		return wrapError("remove the service "+service, err)
 	}
 	return nil
 }
 
-// find begins a call on a service.
+// find negotiates the API version and inspects a service.
 func (e *Engine) find(ctx context.Context, service string) (inspection, error) {
 	if err := e.negotiate(ctx); err != nil {
 		return inspection{}, err

@@ -10,11 +10,12 @@ import (
 )
 
 // Stop scales a replicated service to 0, unless it is there already, and returns it once [Engine.CheckStopped]
-// holds. The result's PreviousReplicas is the count to give [Engine.Scale] later. A job cannot be stopped.
+// passes. The result's PreviousReplicas is the count to give [Engine.Scale] later. A job cannot be stopped.
 //
-// The guards and their errors are those of Scale. A writer that scales the service up again is [ErrConflict].
-// After [ErrTimeout], whose *swarmspec.ProofError names the tasks and their nodes, the service stays at 0, and
-// Stop can be called again.
+// Stop has the same preconditions and errors as Scale. If another writer scales the service up again, the error is
+// [ErrConflict]. [ErrTimeout] wraps a *swarmspec.ProofError that names the remaining tasks and their nodes. The
+// service then stays at 0, and you can call Stop again. Use the same Engine for that, and for [Engine.Pin], because
+// it remembers tasks that Swarm may no longer list.
 func (e *Engine) Stop(ctx context.Context, service string, options swarmspec.StopOptions) (Service, error) {
 	wait, err := WaitOptions{options.Timeout, options.PollInterval}.withDefaults(30 * time.Second)
 	if err != nil {
@@ -47,13 +48,14 @@ func (e *Engine) Stop(ctx context.Context, service string, options swarmspec.Sto
 	return stopped, err
 }
 
-// CheckStopped is [swarmspec.CheckStopped] for a service as it is now. It changes nothing. It goes by what the
-// managers list, so it says nothing of a node that they have forgotten.
+// CheckStopped is [swarmspec.CheckStopped] for a service as it is now. It changes nothing. It relies on the
+// managers' listing, so it says nothing about a node that was removed from the swarm.
 //
-// An evicted task (see [swarmspec.Task.Evicted]) counts as stopped once its node is ready, and both the
-// rejection and the node's last change are older than the stop grace period plus the time that Swarm takes to
-// notice a dead node: 26.5 s by default. That is an inference, not the node's report. The same goes for a task
-// that Swarm deleted before its node had reported the end, if this Engine saw it beforehand.
+// Swarm never shows that the container of an evicted task (see [swarmspec.Task.Evicted]) has exited, so
+// CheckStopped infers it. The task counts as stopped once its node is ready, and enough time has passed since both
+// the rejection and the node's last change. That time is the stop grace period plus the time that Swarm takes to
+// notice a dead node, 26.5 s with Docker's defaults. The same rule applies to a task that this Engine saw being
+// stopped, if an update or a leader election may have deleted it before its container exited.
 func (e *Engine) CheckStopped(ctx context.Context, service string) error {
 	if err := e.negotiate(ctx); err != nil {
 		return err
@@ -66,9 +68,9 @@ func (e *Engine) CheckStopped(ctx context.Context, service string) error {
 }
 
 func (e *Engine) checkStopped(ctx context.Context, v *view) error {
-	err := e.judge(ctx, v, func(tasks []swarmspec.Task) error { return swarmspec.CheckStopped(v.after.Service, tasks) })
+	err := e.runCheck(ctx, v, func(tasks []swarmspec.Task) error { return swarmspec.CheckStopped(v.after.Service, tasks) })
 	if err == nil && !v.consistent() {
-		return pending(changedMeanwhile)
+		return pending(changedDuringListing)
 	}
 	return err
 }

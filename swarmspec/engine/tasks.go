@@ -78,11 +78,12 @@ func pending(reasons ...swarmspec.Reason) error {
 	return &swarmspec.ProofError{Outcome: swarmspec.OutcomePending, Reasons: reasons}
 }
 
-var changedMeanwhile = swarmspec.Reason{Cause: swarmspec.CauseVersion, Message: "changed while its tasks were listed"}
+var changedDuringListing = swarmspec.Reason{Cause: swarmspec.CauseVersion, Message: "changed while its tasks were listed"}
 
-// judge runs one of swarmspec's checks on a view, and adds what only an engine knows: the unconfirmed tasks that
-// have left the listing, which of them must have ended by now, and the state of each node that is waited for.
-func (e *Engine) judge(ctx context.Context, v *view, check func([]swarmspec.Task) error) error {
+// runCheck runs one of swarmspec's checks on a view, with what one listing cannot show. It adds the remembered
+// tasks that Swarm has deleted, and leaves out the unconfirmed tasks that must have exited by now. In a pending
+// result, it says which of the nodes are down.
+func (e *Engine) runCheck(ctx context.Context, v *view, check func([]swarmspec.Task) error) error {
 	if err := e.memory.remember(v.after.ID, v.listing, isToldToStop); err != nil {
 		return err
 	}

@@ -18,12 +18,12 @@ import (
 // specToUpdate returns a copy of a service's spec to change and send back. The engine takes only whole specs,
 // so it refuses one that would lose a member on the way: in moby's types, or in the daemon.
 func (e *Engine) specToUpdate(found inspection) (swarm.ServiceSpec, error) {
-	whole, err := found.whole()
+	full, err := found.decode()
 	if err != nil {
 		return swarm.ServiceSpec{}, precondition("an update is not possible: %w", err)
 	}
 	var sent, kept struct{ Spec any }
-	again, err := json.Marshal(whole)
+	again, err := json.Marshal(full)
 	if err == nil {
 		err = errors.Join(json.Unmarshal(found.body, &sent), json.Unmarshal(again, &kept))
 	}
@@ -33,24 +33,24 @@ func (e *Engine) specToUpdate(found inspection) (swarm.ServiceSpec, error) {
 	if path := firstLost("Spec", sent.Spec, kept.Spec); path != "" {
 		return swarm.ServiceSpec{}, precondition("an update of %s would drop %s, which this version of moby's API types does not have", found.Spec.Name, path)
 	}
-	return whole.Spec, checkAPIKeeps(e.docker(), &whole.Spec)
+	return full.Spec, checkAPIVersion(e.docker(), &full.Spec)
 }
 
 // update replaces the spec of a service, if that still has the inspected version.
 func (e *Engine) update(ctx context.Context, found inspection, spec swarm.ServiceSpec, auth string) error {
 	_, err := e.docker().ServiceUpdate(ctx, found.ID, client.ServiceUpdateOptions{
-		Version: found.Version, Spec: withOwnContainer(spec), EncodedRegistryAuth: auth,
+		Version: found.Version, Spec: cloneContainerSpec(spec), EncodedRegistryAuth: auth,
 	})
 	if err != nil {
-		return failure("update the service "+found.Spec.Name, err)
+		return wrapError("update the service "+found.Spec.Name, err)
 	}
 	return nil
 }
 
-// checkAPIKeeps refuses a spec with members that are newer than the client's API version. The daemon shows them
-// to such a client, but silently clears them in what it sends. The list is that of adjustForAPIVersion in moby,
+// checkAPIVersion refuses a spec with members that are newer than the client's API version. The daemon shows them
+// to such a client, but silently clears them in what the client sends. The list is that of adjustForAPIVersion in moby,
 // from 1.41 on. Members newer than moby's types are found by firstLost.
-func checkAPIKeeps(docker *client.Client, spec *swarm.ServiceSpec) error {
+func checkAPIVersion(docker *client.Client, spec *swarm.ServiceSpec) error {
 	container, resources := orZero(spec.TaskTemplate.ContainerSpec), orZero(spec.TaskTemplate.Resources)
 	privileges := orZero(container.Privileges)
 	var lost []string
@@ -87,7 +87,7 @@ func orZero[T any](optional *T) (value T) {
 	return value
 }
 
-// firstLost returns the path of a value in sent, other than a zero, that has no counterpart in kept, or "".
+// firstLost returns the path of the first non-zero value in sent that is missing from kept, or "".
 func firstLost(path string, sent, kept any) string {
 	switch sent := sent.(type) {
 	case map[string]any:

@@ -14,7 +14,7 @@ import (
 //
 // It reconnects when the daemon restarts, and also calls changed after each connection, since events may have
 // been missed before it. A worker gets no node events until it is promoted, so every node can run a watch.
-// Docker has no event for a change of a manager's reachability alone; the periodic report carries that.
+// Docker sends no event when only a manager's reachability changes; the agent's periodic report covers that.
 //
 // The calls are made one at a time, from the calling goroutine. WatchNodes blocks until ctx ends, and returns
 // the context's error. It returns earlier only with [ErrInvalid] for a nil function, or with

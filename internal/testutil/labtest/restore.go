@@ -45,7 +45,7 @@ func (l *Lab) restore() {
 }
 
 // reelected returns a manager that has been elected twice since it booted, or 0. With such a leader
-// Docker 20.10 gives each node two tasks of every global job, so that none can be proven.
+// Docker gives each node two tasks of every global job, so that none can be proven.
 func (l *Lab) reelected() int {
 	l.tb.Helper()
 	for node := 1; node <= Managers; node++ {
