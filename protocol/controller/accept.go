@@ -13,10 +13,10 @@ type Decision struct {
 	// Code says why the report was rejected. It is empty if it was not.
 	Code contract.RejectionCode
 
-	// Replay is true when the report is the last accepted one again. Its receipt is the stored one.
+	// Replay is true when the report repeats the last accepted one. It gets the same receipt, built from State.
 	Replay bool
 
-	// State is the node's state afterwards, which only a new acceptance changes.
+	// State is the node's state after the report. Only a new acceptance changes it.
 	State NodeState
 }
 
@@ -26,8 +26,8 @@ func (d Decision) Changed() bool { return d.Code == "" && !d.Replay }
 // Accept checks a report against its node's state, by the acceptance rules in docs/protocol.md. It never
 // returns acceptance-race; the caller answers that when it cannot commit.
 //
-// After a new acceptance, call [Derive] with the decision's State in place, set State.Generation to the
-// resulting generation, and store both together before sending the receipt.
+// After a new acceptance, put the decision's State into the [ClusterState], call [Derive], and set
+// State.Generation to the resulting number. Store the state and the generation together, then send the receipt.
 func Accept(state NodeState, report Report, now time.Time) Decision {
 	at, last := contract.MillisOf(now), &state.Report
 	known := last.SessionID != ""

@@ -26,7 +26,7 @@ type EnqueueOptions struct {
 	// Never use an id for a second action: an agent answers an id that it remembers with the earlier result.
 	ID string
 
-	// DrainFirst asks the node to let its work end first. It is only for a reboot.
+	// DrainFirst asks for the node to be drained before a reboot. No other action may set it.
 	DrainFirst bool
 
 	// RequestedBy says who asked, in at most 255 code points.
@@ -108,8 +108,8 @@ func (c *Controller) Actions(ctx context.Context, id Identity) ([]contract.NodeA
 }
 
 // SubmitActionResult records that a node's action is running, has succeeded or has failed. Repeating its
-// status is accepted and changes nothing. A step back, or an action that is not this node's, is answered
-// with Accepted false, not with an error.
+// status is accepted and changes nothing. Changing a finished action, or naming one that the node does not
+// have, is answered with Accepted false, not with an error.
 func (c *Controller) SubmitActionResult(ctx context.Context, id Identity, actionID string, status contract.NodeActionStatus, resultText string) (contract.ActionResultResponse, error) {
 	if status != contract.NodeActionStatusRunning && status != contract.NodeActionStatusSucceeded && status != contract.NodeActionStatusFailed {
 		return contract.ActionResultResponse{}, invalid("the status must be running, succeeded or failed")

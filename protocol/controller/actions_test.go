@@ -42,7 +42,7 @@ type fixture struct {
 
 func newFixture(t *testing.T, cfg controller.Config) *fixture {
 	d := &fixture{t: t, store: newSpy()}
-	cfg.Store, cfg.Now = d.store, d.now
+	cfg.Store, cfg.Now = d.store, d.Now
 	cfg.OnAction = func(id controller.Identity, a contract.NodeAction) {
 		d.heard = append(d.heard, fmt.Sprint(id.NodeID, " ", a.ID, " ", a.Status))
 	}
@@ -87,10 +87,10 @@ func TestActionLife(t *testing.T) {
 	d.enqueue("0-later")
 	require.Equal(t, []string{queued.ID, "0-later"}, d.offered())
 
-	d.advance(time.Second)
+	d.Advance(time.Second)
 	require.True(t, d.post(queued.ID, "running", ""))
 	require.Equal(t, []string{"0-later"}, d.offered())
-	d.advance(time.Second)
+	d.Advance(time.Second)
 	require.True(t, d.post(queued.ID, "succeeded", "up"))
 	want.Status, want.StartedAt, want.FinishedAt, want.ResultText = "succeeded", new(epoch+1000), new(epoch+2000), "up"
 	require.Equal(t, want, d.list()[0])
@@ -108,7 +108,7 @@ func TestActionTransitions(t *testing.T) {
 					require.True(t, d.post("a", from, "first"))
 				}
 				before, heard, moves := d.list(), len(d.heard), slices.Contains(allowed[from], to)
-				d.advance(time.Second)
+				d.Advance(time.Second)
 				require.Equal(t, moves || from == to, d.post("a", to, "second"))
 				if moves {
 					require.Equal(t, to, d.list()[0].Status)
@@ -178,16 +178,16 @@ func TestExpiry(t *testing.T) {
 			t.Run(name+"/"+way, func(t *testing.T) {
 				d := newFixture(t, tc.cfg)
 				if d.enqueue("a"); tc.started {
-					d.advance(time.Second)
+					d.Advance(time.Second)
 					d.post("a", "running", "")
 				}
-				d.advance(tc.after - time.Millisecond)
+				d.Advance(tc.after - time.Millisecond)
 				require.Nil(t, d.list()[0].FinishedAt)
-				d.advance(time.Millisecond)
+				d.Advance(time.Millisecond)
 				due := d.millis()
 				look(d)
 				require.Equal(t, "n1 a failed", d.heard[len(d.heard)-1])
-				d.advance(-24 * time.Hour) // does not bring it back
+				d.Advance(-24 * time.Hour) // does not bring it back
 				require.Equal(t, tc.text, d.list()[0].ResultText)
 				require.Equal(t, &due, d.list()[0].FinishedAt)
 			})
@@ -214,7 +214,7 @@ func TestQueueBounds(t *testing.T) {
 		ids = append(ids, d.enqueue(fmt.Sprint(i)).ID)
 	}
 	require.ErrorIs(t, errorOf(d.Enqueue(t.Context(), node("n1"), "reboot", controller.EnqueueOptions{})), controller.ErrQueueFull)
-	d.advance(2 * time.Hour)
+	d.Advance(2 * time.Hour)
 	d.enqueue("last")
 	require.Equal(t, append(ids, "last"), idsOf(d.list()))
 	require.Equal(t, epoch.Add(time.Hour), *d.list()[0].FinishedAt, "when it fell due, not when that was noticed")
@@ -232,7 +232,7 @@ func TestActionsSeesOneStateOfTheQueue(t *testing.T) {
 	d := newFixture(t, controller.Config{})
 	d.enqueue("a")
 	d.post("a", "failed", "first")
-	other := newController(t, controller.Config{Store: d.store.Store, Now: d.now})
+	other := newController(t, controller.Config{Store: d.store.Store, Now: d.Now})
 	gets := d.store.gets.Load()
 	d.store.before = func(ctx context.Context, _ string) error {
 		if d.store.gets.Load() == gets+2 { // between the read of the lists and the read of the texts

@@ -13,7 +13,7 @@ import (
 	"github.com/swarmpact/swarmpact/internal/rule"
 )
 
-// Authenticator says who sent a request. It is called concurrently, once for each request and twice for one
+// Authenticator identifies the node that sent a request. It is called concurrently, once for each request and twice for one
 // over 64 KiB. The node id and the token are always well formed, even if the rest of the request is not.
 type Authenticator interface {
 	// Authenticate returns the identity that the request acts as; nothing else in a request chooses a
@@ -22,7 +22,7 @@ type Authenticator interface {
 	Authenticate(ctx context.Context, nodeID string, token contract.Secret) (Identity, error)
 }
 
-// AuthenticatorFunc makes a function an [Authenticator].
+// AuthenticatorFunc adapts a function to the [Authenticator] interface.
 type AuthenticatorFunc func(ctx context.Context, nodeID string, token contract.Secret) (Identity, error)
 
 // Authenticate calls f.
@@ -56,8 +56,8 @@ type credential struct {
 // NewTokenAuthenticator returns an authenticator that knows no node.
 func NewTokenAuthenticator() *TokenAuthenticator { return &TokenAuthenticator{} }
 
-// Add lets a node in with a token, in place of any that it had. A request names no cluster, so a node id
-// belongs to one: adding it to a second gets [ErrInvalid] until it is revoked.
+// Add enrols a node with a token, and replaces any tokens that it had. Requests do not name a cluster, so a
+// node id can belong to only one: adding it to a second returns [ErrInvalid] until the node is revoked.
 func (a *TokenAuthenticator) Add(id Identity, token contract.Secret) error {
 	if err := checkToken(token); err != nil {
 		return err
@@ -65,7 +65,7 @@ func (a *TokenAuthenticator) Add(id Identity, token contract.Secret) error {
 	return a.AddHash(id, HashToken(token))
 }
 
-// AddHash is [TokenAuthenticator.Add] for the result of [HashToken].
+// AddHash is like [TokenAuthenticator.Add], but takes the result of [HashToken].
 func (a *TokenAuthenticator) AddHash(id Identity, hash contract.Digest) error {
 	sum, err := parseTokenHash(hash)
 	if err := cmp.Or(id.check(), err); err != nil {
@@ -84,8 +84,8 @@ func (a *TokenAuthenticator) AddHash(id Identity, hash contract.Digest) error {
 }
 
 // Rotate gives a node a new token, and goes on accepting its old one until [TokenAuthenticator.RevokeOld].
-// Repeating the call changes nothing. It returns [ErrInvalid] for an unknown node, and for a node that
-// still has two other tokens. To abandon a rotation, call [TokenAuthenticator.Add] with the old token.
+// Repeating the call changes nothing. It returns [ErrInvalid] for an unknown node, and for a node whose
+// previous rotation has not ended. To abandon a rotation, call [TokenAuthenticator.Add] with the old token.
 func (a *TokenAuthenticator) Rotate(nodeID string, token contract.Secret) error {
 	if err := checkToken(token); err != nil {
 		return err
@@ -93,7 +93,7 @@ func (a *TokenAuthenticator) Rotate(nodeID string, token contract.Secret) error 
 	return a.RotateHash(nodeID, HashToken(token))
 }
 
-// RotateHash is [TokenAuthenticator.Rotate] for the result of [HashToken].
+// RotateHash is like [TokenAuthenticator.Rotate], but takes the result of [HashToken].
 func (a *TokenAuthenticator) RotateHash(nodeID string, hash contract.Digest) error {
 	sum, err := parseTokenHash(hash)
 	if err != nil {
@@ -124,7 +124,7 @@ func (a *TokenAuthenticator) RevokeOld(nodeID string) {
 	}
 }
 
-// Revoke shuts a node out, with all its tokens. It does nothing for an unknown one.
+// Revoke removes a node and all its tokens. It does nothing for an unknown node.
 func (a *TokenAuthenticator) Revoke(nodeID string) {
 	a.mu.Lock()
 	defer a.mu.Unlock()

@@ -20,7 +20,7 @@ const (
 	forgetJob
 )
 
-// job is a call that reads or changes a cluster's partition.
+// job is a request to read a cluster's set, to submit a report, or to forget a node.
 type job struct {
 	kind   jobKind
 	nodeID string
@@ -40,13 +40,13 @@ type jobCall = call[job, jobResult]
 
 // batch is the jobs of one cluster that are handled together. A controller runs one batch at a time for
 // each cluster, so it never races with itself, and a thousand reports that arrive together share their
-// round trips. The rules that its commits follow are stated at [head].
+// round trips. The comment on [head] explains the two kinds of commit that it makes.
 type batch struct {
 	*Controller
 	clusterID, partition string
 	calls                []*jobCall // those that still need an answer
 
-	losses      int
+	losses      int           // how many attempts have ended in a conflict
 	longest     time.Duration // the longest attempt so far
 	turnVersion int64         // the version of the turn record, while this batch holds the turn
 	mustDerive  bool          // a change needs a derivation, so a refresh is not worth trying
@@ -66,10 +66,12 @@ func (c *Controller) runJobs(ctx context.Context, clusterID string, calls []*job
 	return inPartition(b.partition, err)
 }
 
+// attempt tries a refresh first, and derives for the calls that this leaves unanswered.
 func (b *batch) attempt(ctx context.Context) error {
 	began := time.Now()
 	defer func() { b.longest = max(b.longest, time.Since(began)) }()
-	if b.prune(); b.has(submitJob) && !b.mustDerive {
+	b.prune()
+	if b.has(submitJob) && !b.mustDerive {
 		if err := b.refresh(ctx); err != nil {
 			return err
 		}
@@ -98,10 +100,10 @@ func (b *batch) has(kind jobKind) bool {
 type changes struct {
 	before    map[string]*storedNode // each changed node as it was read, or nil
 	snapshots []*job                 // the accepted reports that carry a snapshot
-	verdicts  []verdict              // the answers that hold only if the changes are committed
+	pending   []pendingAnswer        // the answers that may be given only once the changes are committed
 }
 
-type verdict struct {
+type pendingAnswer struct {
 	call    *jobCall
 	outcome ObservationOutcome
 }
@@ -118,7 +120,7 @@ func (b *batch) apply(s *clusterRecords, now time.Time) *changes {
 		case j.kind == forgetJob && (old != nil || damage != nil):
 			delete(s.nodes, j.nodeID)
 			delete(s.damaged, j.nodeID)
-		case j.kind != submitJob:
+		case j.kind != submitJob: // a read, or the forget of an unknown node
 			continue
 		case damage != nil: // without its sessions, a replay cannot be told from a new report
 			c.answer(jobResult{}, inPartition(b.partition, damage))
@@ -129,7 +131,8 @@ func (b *batch) apply(s *clusterRecords, now time.Time) *changes {
 				c.answer(jobResult{outcome: decision.outcome(now)}, nil)
 				continue
 			}
-			if ch.verdicts = append(ch.verdicts, verdict{c, decision.outcome(now)}); !decision.Changed() {
+			ch.pending = append(ch.pending, pendingAnswer{c, decision.outcome(now)})
+			if !decision.Changed() {
 				continue
 			}
 			s.nodes[j.nodeID] = &storedNode{NodeState: decision.State, vote: j.vote}
@@ -146,7 +149,7 @@ func (b *batch) apply(s *clusterRecords, now time.Time) *changes {
 }
 
 // commit writes the changed nodes along with tx, and then answers the reports with the generation. It
-// fails if the head is not as it was read, or another controller has the turn. It gives the turn back.
+// fails if the head is not as it was read, or another controller has the turn. It also releases the turn.
 func (b *batch) commit(ctx context.Context, s *clusterRecords, ch *changes, generation int64, tx Transaction) error {
 	if b.mustWait(s) {
 		return ErrConflict
@@ -167,7 +170,7 @@ func (b *batch) commit(ctx context.Context, s *clusterRecords, ch *changes, gene
 		return err
 	}
 	b.turnVersion = 0
-	for _, v := range ch.verdicts {
+	for _, v := range ch.pending {
 		if v.outcome.Code == "" {
 			v.outcome.Generation = generation
 		}

@@ -32,23 +32,23 @@ func (b *batch) derive(ctx context.Context) error {
 	}
 	b.logDamage(ctx, s, d)
 
-	stored := s.generation()
+	stored := s.generation() // until the commit below
 	if len(ch.before) > 0 || b.mustStore(s, d) {
-		b.mustDerive = true
+		b.mustDerive = true // for the next attempt, if this commit loses
 		tx.Conditions = append(tx.Conditions, Condition{markerKey, s.markerVersion})
 		tx.Puts = append(tx.Puts, newHead(d).record())
 		if err := b.commit(ctx, s, ch, d.generation.Number, tx); err != nil {
 			return err
 		}
 		stored = d.generation
-	} else if d.unreadable != nil && !b.has(forgetJob) {
-		return d.unreadable
+	} else if d.snapshotErr != nil && !b.has(forgetJob) {
+		return d.snapshotErr
 	}
 	b.remember(b.clusterID, d.generation)
 	b.notifyWatchers(d, stored)
 	for _, c := range b.calls {
-		if c.in.kind == readJob && d.unreadable != nil {
-			c.answer(jobResult{}, inPartition(b.partition, d.unreadable))
+		if c.in.kind == readJob && d.snapshotErr != nil {
+			c.answer(jobResult{}, inPartition(b.partition, d.snapshotErr))
 		} else if c.in.kind != submitJob {
 			c.answer(jobResult{derivation: d}, nil)
 		}
@@ -93,13 +93,13 @@ func (b *batch) deriveFrom(s *clusterRecords, now contract.Millis) (*derivation,
 		damagedNodeIDs:   s.damagedNodeIDs(),
 		damagedSnapshots: damagedSnapshots,
 	}
-	return view.deriveAt(view.previous.clock(now))
+	return view.deriveAt(view.previous.derivationTime(now))
 }
 
 // mustStore reports whether a derivation that changed no node has a generation to store.
 func (b *batch) mustStore(s *clusterRecords, d *derivation) bool {
 	switch {
-	case d.unreadable != nil && !b.has(forgetJob): // nobody is given the set
+	case d.snapshotErr != nil && !b.has(forgetJob): // nobody is given the set
 		return false
 	case s.empty && b.cfg.GenerationFromClock && d.generation.isInitial(): // the first report will start from a later time
 		return false
@@ -115,8 +115,8 @@ func (b *batch) logDamage(ctx context.Context, s *clusterRecords, d *derivation)
 		b.cfg.Logger.ErrorContext(ctx, "nodes with damaged records are left out until they are forgotten",
 			"cluster", b.clusterID, "count", len(ids), "node", ids[0])
 	}
-	if d.unreadable != nil {
+	if d.snapshotErr != nil {
 		b.cfg.Logger.ErrorContext(ctx, "a snapshot is damaged; a manager's next report replaces it",
-			"cluster", b.clusterID, "error", d.unreadable.Error())
+			"cluster", b.clusterID, "error", d.snapshotErr.Error())
 	}
 }

@@ -29,9 +29,10 @@ func (b *batch) refresh(ctx context.Context) error {
 	if len(ch.before) == 0 {
 		return nil
 	}
-	b.mustDerive = s.head == nil || s.head.generation != highest || !b.canRefresh(s, ch, contract.MillisOf(now))
+	headIsCurrent := s.head != nil && s.head.generation == highest
+	b.mustDerive = !headIsCurrent || !b.canRefresh(s, ch, contract.MillisOf(now))
 	switch {
-	case b.mustWait(s): // spares a derivation that could not commit
+	case b.mustWait(s): // a derivation could not commit either
 		return ErrConflict
 	case b.mustDerive:
 		return nil

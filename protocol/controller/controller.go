@@ -22,25 +22,27 @@ const (
 // same durations, and clocks within 30 seconds of each other.
 //
 // A hook runs on the goroutine of the call that caused it, after any commit and before the answer, so it
-// should be quick. Hooks may run at the same time, and may call the controller. One can be missed when a
-// call fails after its commit went through.
+// should be quick. Hooks may run at the same time, and may call the controller. A hook is not called if
+// the call fails after its commit succeeded, so do not use hooks as a record.
 type Config struct {
 	// Store holds all state. The default is a new [MemoryStore].
 	Store Store
 
-	// FreshFor is how long a report counts. The default is 5 minutes.
+	// FreshFor is how long a report stays fresh. Only fresh reports affect the target set. The default is
+	// 5 minutes.
 	FreshFor time.Duration
 
-	// GenerationFromClock starts a cluster that the store does not know at the current Unix time in
-	// milliseconds. Generations then keep rising when the store is lost, as a [MemoryStore] is on every
-	// restart, whichever controller notices first. Reading a cluster that nobody has reported to stores nothing.
+	// GenerationFromClock makes the generation of a cluster that is not in the store start at the current
+	// Unix time in milliseconds. Generations then keep rising even if the store is lost. Set it when
+	// controllers share a store, or with a [MemoryStore], which is lost on every restart. With it, reading a
+	// cluster that nobody has reported to stores nothing.
 	//
-	// With or without it, a running controller never goes back to a lower generation, or reuses one.
+	// Even without it, one running controller never goes back to a lower generation or reuses one.
 	GenerationFromClock bool
 
-	// FirstGeneration is a fixed generation for a cluster that the store does not know; its first report
-	// begins the next one. It is at most 2^52. A value other than 0 is stored when the cluster is first
-	// read, unless GenerationFromClock is set. With both, the higher number is used.
+	// FirstGeneration is the generation of a cluster that is not in the store, from 0 to 2^52. The cluster's
+	// first report begins the next generation. A value other than 0 is stored when the cluster is first read,
+	// unless GenerationFromClock is set. If both are set, the higher number is used.
 	FirstGeneration int64
 
 	// PendingTimeout is how long an action may wait to start. The default is 1 hour.
@@ -59,17 +61,17 @@ type Config struct {
 	// OnObservation is called for each observation that is accepted, replayed or rejected.
 	OnObservation func(Identity, ObservationOutcome)
 
-	// OnSample is called for each metrics sample, before the store is read. The controller keeps none.
+	// OnSample is called for each metrics sample, before the store is read. Samples are not stored.
 	OnSample func(Identity, contract.NodeMetricsSample)
 
 	// OnAction is called when an action is queued, and each time that its status changes.
 	OnAction func(Identity, contract.NodeAction)
 
-	// OnHeartbeat is called for each heartbeat that [NewHandler] accepts. The controller keeps none.
+	// OnHeartbeat is called for each heartbeat that [NewHandler] accepts. Heartbeats are not stored.
 	OnHeartbeat func(Identity, contract.NodeMetrics, contract.NodeRuntimeInfo)
 
-	// OnRefusal is called for each HTTP request that gets an error status. The identity is the sender's if
-	// its token authenticates, and otherwise zero.
+	// OnRefusal is called for each HTTP request that gets an error status. The Identity is zero unless the
+	// request's token is valid.
 	OnRefusal func(Identity, Refusal)
 }
 
@@ -128,8 +130,10 @@ func New(cfg Config) (*Controller, error) {
 }
 
 // TargetSet derives a cluster's target set. If that begins a new generation, it is stored before the set
-// is returned. A cluster that nobody has reported to is never-observed. The call reads every node's state,
-// and calls that overlap share the work. To follow a set, use [Controller.Watch].
+// is returned. If nobody has reported, the set is unavailable with the reason never-observed.
+//
+// The call reads every node's state, and calls that overlap share the work. To follow a set, use
+// [Controller.Watch].
 func (c *Controller) TargetSet(ctx context.Context, clusterID string) (contract.TargetSet, error) {
 	d, err := c.read(ctx, clusterID)
 	if err != nil {

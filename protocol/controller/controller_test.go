@@ -81,7 +81,7 @@ func TestSetIsValidAtTheEndOfTime(t *testing.T) {
 
 func TestClustersAreApart(t *testing.T) {
 	var at clock
-	c := newController(t, controller.Config{Now: at.now})
+	c := newController(t, controller.Config{Now: at.Now})
 	other := controller.Identity{ClusterID: "test", NodeID: "n1"}
 	accept(t, c, node("n1"), manager(t, "m1", listed("m1")).Stamped("s", 1, epoch))
 	accept(t, c, other, worker("m1").Stamped("s", 1, epoch))
@@ -98,11 +98,11 @@ func TestClustersAreApart(t *testing.T) {
 func TestFirstGeneration(t *testing.T) {
 	var at clock
 	store := controller.NewMemoryStore()
-	c := newController(t, controller.Config{Store: store, Now: at.now, FirstGeneration: 500})
+	c := newController(t, controller.Config{Store: store, Now: at.Now, FirstGeneration: 500})
 	want := contract.NewUnavailableTargetSet("prod", 500, 0, contract.UnavailableReasonNeverObserved)
 	require.Equal(t, want, read(t, c))
 
-	later := newController(t, controller.Config{Store: store, Now: at.now, FirstGeneration: 7})
+	later := newController(t, controller.Config{Store: store, Now: at.Now, FirstGeneration: 7})
 	require.Equal(t, want, read(t, later), "a generation that was seen is kept")
 	require.EqualValues(t, 501, accept(t, later, node("n1"), worker("w1").Stamped("s", 1, epoch)).TargetGenerationAtAcceptance)
 }
@@ -110,13 +110,13 @@ func TestFirstGeneration(t *testing.T) {
 func TestReadsWriteOnlyANewGeneration(t *testing.T) {
 	var at clock
 	store := newSpy()
-	c := newController(t, controller.Config{Store: store, Now: at.now})
+	c := newController(t, controller.Config{Store: store, Now: at.Now})
 	read(t, c)
 	require.Zero(t, store.commits.Load())
 	accept(t, c, node("n1"), worker("w1").Stamped("s", 1, epoch))
 	read(t, c)
 	require.EqualValues(t, 1, store.commits.Load())
-	at.advance(time.Hour)
+	at.Advance(time.Hour)
 	read(t, c)
 	read(t, c)
 	require.EqualValues(t, 2, store.commits.Load())
@@ -125,7 +125,7 @@ func TestReadsWriteOnlyANewGeneration(t *testing.T) {
 func TestSnapshotsAreSharedAndDropped(t *testing.T) {
 	var at clock
 	store := controller.NewMemoryStore()
-	c := newController(t, controller.Config{Store: store, Now: at.now})
+	c := newController(t, controller.Config{Store: store, Now: at.Now})
 	old, newer := manager(t, "m1", listed("m1"), listed("m2")), manager(t, "m1", listed("m1"))
 	oldKey, newerKey := "snapshot/"+string(old.ManagerSnapshot.SnapshotDigest), "snapshot/"+string(newer.ManagerSnapshot.SnapshotDigest)
 	accept(t, c, node("n1"), old.Stamped("s", 1, epoch))
@@ -139,7 +139,7 @@ func TestSnapshotsAreSharedAndDropped(t *testing.T) {
 func TestAcceptanceRace(t *testing.T) {
 	var at clock
 	store := newSpy()
-	c := newController(t, controller.Config{Store: store, Now: at.now})
+	c := newController(t, controller.Config{Store: store, Now: at.Now})
 	accept(t, c, node("n1"), worker("w1").Stamped("s", 1, epoch))
 	store.before = func(_ context.Context, call string) error {
 		if call == "commit" {
@@ -167,14 +167,14 @@ func TestAcceptanceRace(t *testing.T) {
 func TestNoAnswerWithoutItsCommit(t *testing.T) {
 	var at clock
 	store, down := newSpy(), errors.New("disk full")
-	c := newController(t, controller.Config{Store: store, Now: at.now, OnObservation: func(_ controller.Identity, o controller.ObservationOutcome) {
+	c := newController(t, controller.Config{Store: store, Now: at.Now, OnObservation: func(_ controller.Identity, o controller.ObservationOutcome) {
 		require.EqualValues(t, 1, o.Report.Sequence)
 	}})
 	accept(t, c, node("n1"), worker("w1").Stamped("s", 1, epoch))
 	store.before = func(_ context.Context, call string) error { return map[string]error{"commit": down}[call] }
 	require.ErrorIs(t, errorOf(c.SubmitObservationV2(t.Context(), node("n1"), worker("w1").Stamped("s", 2, epoch+1))), down, "a refresh")
 	require.ErrorIs(t, errorOf(c.SubmitObservationV2(t.Context(), node("n1"), worker("w2").Stamped("s", 2, epoch+1))), down, "a full derivation")
-	at.advance(time.Hour)
+	at.Advance(time.Hour)
 	require.ErrorIs(t, errorOf(c.TargetSet(t.Context(), "prod")), down, "a new generation")
 }
 
@@ -182,13 +182,13 @@ func TestOnObservation(t *testing.T) {
 	var at clock
 	var heard []string
 	var c *controller.Controller
-	c = newController(t, controller.Config{Now: at.now, OnObservation: func(id controller.Identity, o controller.ObservationOutcome) {
+	c = newController(t, controller.Config{Now: at.Now, OnObservation: func(id controller.Identity, o controller.ObservationOutcome) {
 		heard = append(heard, fmt.Sprintf("%s #%d %q replay=%v at=%d generation=%d nodes=%d, now %s",
 			id.NodeID, o.Report.Sequence, o.Code, o.Replay, o.At-epoch, o.Generation, len(o.Report.Snapshot.Nodes), read(t, c).State))
 	}})
 	for _, sequence := range []int64{1, 1, 3} {
 		require.NoError(t, errorOf(c.SubmitObservationV2(t.Context(), node("n1"), manager(t, "m1", listed("m1")).Stamped("s", sequence, epoch))))
-		at.advance(time.Second)
+		at.Advance(time.Second)
 	}
 	require.Equal(t, []string{
 		`n1 #1 "" replay=false at=0 generation=1 nodes=1, now ready`,

@@ -110,7 +110,7 @@ func TestDamagedNodeStopsNoOtherAndIsLogged(t *testing.T) {
 		frozen["cluster/prod"]["node/n2"] = frozen["cluster/prod"]["node/n2"][:100]
 		var log strings.Builder
 		d := frozen.open(t)
-		c := newController(t, controller.Config{Store: d.store, Now: d.now, Logger: slog.New(slog.NewTextHandler(&log, nil))})
+		c := newController(t, controller.Config{Store: d.store, Now: d.Now, Logger: slog.New(slog.NewTextHandler(&log, nil))})
 		accept(t, c, node("n4"), worker("w1").Stamped("a", 1, d.millis()))
 		require.Equal(t, contract.UnavailableReasonNoManagerConsensus, read(t, c).Reason, "a vote that cannot be read does not count")
 		require.Contains(t, log.String(), "cluster=prod count=1 node=n2")
@@ -197,7 +197,7 @@ func (s refusingStore) List(ctx context.Context, partition string) ([]controller
 // The derivation read the node before its record was damaged, and commits after the record is deleted.
 func TestDeletingAnUnreadableNodeDefeatsTheDerivationThatReadIt(t *testing.T) {
 	d := readFrozen(t, format2).open(t)
-	other := newController(t, controller.Config{Store: d.store.Store, Now: d.now})
+	other := newController(t, controller.Config{Store: d.store.Store, Now: d.Now})
 	d.store.before = func(ctx context.Context, call string) error {
 		if call != "commit" || d.store.commits.Load() > 1 {
 			return nil
@@ -217,7 +217,7 @@ func TestReportReplacesASnapshotThatIsRefused(t *testing.T) {
 		frozen, leader := readFrozen(t, format2), frozenLeader(t)
 		frozen["cluster/prod"]["snapshot/"+string(leader.ManagerSnapshot.SnapshotDigest)] = value
 		d := frozen.open(t)
-		c := newController(t, controller.Config{Store: refusingStore{d.store}, Now: d.now})
+		c := newController(t, controller.Config{Store: refusingStore{d.store}, Now: d.Now})
 		require.ErrorIs(t, errorOf(c.TargetSet(t.Context(), "prod")), controller.ErrStoredFormat)
 		accept(t, c, node("n1"), leader.Stamped("b", 2, d.millis()))
 		require.Len(t, read(t, c).Targets, 2)
@@ -229,7 +229,7 @@ func TestRecordsThatTheStoreRefuses(t *testing.T) {
 		frozen := readFrozen(t, format2)
 		frozen["cluster/prod"]["node/n3"], frozen["actions/prod"]["n3/open"] = "", ""
 		d := frozen.open(t)
-		c := newController(t, controller.Config{Store: distant(refusingStore{d.store}, time.Millisecond), Now: d.now})
+		c := newController(t, controller.Config{Store: distant(refusingStore{d.store}, time.Millisecond), Now: d.Now})
 		for _, nodeID := range []string{"n0", "n1", "n2", "n3", "n3", "n4"} { // all but the first share a batch
 			go func() {
 				err := errorOf(c.SubmitSample(t.Context(), node(nodeID), contract.NodeMetricsSample{}))

@@ -17,7 +17,7 @@ const (
 	maxDuration = 365 * 24 * time.Hour
 )
 
-// ClusterState is everything but the time that a target set depends on.
+// ClusterState is the input of [Derive]: everything that a target set depends on, except the time.
 type ClusterState struct {
 	// ClusterID is the controller's id for the cluster.
 	ClusterID string
@@ -25,10 +25,11 @@ type ClusterState struct {
 	// Nodes holds the state of each node that has reported, by the controller's id for it.
 	Nodes map[string]NodeState
 
-	// Generation is the one that the last derivation returned.
+	// Generation is the result of the previous call of [Derive], or zero before the first.
 	Generation Generation
 
-	// FreshFor is how long a report counts. The default is 5 minutes.
+	// FreshFor is how long a report stays fresh. Only fresh reports affect the set.
+	// The default is 5 minutes.
 	FreshFor time.Duration
 }
 
@@ -59,10 +60,10 @@ func derive(cluster ClusterState, now time.Time) (*derivation, error) {
 		}
 		n.Report.Snapshot, view.nodes[nodeID] = nil, n
 	}
-	return view.deriveAt(cluster.Generation.clock(contract.MillisOf(now)))
+	return view.deriveAt(cluster.Generation.derivationTime(contract.MillisOf(now)))
 }
 
-// clusterView is a [ClusterState] in the form that the store has it.
+// clusterView is a [ClusterState] in its stored form, where reports refer to snapshots by digest.
 type clusterView struct {
 	clusterID string
 	freshFor  contract.Millis
@@ -86,7 +87,7 @@ type derivation struct {
 
 func (v *clusterView) deriveAt(t contract.Millis) (d *derivation, err error) {
 	d = &derivation{clusterView: *v, tally: newTally(v, t), t: t}
-	reason := d.obstacle()
+	reason := d.unavailableReason()
 	if reason == "" {
 		if d.set = d.readySet(d.agreed()); len(d.set.Targets) == 0 {
 			reason = contract.UnavailableReasonNoSchedulableTargets
@@ -105,8 +106,8 @@ func (v *clusterView) deriveAt(t contract.Millis) (d *derivation, err error) {
 	return d, nil
 }
 
-// obstacle returns why the cluster has no agreed snapshot, or "" if it has one.
-func (d *derivation) obstacle() contract.UnavailableReason {
+// unavailableReason returns why the cluster has no agreed snapshot, or "" if it has one.
+func (d *derivation) unavailableReason() contract.UnavailableReason {
 	switch {
 	case len(d.nodes) == 0:
 		return contract.UnavailableReasonNeverObserved

@@ -9,6 +9,13 @@
 // [Controller.Explain] why a node is left out, and gives nodes work with [Controller.Enqueue]. Package
 // controllertest has a made-up fleet for tests.
 //
+// # Terms
+//
+// An observation is what a node's agent sees of the swarm, and a report is the part of it that the controller
+// keeps. A manager's report includes a snapshot, its list of the swarm's nodes, and counts as a vote for that
+// snapshot while it is fresh. The target set lists the nodes that can take work, according to the snapshot that
+// a majority of the managers votes for. Its generation is a number that rises whenever the set changes.
+//
 // # State
 //
 // All state is in a [Store]. The default, [MemoryStore], ends with the process. Package boltstore keeps it

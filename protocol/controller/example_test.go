@@ -10,18 +10,18 @@ import (
 	"time"
 
 	"github.com/swarmpact/swarmpact/contract"
-	"github.com/swarmpact/swarmpact/digest"
 	"github.com/swarmpact/swarmpact/protocol/controller"
+	"github.com/swarmpact/swarmpact/protocol/controller/controllertest"
 )
 
-// A whole controller: one enrolled node, the four endpoints, and a look at the target set.
+// A whole controller: one enrolled node, the endpoints, and a look at the target set.
 func Example() {
 	tokens := controller.NewTokenAuthenticator()
 	node := controller.Identity{ClusterID: "prod", NodeID: "node-1"}
 	if err := tokens.Add(node, contract.NewSecret("a-long-random-token")); err != nil {
 		log.Fatal(err)
 	}
-	c, err := controller.New(controller.Config{}) // state in memory; see package redisstore
+	c, err := controller.New(controller.Config{}) // state in memory; see packages boltstore and redisstore
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -50,26 +50,12 @@ func ExampleNewHandler() {
 	// Output: 401 {"error":"unauthorized"}
 }
 
-// leaderSees returns what the only manager of a two-node swarm observes.
-func leaderSees(now time.Time) contract.ObservationV2 {
-	snapshot, err := digest.SealManagerSnapshot("swarm", []contract.SnapshotNode{{
-		SwarmNodeID: "m1", NodeName: "alpha", Platform: "linux/amd64", Role: contract.SwarmRoleManager,
-		Availability: contract.AvailabilityActive, State: contract.SwarmNodeStateReady,
-		ManagerStatus: &contract.ManagerStatus{Leader: true, Reachability: contract.ReachabilityReachable},
-	}, {
-		SwarmNodeID: "w1", NodeName: "beta", Platform: "linux/arm64", Role: contract.SwarmRoleWorker,
-		Availability: contract.AvailabilityActive, State: contract.SwarmNodeStateReady,
-	}})
-	if err != nil {
-		log.Fatal(err)
-	}
-	return contract.NewObservationV2Manager("swarm", "m1", &snapshot).Stamped("session-1", 1, contract.MillisOf(now))
-}
-
 func ExampleController_Explain() {
 	ctx := context.Background()
 	c, _ := controller.New(controller.Config{})
-	receipt, _ := c.SubmitObservationV2(ctx, controller.Identity{ClusterID: "prod", NodeID: "node-1"}, leaderSees(time.Now()))
+	fleet := controllertest.NewFleet(controllertest.FleetConfig{Managers: 1, Workers: 1})
+	manager := fleet.Nodes()[0] // the worker never reports
+	receipt, _ := c.SubmitObservationV2(ctx, manager.Identity, manager.Next())
 	fmt.Println(receipt.State, "at generation", receipt.TargetGenerationAtAcceptance)
 
 	why, _ := c.Explain(ctx, "prod")
@@ -81,8 +67,8 @@ func ExampleController_Explain() {
 	}
 	// Output:
 	// accepted at generation 1
-	// alpha is a target
-	// beta is not: no-fresh-report
+	// host-00000 is a target
+	// host-00001 is not: no-fresh-report
 }
 
 func ExampleController_Enqueue() {
@@ -100,7 +86,8 @@ func ExampleController_Enqueue() {
 }
 
 func ExampleController_Watch() {
-	ctx, node := context.Background(), controller.Identity{ClusterID: "prod", NodeID: "node-1"}
+	ctx := context.Background()
+	fleet := controllertest.NewFleet(controllertest.FleetConfig{Managers: 1, Workers: 1})
 	c, _ := controller.New(controller.Config{})
 	for set, err := range c.Watch(ctx, "prod") {
 		if err != nil {
@@ -111,7 +98,9 @@ func ExampleController_Watch() {
 		if set.Fresh(time.Now()) {
 			break
 		}
-		go c.SubmitObservationV2(ctx, node, leaderSees(time.Now())) //nolint:errcheck // stands in for an agent
+		if err := fleet.Nodes()[0].Report(ctx, c); err != nil { // stands in for the manager's agent
+			log.Fatal(err)
+		}
 	}
 	// Output:
 	// generation 0 is unavailable with 0 targets
@@ -120,22 +109,47 @@ func ExampleController_Watch() {
 
 // With GenerationFromClock, generations keep rising across a restart that loses the in-memory store.
 func ExampleConfig_generationFromClock() {
-	ctx, node := context.Background(), controller.Identity{ClusterID: "prod", NodeID: "node-1"}
-	for _, start := range []time.Time{time.UnixMilli(1_800_000_000_000), time.UnixMilli(1_800_000_060_000)} {
-		c, _ := controller.New(controller.Config{GenerationFromClock: true, Now: func() time.Time { return start }})
-		receipt, _ := c.SubmitObservationV2(ctx, node, leaderSees(start))
+	var clock controllertest.Clock
+	for range 2 {
+		c, _ := controller.New(controller.Config{GenerationFromClock: true, Now: clock.Now})
+		node := controllertest.NewFleet(controllertest.FleetConfig{Managers: 1, Now: clock.Now}).Nodes()[0]
+		receipt, _ := c.SubmitObservationV2(context.Background(), node.Identity, node.Next())
 		fmt.Println(receipt.TargetGenerationAtAcceptance)
+		clock.Advance(time.Minute)
 	}
 	// Output:
 	// 1800000000001
 	// 1800000060001
 }
 
+// This node's clock is 90 seconds slow, so its reports are accepted but have already expired.
+func ExampleObservationOutcome() {
+	var clock, slowClock controllertest.Clock
+	clock.Advance(90 * time.Second)
+	c, _ := controller.New(controller.Config{
+		FreshFor: time.Minute,
+		Now:      clock.Now,
+		OnObservation: func(id controller.Identity, outcome controller.ObservationOutcome) {
+			fmt.Println(id.NodeID, "has a clock offset of", outcome.ClockOffset)
+		},
+	})
+	fleet := controllertest.NewFleet(controllertest.FleetConfig{Managers: 1, Now: slowClock.Now})
+	if err := fleet.Report(context.Background(), c); err != nil {
+		log.Fatal(err)
+	}
+	why, _ := c.Explain(context.Background(), "prod")
+	fmt.Println(why.TargetSet.Reason, why.Nodes[0].ClockOffsetMillis)
+	// Output:
+	// node-00000 has a clock offset of -1m30s
+	// stale -90000
+}
+
 // The pure functions, for a server that keeps the state itself.
 func ExampleAccept() {
 	now := time.Now()
 	cluster := controller.ClusterState{ClusterID: "prod", Nodes: map[string]controller.NodeState{}}
-	report, _ := controller.NewReport(leaderSees(now))
+	manager := controllertest.NewFleet(controllertest.FleetConfig{Managers: 1}).Nodes()[0]
+	report, _ := controller.NewReport(manager.Next())
 
 	decision := controller.Accept(cluster.Nodes["node-1"], report, now)
 	if decision.Changed() {
@@ -156,13 +170,14 @@ func ExampleAccept() {
 func ExampleController_TargetSet() {
 	ctx := context.Background()
 	c, _ := controller.New(controller.Config{})
-	if _, err := c.SubmitObservationV2(ctx, controller.Identity{ClusterID: "prod", NodeID: "node-1"}, leaderSees(time.Now())); err != nil {
+	fleet := controllertest.NewFleet(controllertest.FleetConfig{Managers: 1, Workers: 1})
+	if err := fleet.Report(ctx, c); err != nil {
 		log.Fatal(err)
 	}
 
 	set, err := c.TargetSet(ctx, "prod")
 	if err == nil && set.Fresh(time.Now()) {
-		fmt.Println("generation", set.Generation, "targets", set.Targets[0].NodeName)
+		fmt.Println("generation", set.Generation, "has", len(set.Targets), "targets")
 	}
-	// Output: generation 1 targets alpha
+	// Output: generation 2 has 2 targets
 }

@@ -14,10 +14,10 @@ type Explanation struct {
 	// TargetSet is the set that is explained.
 	TargetSet contract.TargetSet `json:"targetSet"`
 
-	// At is the time that it was derived for.
+	// At is the time at which the set was derived.
 	At contract.Millis `json:"at"`
 
-	// Nodes lists every node that has reported, by NodeID.
+	// Nodes lists every node that has reported, sorted by NodeID.
 	Nodes []NodeSummary `json:"nodes,omitempty"`
 
 	// SharedSwarmNodeIDs holds each swarm node id that several fresh reports claim, with the ids of
@@ -35,7 +35,7 @@ type Explanation struct {
 	// schedulable targets.
 	Snapshot *contract.ManagerSnapshot `json:"snapshot,omitempty"`
 
-	// Excluded lists the nodes of Snapshot that are not targets, by SwarmNodeID.
+	// Excluded lists the nodes of Snapshot that are not targets, sorted by SwarmNodeID.
 	Excluded []Exclusion `json:"excluded,omitempty"`
 
 	// DamagedNodeIDs lists the nodes whose stored records cannot be read, in order. They are left out of the
@@ -57,16 +57,17 @@ type NodeSummary struct {
 	// AcceptedAt is when the report was accepted.
 	AcceptedAt contract.Millis `json:"acceptedAt"`
 
-	// ExpiresAt is when it stops being fresh.
+	// ExpiresAt is when the report stops being fresh.
 	ExpiresAt contract.Millis `json:"expiresAt"`
 
-	// Fresh is true when the report counts. One that is dated far ahead does not, though it has not expired.
+	// Fresh is true when the report affects the set. It is false after ExpiresAt, and also while the report's
+	// time is more than FreshFor in the future.
 	Fresh bool `json:"fresh"`
 
 	// Reason says why the state is unknown, if it is.
 	Reason contract.UnknownReason `json:"reason,omitempty"`
 
-	// SchemaVersion is the observation's, 1 or 2. It is 0 for a report that was stored in format 1.
+	// SchemaVersion is the observation's schema version, 1 or 2. It is 0 for a report that the first release stored.
 	SchemaVersion int `json:"schemaVersion,omitempty"`
 
 	// ClockOffsetMillis is the report's [ObservationOutcome.ClockOffset] in milliseconds. It is negative
@@ -74,7 +75,7 @@ type NodeSummary struct {
 	ClockOffsetMillis int64 `json:"clockOffsetMillis"`
 }
 
-// Vote is one snapshot and who reported it.
+// Vote is one snapshot and the nodes that reported it.
 type Vote struct {
 	// SnapshotDigest names the snapshot.
 	SnapshotDigest contract.Digest `json:"snapshotDigest"`
@@ -85,7 +86,7 @@ type Vote struct {
 	// NodeIDs lists the nodes that reported it, in order.
 	NodeIDs []string `json:"nodeIds"`
 
-	// Agreed is true when those are more than half of ManagerCount. A ready set needs exactly one such vote.
+	// Agreed is true when more than half of ManagerCount reported it. A ready set needs exactly one such vote.
 	Agreed bool `json:"agreed"`
 }
 
@@ -94,7 +95,7 @@ type Exclusion struct {
 	// Node is the snapshot's entry.
 	Node contract.SnapshotNode `json:"node"`
 
-	// Reason is the first that applies.
+	// Reason is the first [ExclusionReason] that applies.
 	Reason ExclusionReason `json:"reason"`
 
 	// NodeID is the controller's id for the node that last reported this swarm node id, if any has. Its
@@ -132,7 +133,7 @@ func cloneSet(set contract.TargetSet) contract.TargetSet {
 
 func (d *derivation) explain() Explanation {
 	e := Explanation{TargetSet: cloneSet(d.set), At: d.t, Votes: d.votes(), DamagedNodeIDs: slices.Clone(d.damagedNodeIDs)}
-	if d.obstacle() == "" {
+	if d.unavailableReason() == "" {
 		e.Snapshot = cloneSnapshot(d.agreed().snapshot)
 		e.Excluded = d.excluded(e.Snapshot)
 	}

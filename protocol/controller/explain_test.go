@@ -20,14 +20,14 @@ func explain(t *testing.T, c *controller.Controller) controller.Explanation {
 
 func TestExplainVotesAndExclusions(t *testing.T) {
 	var at clock
-	c := newController(t, controller.Config{Now: at.now})
+	c := newController(t, controller.Config{Now: at.Now})
 	drained, down, odd := listed("m3"), listed("w1"), listed("w2")
 	drained.Availability, drained.State, down.State, odd.Platform = "drain", "down", "down", "unknown/unknown"
 	nodes := []contract.SnapshotNode{listed("m1"), listed("m2"), drained, down, odd, listed("w3")}
 	agreed, dissent := manager(t, "m1", nodes...), manager(t, "m3", nodes[:3]...)
 
 	accept(t, c, node("expired"), worker("w3").Stamped("s", 1, epoch))
-	at.advance(time.Hour)
+	at.Advance(time.Hour)
 	now := at.millis()
 	accept(t, c, node("n3"), dissent.Stamped("s", 1, now-5))
 	accept(t, c, node("n2"), manager(t, "m2", nodes...).Stamped("s", 1, now))
@@ -61,7 +61,7 @@ func TestExplainVotesAndExclusions(t *testing.T) {
 func TestExplainNodesThatReportButDoNotCount(t *testing.T) {
 	var at clock
 	outcomes := map[string]controller.ObservationOutcome{}
-	c := newController(t, controller.Config{Now: at.now, FreshFor: time.Minute, OnObservation: func(id controller.Identity, o controller.ObservationOutcome) {
+	c := newController(t, controller.Config{Now: at.Now, FreshFor: time.Minute, OnObservation: func(id controller.Identity, o controller.ObservationOutcome) {
 		outcomes[id.NodeID] = o
 	}})
 	nodes := []contract.SnapshotNode{listed("m1"), listed("m2"), listed("m3"), listed("w1"), listed("w2")}
@@ -69,7 +69,7 @@ func TestExplainNodesThatReportButDoNotCount(t *testing.T) {
 		accept(t, c, node(id), manager(t, id, nodes...).Stamped("s", 1, epoch))
 	}
 	accept(t, c, node("left"), worker("w1").Stamped("s", 1, epoch))
-	at.advance(time.Second)
+	at.Advance(time.Second)
 	accept(t, c, node("left"), contract.NewObservationV2NotMember().Stamped("s", 2, at.millis()))
 	accept(t, c, node("slow"), worker("w2").Stamped("s", 1, at.millis()-90_000))
 	accept(t, c, node("m3"), contract.NewObservationV2Unknown("docker-unavailable").Stamped("s", 2, at.millis()-1))
@@ -103,7 +103,7 @@ func TestExplanationSharesNothingWithTheClusterState(t *testing.T) {
 
 func TestExplainConflicts(t *testing.T) {
 	var at clock
-	c := newController(t, controller.Config{Now: at.now})
+	c := newController(t, controller.Config{Now: at.Now})
 	for nodeID, o := range map[string]contract.ObservationV2{
 		"a": worker("w1"), "b": worker("w1"), "c": worker("w2"), "d": contract.NewObservationV2NotMember(), "e": contract.NewObservationV2NotMember(),
 		"f": manager(t, "m1", listed("m1")), "g": contract.NewObservationV2Manager("other", "m2", nil),

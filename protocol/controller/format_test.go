@@ -34,11 +34,11 @@ func playFrozenHistory(t *testing.T) *fixture {
 	d := newFixture(t, controller.Config{})
 	accept(t, d.Controller, node("n1"), contract.NewObservationV2NotMember().Stamped("a", 1, epoch))
 	require.NoError(t, errorOf(d.Enqueue(t.Context(), node("n1"), "reboot", controller.EnqueueOptions{ID: "done", DrainFirst: true, RequestedBy: "ops"})))
-	d.advance(time.Second)
+	d.Advance(time.Second)
 	accept(t, d.Controller, node("n1"), frozenLeader(t))
 	accept(t, d.Controller, node("n2"), manager(t, "m2", listed("m1"), listed("m2"), listed("w1")).Stamped("a", 1, epoch+950))
 	d.post("done", "running", "")
-	d.advance(time.Second)
+	d.Advance(time.Second)
 	d.post("done", "succeeded", "up ✓")
 	d.enqueue("waiting")
 	return d
@@ -80,7 +80,7 @@ func readFrozen(t *testing.T, file string) (frozen dump) {
 
 func (d dump) open(t *testing.T) *fixture {
 	opened := newFixture(t, controller.Config{})
-	opened.advance(3 * time.Second)
+	opened.Advance(3 * time.Second)
 	for partition, values := range d {
 		for key, text := range values {
 			value, err := hex.DecodeString(text)
@@ -143,7 +143,7 @@ func TestFormat1ActionsMove(t *testing.T) {
 	for name, touch := range map[string]func(*fixture){
 		"by a sample": func(d *fixture) { require.Equal(d.t, []string{"waiting"}, d.offered()) },
 		"by two samples at once": func(d *fixture) {
-			other := newController(t, controller.Config{Store: d.store.Store, Now: d.now})
+			other := newController(t, controller.Config{Store: d.store.Store, Now: d.Now})
 			d.store.before = func(ctx context.Context, call string) error {
 				if call != "commit" {
 					return nil
@@ -153,7 +153,7 @@ func TestFormat1ActionsMove(t *testing.T) {
 			require.Equal(d.t, []string{"waiting"}, d.offered())
 		},
 		"between the two reads of another call": func(d *fixture) {
-			other := newController(t, controller.Config{Store: d.store.Store, Now: d.now})
+			other := newController(t, controller.Config{Store: d.store.Store, Now: d.Now})
 			d.store.before = func(ctx context.Context, call string) error {
 				if call != "list" {
 					return nil

@@ -6,7 +6,8 @@ import (
 	"github.com/swarmpact/swarmpact/contract"
 )
 
-// Generation is what one derivation hands to the next. The zero value is the generation before any report.
+// Generation identifies the current form of a cluster's target set. Each derivation compares its result with
+// the previous Generation to decide whether the number must rise. The zero value precedes the first report.
 type Generation struct {
 	// Number is the target set's generation.
 	Number int64 `json:"number"`
@@ -21,9 +22,9 @@ type Generation struct {
 	Digest contract.Digest `json:"digest,omitempty"`
 }
 
-// clock returns the time to derive at: now, or the generation's start if that is later by no more than two
-// controllers' clocks may differ. Otherwise they would flip the set back and forth around an expiry.
-func (g *Generation) clock(now contract.Millis) contract.Millis {
+// derivationTime returns the time to derive at. That is now, unless a controller whose clock is up to 30 s
+// ahead began g at a later time. Using that time keeps the two from flipping the set around an expiry.
+func (g *Generation) derivationTime(now contract.Millis) contract.Millis {
 	if now < g.BeganAt && g.BeganAt <= now.Add(contract.MaxFutureSkew) {
 		return g.BeganAt
 	}
@@ -33,8 +34,8 @@ func (g *Generation) clock(now contract.Millis) contract.Millis {
 // isInitial reports whether g is the generation before any report, whatever its number.
 func (g *Generation) isInitial() bool { return g.Reason == "" && g.Digest == "" }
 
-// names reports whether g is the generation of a set with this reason or digest.
-func (g *Generation) names(reason contract.UnavailableReason, sum contract.Digest) bool {
+// matches reports whether g is the generation of a set with this reason or digest.
+func (g *Generation) matches(reason contract.UnavailableReason, sum contract.Digest) bool {
 	if g.isInitial() {
 		return reason == contract.UnavailableReasonNeverObserved
 	}
@@ -43,15 +44,15 @@ func (g *Generation) names(reason contract.UnavailableReason, sum contract.Diges
 
 // next returns the generation of a set that has the given reason or digest at t.
 func (g Generation) next(reason contract.UnavailableReason, sum contract.Digest, t contract.Millis) Generation {
-	if g.names(reason, sum) {
+	if g.matches(reason, sum) {
 		return g
 	}
 	return Generation{Number: g.Number + 1, BeganAt: t, Reason: reason, Digest: sum}
 }
 
 // remember records a generation that this controller has read or handed out, and returns the highest so
-// far. A cluster's batches run one at a time, so a head that differs from the result is one that the store
-// has gone back to: it was emptied, restored or failed over.
+// far. A cluster's batches run one at a time, so if the stored generation differs from the result, the
+// store has lost writes: it was emptied, restored or failed over.
 func (c *Controller) remember(clusterID string, g Generation) (highest Generation) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -64,15 +65,15 @@ func (c *Controller) remember(clusterID string, g Generation) (highest Generatio
 // reasonLost matches no set, so a derivation that starts from it always begins a new generation.
 const reasonLost contract.UnavailableReason = "lost"
 
-// previousGeneration returns the generation that a derivation starts from. It is the stored one, unless the
-// store has none or has gone back.
+// previousGeneration returns the generation that a derivation starts from. Normally that is the stored one.
+// If the store has none, or has lost writes, the result has the highest number that may have been handed out.
 func (c *Controller) previousGeneration(clusterID string, s *clusterRecords, now contract.Millis) Generation {
 	highest := c.remember(clusterID, s.generation())
 	if s.head != nil && s.head.generation == highest {
 		return highest
 	}
 	floor := max(highest.Number, c.cfg.FirstGeneration)
-	if c.cfg.GenerationFromClock || s.headLost { // nothing else says how far a lost head had counted
+	if c.cfg.GenerationFromClock || s.headLost { // only the clock is sure to be above a lost head's number
 		floor = max(floor, min(int64(now), maxFirstGeneration))
 	}
 	if s.empty && highest.isInitial() { // as far as this controller knows, nobody has reported yet

@@ -73,8 +73,8 @@ func TestGenerationsRiseWhenTheStoreGoesBack(t *testing.T) {
 func TestGenerationInAReplayIsRemembered(t *testing.T) {
 	var at clock
 	store, o := newSpy(), worker("w1").Stamped("s", 1, epoch)
-	accept(t, newController(t, controller.Config{Store: store, Now: at.now, FirstGeneration: 500}), node("n1"), o)
-	c := newController(t, controller.Config{Store: store, Now: at.now})
+	accept(t, newController(t, controller.Config{Store: store, Now: at.Now, FirstGeneration: 500}), node("n1"), o)
+	c := newController(t, controller.Config{Store: store, Now: at.Now})
 	require.EqualValues(t, 501, accept(t, c, node("n1"), o).TargetGenerationAtAcceptance)
 	store.Store = controller.NewMemoryStore()
 	require.EqualValues(t, 502, read(t, c).Generation)
@@ -83,11 +83,11 @@ func TestGenerationInAReplayIsRemembered(t *testing.T) {
 func TestGenerationFromClock(t *testing.T) {
 	var at clock
 	store := newSpy()
-	cfg := controller.Config{Store: store, Now: at.now, GenerationFromClock: true}
+	cfg := controller.Config{Store: store, Now: at.Now, GenerationFromClock: true}
 	c := newController(t, cfg)
 	want := contract.NewUnavailableTargetSet("prod", int64(epoch), 0, contract.UnavailableReasonNeverObserved)
 	require.Equal(t, want, read(t, c))
-	at.advance(time.Minute)
+	at.Advance(time.Minute)
 	require.Equal(t, want, read(t, c), "nothing has changed")
 	require.NoError(t, errorOf(c.Forget(t.Context(), node("n1"))))
 	require.Zero(t, store.commits.Load())
@@ -95,7 +95,7 @@ func TestGenerationFromClock(t *testing.T) {
 	o := worker("w1").Stamped("s", 1, at.millis())
 	require.EqualValues(t, epoch+60_001, accept(t, c, node("n1"), o).TargetGenerationAtAcceptance)
 	other := newController(t, cfg) // it has seen nothing when the store is lost
-	at.advance(time.Minute)
+	at.Advance(time.Minute)
 	store.Store = controller.NewMemoryStore()
 	require.EqualValues(t, epoch+120_001, accept(t, other, node("n1"), o).TargetGenerationAtAcceptance)
 	require.EqualValues(t, epoch+120_001, read(t, c).Generation)
@@ -103,11 +103,11 @@ func TestGenerationFromClock(t *testing.T) {
 
 func TestUnstoredGenerationIsNotUndercutByASlowClock(t *testing.T) {
 	var ahead, behind clock
-	ahead.advance(20 * time.Second)
+	ahead.Advance(20 * time.Second)
 	store := controller.NewMemoryStore()
-	reader := newController(t, controller.Config{Store: store, Now: ahead.now, GenerationFromClock: true})
+	reader := newController(t, controller.Config{Store: store, Now: ahead.Now, GenerationFromClock: true})
 	before := read(t, reader)
-	accept(t, newController(t, controller.Config{Store: store, Now: behind.now, GenerationFromClock: true}), node("n1"), worker("w1").Stamped("s", 1, epoch))
+	accept(t, newController(t, controller.Config{Store: store, Now: behind.Now, GenerationFromClock: true}), node("n1"), worker("w1").Stamped("s", 1, epoch))
 	require.Equal(t, before.Generation+1, read(t, reader).Generation)
 }
 

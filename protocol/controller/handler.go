@@ -19,21 +19,21 @@ type HandlerConfig struct {
 	// Authenticator says which node of which cluster sent a request. It is required.
 	Authenticator Authenticator
 
-	// MaxBodyBytes is the size of the largest request. The default, and the most, is 16 MiB. A manager's
+	// MaxBodyBytes is the size of the largest request. The default and maximum is 16 MiB. A manager's
 	// observation takes about 160 bytes for each node of its swarm.
 	MaxBodyBytes int64
 
 	// BodyTimeout is how long a request's body may take to arrive. The default is 30 seconds. A shorter
-	// ReadTimeout of the http.Server stands. It has no effect behind a ResponseWriter that hides the
+	// ReadTimeout of the http.Server wins. BodyTimeout has no effect behind a ResponseWriter that hides the
 	// connection from http.ResponseController.
 	BodyTimeout time.Duration
 
 	// MaxBytesInFlight bounds the total size of the bodies over 64 KiB that are being read or handled. One
 	// that does not fit gets 503 and Retry-After at once. Smaller bodies are not counted, and never wait for
-	// larger ones. The default is 32 MiB, and the least is MaxBodyBytes.
+	// larger ones. The default is 32 MiB, and the minimum is MaxBodyBytes.
 	//
-	// Bodies whose first 4 KiB hold no valid node id and token may take only MaxBodyBytes of it together,
-	// so that strangers cannot keep a manager's report out.
+	// Bodies whose first 4 KiB hold no valid node id and token share only MaxBodyBytes of this total,
+	// so that unauthenticated senders cannot crowd out a manager's report.
 	MaxBytesInFlight int64
 }
 
@@ -43,13 +43,17 @@ type handler struct {
 	inFlight   *budget
 }
 
-// NewHandler returns the HTTP face of a controller: the five endpoints that package contract names, all
-// under /spark/. Tokens travel in the bodies, so serve it over TLS.
+// NewHandler returns an HTTP handler for the five endpoints that package contract names, all under /spark/.
+// Tokens travel in the request bodies, so serve it over TLS.
 //
-// Every answer of the protocol has status 200. Any other status has a fixed body, and its cause goes to
-// [Config.Logger] and [Config.OnRefusal]: 400 for an invalid request, 401, 404, 405, 408 for a slow body,
-// 413 for a large one, and 503 when the store or the authenticator fails or too many large bodies are
-// in flight.
+// Every protocol response has status 200, even a rejection. Any other status has a fixed body:
+//
+//   - 400 for an invalid request, and 401 for an unknown node or a wrong token;
+//   - 404 for another path, and 405 for a method other than POST;
+//   - 408 for a body that is too slow, and 413 for one that is too large;
+//   - 503 when the store or the authenticator fails, or too many large bodies are in flight.
+//
+// The cause goes to [Config.OnRefusal] and, except for 404 and 405, to [Config.Logger].
 func NewHandler(c *Controller, cfg HandlerConfig) (http.Handler, error) {
 	if c == nil || cfg.Authenticator == nil {
 		return nil, invalid("a handler needs a controller and an Authenticator")
@@ -78,8 +82,8 @@ type request struct {
 	body  []byte // as much as has been read; nil until reading begins
 	share share  // of the handler's budget
 
-	asked bool     // whether the authenticator has been called
-	id    Identity // zero unless it accepted the token
+	authCalled bool     // whether the authenticator has been called
+	id         Identity // zero unless it accepted the token
 }
 
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {

@@ -13,11 +13,11 @@ const (
 	// smallBodyBytes is the size of the largest body that does not count against the budget.
 	smallBodyBytes = 64 << 10
 
-	// headBytes is how much of a large body is read to learn its sender, before it gets more memory.
-	headBytes = 4 << 10
+	// prefixBytes is how much of a large body is read to learn its sender, before it gets more memory.
+	prefixBytes = 4 << 10
 
-	// headTimeout is how long a request that is refused unread gets to show its sender.
-	headTimeout = 100 * time.Millisecond
+	// prefixTimeout is how long a request that is refused unread has to send its first prefixBytes.
+	prefixTimeout = 100 * time.Millisecond
 )
 
 var (
@@ -41,7 +41,7 @@ func (q *request) limitTime(timeout time.Duration) {
 	}
 }
 
-// readBody reads the whole body into q.body. A large one is first read as far as its head, and then gets
+// readBody reads the whole body into q.body. A large one is first read up to prefixBytes, and then gets
 // its declared length from the budget in one piece. One of unknown length gets twice as much at each step.
 func (q *request) readBody() error {
 	declared, limit := q.r.ContentLength, q.cfg.MaxBodyBytes
@@ -50,7 +50,7 @@ func (q *request) readBody() error {
 	}
 	size := declared
 	if declared < 0 || declared > smallBodyBytes {
-		size = min(headBytes, limit)
+		size = min(prefixBytes, limit)
 	}
 	for {
 		if size > smallBodyBytes && !q.inFlight.grow(&q.share, size, q.sender() == Identity{}) {
@@ -65,7 +65,7 @@ func (q *request) readBody() error {
 		case size < declared:
 			size = declared
 		default: // the length is unknown, or middleware has replaced the body with a longer one
-			size = min(max(2*size, headBytes), limit)
+			size = min(max(2*size, prefixBytes), limit)
 		}
 	}
 }
@@ -93,11 +93,11 @@ func (q *request) readPast(size int64) (ended bool, err error) {
 	return false, errBrokenBody
 }
 
-// readHead reads the start of a body that is refused unread, unless the client is waiting for permission to
+// readPrefix reads the start of a body that is refused unread, unless the client is waiting for permission to
 // send it.
-func (q *request) readHead() {
+func (q *request) readPrefix() {
 	if q.r.ContentLength != 0 && q.r.Header.Get("Expect") == "" {
-		q.limitTime(headTimeout)
-		_, _ = q.readPast(headBytes) // whatever arrived will do
+		q.limitTime(prefixTimeout)
+		_, _ = q.readPast(prefixBytes) // whatever arrived will do
 	}
 }

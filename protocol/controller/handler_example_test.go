@@ -10,6 +10,7 @@ import (
 
 	"github.com/swarmpact/swarmpact/contract"
 	"github.com/swarmpact/swarmpact/protocol/controller"
+	"github.com/swarmpact/swarmpact/protocol/controller/controllertest"
 )
 
 func ExampleTokenAuthenticator_Rotate() {
@@ -46,4 +47,25 @@ func ExampleRefusal() {
 	noSample := strings.NewReader(`{"nodeId":"node-1","nodeToken":"a-long-random-token"}`)
 	handler.ServeHTTP(httptest.NewRecorder(), httptest.NewRequest(http.MethodPost, contract.MetricsSampleEndpoint, noSample))
 	// Output: 400 for node-1 at /spark/v1/nodes/metrics-sample
+}
+
+func ExampleConfig_onHeartbeat() {
+	fleet := controllertest.NewFleet(controllertest.FleetConfig{Managers: 1})
+	c, _ := controller.New(controller.Config{
+		OnHeartbeat: func(id controller.Identity, metrics contract.NodeMetrics, info contract.NodeRuntimeInfo) {
+			fmt.Println(id.NodeID, "runs", info.Platform, "and has", metrics.DiskAvailableGB, "GB free")
+		},
+	})
+	handler, _ := controller.NewHandler(c, controller.HandlerConfig{Authenticator: fleet.Tokens()})
+
+	// An agent with a Heartbeat source sends this once a minute.
+	body := strings.NewReader(`{
+		"nodeId": "node-00000", "nodeToken": "` + fleet.Nodes()[0].Token.Reveal() + `",
+		"metrics": {"timestamp": 1800000000000, "cpuUsagePercent": 12, "memoryUsedMB": 900, "memoryAvailableMB": 3100,
+			"diskUsedGB": 20, "diskAvailableGB": 60, "containerCount": 7},
+		"runtimeInfo": {"checkedAt": 1800000000000, "runtime": "spark", "nodeId": "node-00000", "platform": "linux",
+			"arch": "amd64", "sparkVersion": "1.0.0", "cloudlyConnectionStatus": "connected", "dockerAvailable": true}
+	}`)
+	handler.ServeHTTP(httptest.NewRecorder(), httptest.NewRequest(http.MethodPost, contract.HeartbeatEndpoint, body))
+	// Output: node-00000 runs linux and has 60 GB free
 }

@@ -20,7 +20,7 @@ const senderTimeout = 5 * time.Second
 // authenticate sets q.id. It keeps the token out of its error, whatever the authenticator wrote. It keeps a
 // refused node id out too, since an agent that is set up wrongly may send its token there.
 func (q *request) authenticate(ctx context.Context, nodeID string, token contract.Secret) error {
-	q.asked, q.id = true, Identity{}
+	q.authCalled, q.id = true, Identity{}
 	id, err := q.cfg.Authenticator.Authenticate(ctx, nodeID, token)
 	if errors.Is(err, ErrUnauthenticated) {
 		return &statusError{http.StatusUnauthorized, ErrUnauthenticated}
@@ -39,11 +39,11 @@ func (q *request) authenticate(ctx context.Context, nodeID string, token contrac
 // unknown. It serves the budget, the log and the hook. A request never acts as this identity: every endpoint
 // authenticates the document that it parsed.
 func (q *request) sender() Identity {
-	if q.asked {
+	if q.authCalled {
 		return q.id
 	}
 	if q.body == nil {
-		q.readHead()
+		q.readPrefix()
 	}
 	if nodeID, token := findCredentials(q.body); rule.ID(nodeID) && rule.Token(token) {
 		// net/http cancels the request's context when its body times out.

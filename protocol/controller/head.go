@@ -2,30 +2,42 @@ package controller
 
 import "github.com/swarmpact/swarmpact/contract"
 
-// head is the record that holds a cluster's generation. It lets most reports be accepted without reading
-// the other nodes, because of this invariant:
+// head is the record that holds a cluster's generation. This comment describes how reports are committed.
+//
+// A receipt carries the generation of the target set, and that set depends on every node's report and on
+// the time. Computing it is a derivation, which reads the whole cluster. Most reports only repeat the
+// node's last one with a later time, so reading the whole cluster for each would be wasteful. The head
+// makes that unnecessary. It stores an interval of time, steady, and this invariant holds:
 //
 //	At every instant of head.steady, deriving from the stored reports gives head.generation.
 //
-// With the default FreshFor, a derivation at t records this:
+// Two kinds of commit change reports, and each preserves the invariant:
 //
-//	t−30s       t                                       t+270s   t+285s
-//	  |---------|------------------------------------------|--------|
-//	steady.from                                            |   steady.until: the oldest report expires
-//	(for a controller whose clock is behind)               |
-//	                                   a later report is not yet fresh at steady.from, so it derives again
+//   - A derivation (batch_derive.go) reads every record, applies the new reports, and writes a new head
+//     for which the invariant holds. Its commit requires the head and the refresh marker to be as it read
+//     them. Every commit that changes a report writes one of the two, so it has missed no report.
+//   - A refresh (batch_refresh.go) reads only the head and the reporting nodes' records. It replaces those
+//     records, writes the refresh marker, and leaves the head alone. Its commit requires the head and those
+//     records to be as it read them. Each new report must have the same content as the old one, and be fresh
+//     at the same instants of steady, so a derivation at such an instant cannot tell the two apart.
 //
-// Two kinds of commit change reports, and each keeps the invariant:
+// The refresh marker is an empty record whose only purpose is its version. No refresh has a condition on
+// it, so refreshes of different nodes never conflict.
 //
-//   - A derivation reads every record and writes a new head, which it computes to be true. It commits only
-//     if the head and the refresh marker are as it read them. Every commit writes one of the two, so no
-//     report has changed in between.
-//   - A refresh replaces reports and writes the refresh marker, but leaves the head. It commits only if
-//     the head and those reports are as it read them. A new report must say the same as the old one, and
-//     be fresh at the same instants of steady. So a derivation at such an instant cannot tell them apart.
+// For example, take the default FreshFor of 300 s, so that a report is fresh from 300 s before its time
+// until 300 s after it. A derivation runs at t, when the oldest report is 15 s old:
 //
-// The argument assumes nothing about clocks. Skew can cause extra derivations, but no wrong generation.
-// Refreshes of different nodes never conflict, since none has a condition on the marker.
+//	t−30s    t                                     t+270s   t+285s
+//	  |------|---------------------------------------|--------|
+//	  |<----------------------- steady ---------------------->|
+//	  |<---- an unchanged report is a refresh ------>|
+//
+// Steady begins 30 s before t, for the sake of a controller whose clock is behind, and ends when the oldest
+// report expires. A report made after t+270s is not yet fresh at t−30s, unlike the one that it replaces. So
+// it causes the next derivation.
+//
+// The argument assumes nothing about clocks: skew can cause extra derivations, but no wrong generation. A
+// target set itself always comes from a derivation; a refresh gives out only the generation's number.
 type head struct {
 	generation Generation
 	steady     interval
@@ -35,12 +47,12 @@ type head struct {
 // allowsRefresh reports whether next may replace a node's state at now without a derivation.
 func (h *head) allowsRefresh(old, next *storedNode, now, freshFor contract.Millis) bool {
 	return h.freshFor == freshFor &&
-		h.steady.contains(h.generation.clock(now)) &&
-		next.saysSame(old) &&
+		h.steady.contains(h.generation.derivationTime(now)) &&
+		next.sameContent(old) &&
 		next.freshness(freshFor).intersect(h.steady) == old.freshness(freshFor).intersect(h.steady)
 }
 
-// maxLookBack bounds the extra derivations that newHead makes.
+// maxLookBack is how many expiries newHead looks back across. Each costs a derivation in memory.
 const maxLookBack = 4
 
 // newHead returns the head that records a derivation.
@@ -49,8 +61,8 @@ func newHead(d *derivation) *head {
 	// FreshFor allows for less skew.
 	earliest := d.t - min(millis(contract.MaxFutureSkew), d.freshFor/4)
 
-	// A recent expiry that left the set as it was need not end steady. If it did, controllers whose clocks
-	// are on either side of it would replace each other's heads until both had passed it.
+	// Extend steady back across recent expiries that did not change the set. Otherwise two controllers whose
+	// clocks are on either side of an expiry would replace each other's heads until both had passed it.
 	steady, view := d.unchanged(), d.clusterView
 	view.previous = d.generation
 	for i := 0; i < maxLookBack && steady.from > earliest; i++ {
@@ -80,7 +92,7 @@ func (d *derivation) unchanged() interval {
 	return around
 }
 
-// interval is the instants from one up to, but not including, another.
+// interval is the half-open range of time [from, until).
 type interval struct{ from, until contract.Millis }
 
 func always() interval { return interval{-contract.MaxInteger, contract.MaxInteger} }

@@ -172,16 +172,16 @@ func TestRefreshDefeatsTheDerivationThatMissedIt(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			var steady, odd clock
 			store, seen := newSpy(), manager(t, "m1", listed("m1"))
-			refresher := newController(t, controller.Config{Store: store.Store, Now: steady.now})
-			deriver := newController(t, controller.Config{Store: store, Now: odd.now})
+			refresher := newController(t, controller.Config{Store: store.Store, Now: steady.Now})
+			deriver := newController(t, controller.Config{Store: store, Now: odd.Now})
 			// The generation begins a minute before the epoch, and the last full derivation is at the epoch.
-			steady.advance(-time.Minute)
+			steady.Advance(-time.Minute)
 			accept(t, refresher, node("n1"), seen.Stamped("earlier", 1, steady.millis()))
-			steady.advance(time.Minute)
+			steady.Advance(time.Minute)
 			accept(t, refresher, node("n1"), seen.Stamped("s", 1, epoch))
 			accept(t, refresher, node("n3"), worker("w3").Stamped("s", 1, epoch))
-			steady.advance(tc.refreshAt)
-			odd.advance(tc.deriveAt)
+			steady.Advance(tc.refreshAt)
+			odd.Advance(tc.deriveAt)
 			store.before = func(ctx context.Context, call string) (err error) {
 				if call == "commit" {
 					_, err = refresher.SubmitObservationV2(ctx, node("n1"), seen.Stamped("s", 2, steady.millis()))
@@ -242,11 +242,11 @@ func TestSteadyStateRarelyReadsTheCluster(t *testing.T) {
 func TestAnotherFreshForDerivesInFull(t *testing.T) {
 	var at clock
 	store := controller.NewMemoryStore()
-	long := newController(t, controller.Config{Store: store, Now: at.now})
+	long := newController(t, controller.Config{Store: store, Now: at.Now})
 	accept(t, long, node("n1"), manager(t, "m1", listed("m1")).Stamped("s", 1, epoch))
 	accept(t, long, node("n2"), worker("w1").Stamped("s", 1, epoch))
-	at.advance(time.Minute)
-	short := newController(t, controller.Config{Store: store, Now: at.now, FreshFor: time.Minute})
+	at.Advance(time.Minute)
+	short := newController(t, controller.Config{Store: store, Now: at.Now, FreshFor: time.Minute})
 	receipt := accept(t, short, node("n2"), worker("w1").Stamped("s", 2, at.millis()))
 	require.EqualValues(t, 2, receipt.TargetGenerationAtAcceptance, "the manager's report has expired")
 }

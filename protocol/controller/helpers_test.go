@@ -11,16 +11,15 @@ import (
 	"github.com/swarmpact/swarmpact/contract"
 	"github.com/swarmpact/swarmpact/digest"
 	"github.com/swarmpact/swarmpact/protocol/controller"
+	"github.com/swarmpact/swarmpact/protocol/controller/controllertest"
 )
 
+// epoch is where a controllertest.Clock starts.
 const epoch contract.Millis = 1_800_000_000_000
 
-// clock stands at the epoch until it is moved.
-type clock struct{ offset atomic.Int64 }
+type clock struct{ controllertest.Clock }
 
-func (c *clock) millis() contract.Millis { return epoch + contract.Millis(c.offset.Load()) }
-func (c *clock) now() time.Time          { return c.millis().Time() }
-func (c *clock) advance(d time.Duration) { c.offset.Add(d.Milliseconds()) }
+func (c *clock) millis() contract.Millis { return contract.MillisOf(c.Now()) }
 
 // spy is a store that counts calls, and lets a test delay or fail them.
 type spy struct {

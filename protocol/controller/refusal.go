@@ -12,13 +12,13 @@ const retryAfter = "1"
 
 // Refusal describes an HTTP request that got an error status. It never holds a token.
 type Refusal struct {
-	// Status is the answer's, such as 400.
+	// Status is the response's status code, such as 400.
 	Status int
 
-	// Path is the endpoint. It is empty for status 404, since an unknown path is the sender's own text.
+	// Path is the endpoint. It is empty for status 404, because an unknown path could contain anything, even a token.
 	Path string
 
-	// RemoteAddr is the request's.
+	// RemoteAddr is the sender's network address, as in http.Request.
 	RemoteAddr string
 
 	// Err is the cause. For an invalid document it wraps the validate.Problems.

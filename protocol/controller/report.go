@@ -6,18 +6,18 @@ import (
 	"github.com/swarmpact/swarmpact/validate"
 )
 
-// Report is what acceptance and derivation need of a valid observation, V1 or V2.
+// Report holds the parts of a valid observation, V1 or V2, that acceptance and derivation use.
 type Report struct {
-	// SchemaVersion is 1 or 2. It is 0 in a report that was stored in format 1.
+	// SchemaVersion is the observation's schema version, 1 or 2. It is 0 in a report that the first release stored.
 	SchemaVersion int `json:"schemaVersion,omitempty"`
 
 	// SessionID is the observation's ReporterSessionID.
 	SessionID string `json:"sessionId"`
 
-	// Sequence is its ObservationSequence.
+	// Sequence is the observation's ObservationSequence.
 	Sequence int64 `json:"sequence"`
 
-	// ObservedAt is when it was made, by the agent's clock.
+	// ObservedAt is when the observation was made, by the agent's clock.
 	ObservedAt contract.Millis `json:"observedAt"`
 
 	// Digest covers the whole observation, its schema version included.
@@ -83,15 +83,15 @@ func (r *Report) vote() contract.Digest {
 	return r.Snapshot.SnapshotDigest
 }
 
-// NodeState is what a controller keeps of one node. The zero value is a node that has never reported.
+// NodeState is what a controller stores for one node. The zero value is a node that has never reported.
 type NodeState struct {
-	// Report is the last accepted one. Its session is the node's current session.
+	// Report is the last accepted report. Its session is the node's current session.
 	Report Report `json:"report"`
 
-	// AcceptedAt is when it was accepted, by the controller's clock.
+	// AcceptedAt is when the report was accepted, by the controller's clock.
 	AcceptedAt contract.Millis `json:"acceptedAt"`
 
-	// Generation is the one in its receipt.
+	// Generation is the target set's generation in the report's receipt.
 	Generation int64 `json:"generation"`
 
 	// RetiredSessionIDs holds the 32 most recently retired sessions, oldest first.
@@ -117,8 +117,8 @@ func (n *storedNode) state() NodeState {
 	return n.NodeState
 }
 
-// saysSame reports whether a derivation can tell the two apart only by their times.
-func (n *storedNode) saysSame(other *storedNode) bool {
+// sameContent reports whether the two reports differ, as far as a derivation is concerned, only in their times.
+func (n *storedNode) sameContent(other *storedNode) bool {
 	return n.Report.State == other.Report.State && n.Report.SwarmClusterID == other.Report.SwarmClusterID &&
 		n.Report.SwarmNodeID == other.Report.SwarmNodeID && n.vote == other.vote
 }

@@ -71,7 +71,7 @@ func TestSampleReadsNoResultText(t *testing.T) {
 	d.enqueue("pending")
 	metered.bytes.Store(0)
 	require.Equal(t, []string{"pending"}, d.offered())
-	d.advance(7 * time.Hour)
+	d.Advance(7 * time.Hour)
 	require.Empty(t, d.offered(), "all are overdue")
 	require.Less(t, metered.bytes.Load(), int64(len(text)))
 }

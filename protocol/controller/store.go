@@ -5,12 +5,12 @@ import "context"
 // Store keeps versioned records for a [Controller], and need not understand them. Records are grouped in
 // partitions, and each call is for one partition. Partition names and keys are 1 to 512 printable ASCII characters.
 //
-// Each call must be atomic, must see every commit that returned before it began, and must be safe beside
-// any other. Neither side changes a Value once it has been handed over, so neither need copy it.
+// Each call must be atomic, must see every commit that returned before it began, and must be safe for
+// concurrent use. Neither side changes a Value once it has been handed over, so neither need copy it.
 // Package storetest checks all this.
 //
-// A controller batches its calls, so one can name thousands of keys. A call should return when its context
-// ends. A panic fails the controller's calls that needed it, and nothing else.
+// A controller batches its calls, so one call can name thousands of keys. A call should return when its
+// context ends. If it panics, the controller recovers, and only the requests that were waiting for it fail.
 type Store interface {
 	// Get returns one record for each key, in order. An absent one has its Key and version 0.
 	Get(ctx context.Context, partition string, keys []string) ([]Record, error)
@@ -19,7 +19,8 @@ type Store interface {
 	List(ctx context.Context, partition string) ([]Record, error)
 
 	// Commit makes all of a transaction's changes if all its conditions hold. Otherwise it makes none
-	// and returns [ErrConflict]. After any other error it has made all of them or none.
+	// and returns [ErrConflict]. After any other error it has made all of them or none. It must never
+	// return ErrConflict for a transaction that it made, as a retry after a lost reply could.
 	Commit(ctx context.Context, partition string, tx Transaction) error
 }
 
@@ -53,6 +54,6 @@ type Condition struct {
 	// Key names the record.
 	Key string
 
-	// Version is the one that it must have. 0 means that it must be absent.
+	// Version is the version that the record must have. 0 means that it must be absent.
 	Version int64
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/swarmpact/swarmpact/contract"
 )
 
-// ObservationOutcome is how an observation was answered.
+// ObservationOutcome tells [Config.OnObservation] how an observation was answered.
 type ObservationOutcome struct {
 	// Report is the observation.
 	Report Report
@@ -22,17 +22,17 @@ type ObservationOutcome struct {
 	// At is when it was rejected, or first accepted.
 	At contract.Millis
 
-	// Generation is the target set's at that acceptance. It is 0 for a rejection.
+	// Generation is the target set's generation in the receipt. It is 0 for a rejection.
 	Generation int64
 
 	// ClockOffset is Report.ObservedAt minus At: how far the node's clock is ahead of the controller's,
 	// less the time that the report took to arrive. It is negative for a slow clock. A report that is
-	// [Config.FreshFor] or more behind can be accepted, but never counts.
+	// [Config.FreshFor] or more behind can be accepted, but is never fresh.
 	ClockOffset time.Duration
 }
 
-// SubmitObservationV2 accepts or rejects a node's observation, and returns the receipt. An accepted one is
-// in the store by then. A rejection is a receipt too, not an error.
+// SubmitObservationV2 accepts or rejects a node's observation, and returns the receipt. An accepted
+// observation is stored before the call returns. A rejection is a receipt too, not an error.
 func (c *Controller) SubmitObservationV2(ctx context.Context, id Identity, observation contract.ObservationV2) (contract.ObservationV2Response, error) {
 	report, err := NewReport(observation)
 	if err != nil {
@@ -45,7 +45,7 @@ func (c *Controller) SubmitObservationV2(ctx context.Context, id Identity, obser
 	return outcome.receipt(contract.ObservationV2Request{NodeID: id.NodeID, Observation: observation}), nil
 }
 
-// SubmitObservationV1 is [Controller.SubmitObservationV2] for the earlier form. A node's V1 and V2
+// SubmitObservationV1 is [Controller.SubmitObservationV2] for schema version 1. A node's V1 and V2
 // observations share its sessions.
 func (c *Controller) SubmitObservationV1(ctx context.Context, id Identity, observation contract.ObservationV1) (contract.ObservationV1Response, error) {
 	report, err := NewReport(observation)

@@ -14,9 +14,9 @@ type tally struct {
 	swarms  map[string]bool
 	ballots map[contract.Digest]*ballot
 
-	// unreadable is set when a report votes for a damaged snapshot. That might be the agreed one, or the
+	// snapshotErr is set when a report votes for a damaged snapshot. That might be the agreed one, or the
 	// other half of a split swarm, so nothing is agreed.
-	unreadable error
+	snapshotErr error
 }
 
 type member struct {
@@ -61,7 +61,7 @@ func (y *tally) add(v *clusterView, m member, n *storedNode) {
 		return
 	}
 	if err := v.damagedSnapshots[n.vote]; err != nil {
-		y.unreadable = err
+		y.snapshotErr = err
 		return
 	}
 	b := y.ballots[n.vote]
@@ -76,7 +76,7 @@ func (y *tally) conflicted() bool { return y.sharedID || len(y.swarms) > 1 }
 
 // agreed returns the one ballot with a majority. It is nil if there is none, or several.
 func (y *tally) agreed() *ballot {
-	if y.unreadable != nil {
+	if y.snapshotErr != nil {
 		return nil
 	}
 	var found *ballot

@@ -9,10 +9,10 @@ import (
 // prevent that, a batch that loses takes the turn: it writes the turn record, and while that exists other
 // controllers do not commit. Its own commit deletes the record.
 //
-// The turn only makes commits fair. They are correct without it, so another batch may simply take it over
-// from a holder that is slow or has died. Waits go by the process's monotonic clock, so skew does not matter.
+// The turn is a lease, and serves only fairness. Commits are correct without it, so another batch may take it
+// over from a holder that is slow or has died. Waits use the monotonic clock, so skew does not matter.
 const (
-	// A holder asks for four times its longest attempt, within these bounds.
+	// A turn lasts four times the holder's longest attempt, within these bounds.
 	minTurn = time.Second
 	maxTurn = 5 * time.Second
 
@@ -20,13 +20,13 @@ const (
 	minTurnPoll = time.Millisecond
 	maxTurnPoll = 16 * time.Millisecond
 
-	// refreshLosses is how often a refresh loses before it takes the turn. If it did so at once, each turn
-	// would make the other controller's next refresh take one too, and so on forever.
-	refreshLosses = 3
+	// lossesBeforeTurn is how often a refresh loses before it takes the turn. If it did so at once, each
+	// turn would make the other controller's next refresh take one too, and so on forever.
+	lossesBeforeTurn = 3
 
-	// politeLosses is how often a batch loses before it takes the turn even if another has just done so.
-	// Otherwise the controller nearest to the store would always get it first.
-	politeLosses = 5
+	// lossesBeforeTakeover is how often a batch loses before it takes the turn even if another has just done
+	// so. Otherwise the controller nearest to the store would always get it first.
+	lossesBeforeTakeover = 5
 )
 
 // mustWait reports whether another batch had the turn when s was read.
@@ -37,12 +37,12 @@ func (b *batch) mustWait(s *clusterRecords) bool {
 // awaitTurn prepares the next attempt after a loss. It returns ErrConflict if another batch got the turn first.
 func (b *batch) awaitTurn(ctx context.Context) error {
 	current, overdue, err := b.waitWhileTaken(ctx)
-	if err != nil || !overdue && !b.mustDerive && b.losses < refreshLosses {
+	if err != nil || !overdue && !b.mustDerive && b.losses < lossesBeforeTurn {
 		return err
 	}
 	record := turnRecord(min(max(4*b.longest, minTurn), maxTurn))
 	tx := Transaction{Puts: []Record{record}}
-	if b.losses < politeLosses {
+	if b.losses < lossesBeforeTakeover {
 		tx.Conditions = []Condition{{turnKey, current}}
 	}
 	if err := b.store.commit(ctx, b.partition, tx); err != nil {

@@ -8,10 +8,10 @@ import (
 	"github.com/swarmpact/swarmpact/contract"
 )
 
-// Watch yields a cluster's current target set, and then each new generation: at once when this controller
-// causes it or a report expires, and within a second when another controller on the same store causes it.
-// About halfway to a ready set's FreshUntil it yields the same generation again, derived anew. So a watcher
-// of a healthy cluster always holds a fresh set.
+// Watch yields a cluster's current target set, and then each new generation. A change arrives at once if this
+// controller made it or a report expired, and within a second if another controller on the same store made it.
+// About halfway to a ready set's FreshUntil, Watch yields the same generation again with its current FreshUntil,
+// so a watcher of a healthy cluster always holds a fresh set.
 //
 // A slow watcher skips to the latest set and delays nobody. Each set is the watcher's own copy. All watchers
 // of a cluster share one small read of the store every half second.
@@ -29,8 +29,8 @@ func (c *Controller) Watch(ctx context.Context, clusterID string) iter.Seq2[cont
 		defer unsubscribe()
 		defer context.AfterFunc(ctx, unsubscribe)() // the loop's body may be blocked
 
-		f.poll(ctx) // the feed's set may be half a second old
-		var last news
+		f.poll(ctx) // so that the first set is current, not half a second old
+		var last feedState
 		if first := f.latest(); first.err != nil {
 			last.sets = first.sets // a set from before the error is not the current one
 		}
@@ -46,7 +46,7 @@ func (c *Controller) Watch(ctx context.Context, clusterID string) iter.Seq2[cont
 				}
 			default:
 				select {
-				case <-n.outdated:
+				case <-n.changed:
 				case <-ctx.Done():
 				}
 			}
@@ -73,7 +73,8 @@ func (c *Controller) subscribe(ctx context.Context, clusterID string) (f *feed, 
 	})
 }
 
-// notifyWatchers passes on a derivation whose generation may be handed out. stored is the store's generation.
+// notifyWatchers gives a finished derivation to the cluster's feed, if there is one. stored is the generation
+// in the store, which differs from d's only for a cluster that nobody has reported to.
 func (c *Controller) notifyWatchers(d *derivation, stored Generation) {
 	c.mu.Lock()
 	f := c.feeds[d.clusterID]

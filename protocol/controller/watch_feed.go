@@ -23,27 +23,27 @@ type feed struct {
 	subscribers int // guarded by c.mu
 
 	mu    sync.Mutex
-	news  news
-	hold  interval    // while the watchers' set need not be renewed
-	timer *time.Timer // fires at the end of quiet
+	state feedState
+	keep  interval    // while it lasts, the watchers' set need not be renewed
+	timer *time.Timer // fires at the end of idle
 
 	// These describe the last derivation.
 	derivedAt          contract.Millis
 	generation, stored Generation
-	quiet              interval // the part of hold in which no report expires
+	idle               interval // the part of keep in which no report expires, so no derivation is needed
 }
 
-// news is the latest that a feed has for its watchers.
-type news struct {
+// feedState is the latest set and error of a feed. A watcher compares the counts with those that it last saw.
+type feedState struct {
 	set        contract.TargetSet // shared, so read-only
 	err        error              // not nil if it came after the set
 	sets, errs int64              // how many of each there have been
-	outdated   chan struct{}      // closed when there is later news
+	changed    chan struct{}      // closed when the state changes
 }
 
 // startFeed keeps the values of ctx, but not its deadline.
 func startFeed(ctx context.Context, c *Controller, clusterID string) *feed {
-	f := &feed{c: c, clusterID: clusterID, news: news{outdated: make(chan struct{})}, timer: time.NewTimer(pollInterval)}
+	f := &feed{c: c, clusterID: clusterID, state: feedState{changed: make(chan struct{})}, timer: time.NewTimer(pollInterval)}
 	f.timer.Stop()
 	ctx, f.stop = context.WithCancel(context.WithoutCancel(ctx))
 	go f.run(ctx)
@@ -94,36 +94,39 @@ func (f *feed) readHead(ctx context.Context) (*head, error) {
 	return h, inPartition(partition, err)
 }
 
+// needsDerivation reports whether the last read failed, the stored generation has changed, or time has passed
+// a point at which the set may change or must be renewed.
 func (f *feed) needsDerivation(h *head) bool {
 	now := contract.MillisOf(f.c.cfg.Now())
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	t := f.generation.clock(now)
-	return f.news.err != nil || h.generation != f.stored || !f.quiet.contains(t) ||
+	t := f.generation.derivationTime(now)
+	return f.state.err != nil || h.generation != f.stored || !f.idle.contains(t) ||
 		f.derivedAt < h.steady.until && h.steady.until <= t // another controller may have accepted a report that expires sooner
 }
 
+// update publishes a derivation's set, unless the watchers hold one that is as good, and schedules the next.
 func (f *feed) update(d *derivation, stored Generation) {
 	unchanged, now := d.unchanged(), f.c.cfg.Now()
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if d.unreadable != nil {
-		f.publishError(inPartition(clusterPartition(f.clusterID), d.unreadable))
+	if d.snapshotErr != nil {
+		f.publishError(inPartition(clusterPartition(f.clusterID), d.snapshotErr))
 		return
 	}
-	if f.news.err != nil || d.generation != f.generation || !f.hold.contains(d.t) || d.set.FreshUntil < f.news.set.FreshUntil {
-		f.hold = holdInterval(d)
-		f.news.set, f.news.err = d.set, nil
-		f.news.sets++
+	if f.state.err != nil || d.generation != f.generation || !f.keep.contains(d.t) || d.set.FreshUntil < f.state.set.FreshUntil {
+		f.keep = keepInterval(d)
+		f.state.set, f.state.err = d.set, nil
+		f.state.sets++
 		f.wakeWatchers()
 	}
-	f.derivedAt, f.generation, f.stored, f.quiet = d.t, d.generation, stored, unchanged.intersect(f.hold)
-	f.timer.Reset(max(f.quiet.until.Time().Sub(now), time.Millisecond))
+	f.derivedAt, f.generation, f.stored, f.idle = d.t, d.generation, stored, unchanged.intersect(f.keep)
+	f.timer.Reset(max(f.idle.until.Time().Sub(now), time.Millisecond))
 }
 
-// holdInterval returns how long watchers can keep a set: half of the time until it goes stale. That halves
-// again and again while a node is silent, so it has a lower bound.
-func holdInterval(d *derivation) interval {
+// keepInterval returns how long watchers can keep a set: half of the time until it goes stale. While a
+// node is silent that time halves with every renewal, so it has a lower bound.
+func keepInterval(d *derivation) interval {
 	if d.set.State != contract.TargetSetStateReady {
 		return always()
 	}
@@ -132,18 +135,18 @@ func holdInterval(d *derivation) interval {
 }
 
 func (f *feed) publishError(err error) {
-	f.news.err = err
-	f.news.errs++
+	f.state.err = err
+	f.state.errs++
 	f.wakeWatchers()
 }
 
 func (f *feed) wakeWatchers() {
-	close(f.news.outdated)
-	f.news.outdated = make(chan struct{})
+	close(f.state.changed)
+	f.state.changed = make(chan struct{})
 }
 
-func (f *feed) latest() news {
+func (f *feed) latest() feedState {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return f.news
+	return f.state
 }

@@ -125,7 +125,7 @@ func (s *Store) Commit(ctx context.Context, partition string, tx controller.Tran
 }
 
 // write is the writer goroutine. The commits that arrive during one sync make up the next batch, so a lone
-// commit never waits for company.
+// commit is not delayed.
 func (s *Store) write() {
 	for {
 		select {

@@ -7,7 +7,7 @@ import (
 
 const clockStart = 1_800_000_000 // in Unix seconds
 
-// Clock stands still until it is moved. The zero Clock stands at 08:00 UTC on 15 January 2027. It is safe
+// Clock is a fake clock that moves only when it is told to. The zero Clock shows 08:00 UTC on 15 January 2027. It is safe
 // for concurrent use.
 type Clock struct{ elapsed atomic.Int64 }
 

@@ -15,7 +15,7 @@ import (
 type Node struct {
 	controller.Identity
 
-	// Token is the one that [Fleet.Tokens] admits.
+	// Token is the node's token, which [Fleet.Tokens] accepts.
 	Token contract.Secret
 
 	// SwarmNodeID is Docker's id for the node.
@@ -70,8 +70,8 @@ func (n *Node) observe() contract.ObservationV2 {
 	return contract.NewObservationV2Unknown(contract.UnknownReasonQueryFailed)
 }
 
-// Next returns what the node sees as the next observation of its session. It has the fleet's time, or
-// 1 ms more than the last one if the clock has not moved past that.
+// Next returns what the node sees as the next observation of its session. Its time is the fleet's, or
+// 1 ms after the previous observation's if the clock has not moved past that.
 func (n *Node) Next() contract.ObservationV2 {
 	now := contract.MillisOf(n.fleet.cfg.Now())
 	n.fleet.mu.Lock()

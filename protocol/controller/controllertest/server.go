@@ -27,7 +27,7 @@ type Server struct {
 	// URL is the base URL to give to agents.
 	URL string
 
-	// Controller is the one that answers.
+	// Controller is the controller that handles the requests.
 	Controller *controller.Controller
 
 	server  *httptest.Server
@@ -46,7 +46,7 @@ type Request struct {
 	// Body is as much of the request's body as was read. It includes the token.
 	Body []byte
 
-	// Status is the answer's. It is 0 if [Server.DropNext] dropped the answer.
+	// Status is the response's status code. It is 0 if [Server.DropNext] dropped the answer.
 	Status int
 
 	// Reply is the answer's body, even if it was dropped.
@@ -81,8 +81,8 @@ func NewServer(fleet *Fleet, cfg ServerConfig) *Server {
 // Close stops the server, and waits for the requests that it is answering.
 func (s *Server) Close() { s.server.Close() }
 
-// Requests returns the requests so far, in the order in which they were answered. A request is there before
-// its sender has the answer.
+// Requests returns the requests so far, in the order in which they were answered. A request is recorded
+// before its sender gets the answer.
 func (s *Server) Requests() []Request {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -90,7 +90,7 @@ func (s *Server) Requests() []Request {
 }
 
 // FailNext answers the next n requests for a path with an error status, from 400 to 599, and keeps them from
-// the controller. The empty path matches every request. Calls of FailNext and DropNext take effect in turn.
+// the controller. The empty path matches every request. Calls of FailNext and DropNext take effect in order.
 func (s *Server) FailNext(path string, n, status int) {
 	if status < 400 || status > 599 {
 		panic(fmt.Sprintf("controllertest: %d is not an error status", status))

@@ -15,8 +15,8 @@ const defaultPrefix = "swarmpact:controller"
 
 // Config sets up a [Store].
 type Config struct {
-	// Prefix and a colon begin every key. The default is "swarmpact:controller". Controllers share their
-	// state when they have the same one. A hash tag in it puts all state on one master of a cluster.
+	// Prefix is put before every key, with a colon. The default is "swarmpact:controller". Controllers with the
+	// same prefix share their state. A hash tag in it puts all state on one master of a cluster.
 	Prefix string
 }
 
