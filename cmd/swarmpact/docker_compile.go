@@ -87,7 +87,13 @@ func readResolved(cmd *cobra.Command, name string) (resolved swarmspec.Resolved,
 	}
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()
-	if err = decoder.Decode(&resolved); err == nil && !json.Valid(data) {
+	err = decoder.Decode(&resolved)
+	switch syntax, isSyntax := errors.AsType[*json.SyntaxError](err); {
+	case isSyntax:
+		err = fmt.Errorf("line %d: %w", 1+bytes.Count(data[:max(syntax.Offset-1, 0)], []byte("\n")), err)
+	case errors.Is(err, io.EOF):
+		err = errors.New("it is empty")
+	case err == nil && !json.Valid(data):
 		err = errors.New("more follows the object")
 	}
 	if err != nil {

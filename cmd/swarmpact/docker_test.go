@@ -184,10 +184,11 @@ func TestCompileFromFiles(t *testing.T) {
 	assert.Equal(t, result{exitInvalid, "", "standard input: $.name: must be a string (type)\n" +
 		"standard input: $.networks[0]: must name a network of the swarm (consistency)\n"}, r)
 
-	for _, wrong := range []string{webDescriptor, "{}{}", ""} {
+	for wrong, cause := range map[string]string{webDescriptor: `"name"`, "{}{}": "more follows", "\n": "it is empty", "{\n\"networks\":{},\n}": "line 3"} {
 		r = tool(t, wrong, "compile", save(t, "web.json", webDescriptor), "--resolved", "-")
 		assert.Equal(t, exitInvalid, r.status)
 		assert.Contains(t, r.stderr, "standard input is not an object of image")
+		assert.Contains(t, r.stderr, cause)
 	}
 }
 
