@@ -14,6 +14,8 @@ var testdata embed.FS
 //	schemas/   a JSON Schema for each kind of document
 //	captures/  answers of a real Docker Swarm, one folder a scenario
 //	registry/  the worker registry's golden scenarios
+//
+// The file openapi.json describes the controller's endpoints in OpenAPI 3.1.
 func Testdata() fs.FS {
 	sub, _ := fs.Sub(testdata, "testdata") // it fails only for an invalid name
 	return sub
