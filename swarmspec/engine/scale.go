@@ -25,6 +25,9 @@ type ScaleOptions struct {
 // read back. It does not wait for tasks: follow it with [Engine.WaitRunning], and use [Engine.Stop] to prove
 // that none runs.
 //
+// If the service has no restarts, Swarm does not replace a task that is still stopping when the service is scaled
+// up. So scale such a service down with Stop, which waits for its tasks, before you scale it up again.
+//
 // The error is [ErrPrecondition] if the service is not replicated, does not match options, or would lose a field
 // (see "Updates" in the package documentation). A race with another writer gives [ErrConflict], and is never
 // retried.
@@ -63,7 +66,16 @@ func (e *Engine) scale(ctx context.Context, service string, replicas int64, opti
 	spec.Mode.Replicated.Replicas = new(uint64(replicas))
 
 	// The update can make Swarm delete tasks that still run, so they must be remembered first.
-	if _, err := e.rememberStopping(ctx, found.ID); err != nil {
+	tasks, err := e.rememberStopping(ctx, found.ID)
+	if replicas > replicasOf(found.Spec.Mode) {
+		// Swarm counts a task that it will not restart as a replica, even one that it is about to delete, and
+		// does not count again after the deletion. The service would stay one replica short.
+		for deadline := time.Now().Add(deletionTimeout); err == nil && slices.ContainsFunc(tasks, awaitsDeletion) && time.Now().Before(deadline); {
+			sleep(ctx, 50*time.Millisecond)
+			tasks, err = e.rememberStopping(ctx, found.ID)
+		}
+	}
+	if err != nil {
 		return found, err
 	}
 	if err := e.update(ctx, found, spec, ""); err != nil || replicas > 0 {
@@ -77,6 +89,14 @@ func (e *Engine) scale(ctx context.Context, service string, replicas int64, opti
 		sleep(ctx, 20*time.Millisecond)
 	}
 	return found, nil
+}
+
+// deletionTimeout bounds the wait for Swarm to delete tasks, which it does in batches every 250 ms.
+const deletionTimeout = 5 * time.Second
+
+// awaitsDeletion reports whether Swarm will delete a task without waiting for its node.
+func awaitsDeletion(task swarmspec.Task) bool {
+	return task.DesiredState == swarm.TaskStateRemove && (task.NodeID == "" || task.Evicted() || hasStopped(task))
 }
 
 // rememberStopping lists a service's tasks, and remembers those that are evicted or were told to stop.
