@@ -3,6 +3,7 @@ package registry
 import (
 	"context"
 	"math/rand/v2"
+	"runtime"
 	"time"
 )
 
@@ -70,7 +71,10 @@ func (r *Registry) hedge(ctx context.Context, field string, attempts []attempt) 
 			if started > 0 {
 				r.avoid(attempts[started-1])
 			}
-			go func(a attempt) { results <- r.try(ctx, field, a) }(attempts[started])
+			go func(a attempt) {
+				growStack()
+				results <- r.try(ctx, field, a)
+			}(attempts[started])
 			started++
 			timer.Reset(delay)
 		}
@@ -85,6 +89,16 @@ func (r *Registry) hedge(ctx context.Context, field string, attempts []attempt) 
 			return nil, onBucket(ScriptLookup, attempts[0].bucket).failure(ctx.Err())
 		}
 	}
+}
+
+// growStack takes a new goroutine's stack to the size that a call of go-redis
+// needs. Doing that at once, while the stack is nearly empty, saves the runtime
+// from copying it several times in each look-up.
+//
+//go:noinline
+func growStack() {
+	var frame [12 << 10]byte
+	runtime.KeepAlive(&frame)
 }
 
 // avoid keeps look-ups from starting at a bucket that failed or was slow, for as
