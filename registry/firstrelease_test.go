@@ -102,16 +102,7 @@ func TestBothReleasesShareALargeBucket(t *testing.T) {
 	current.seed(300, 10, "/many")
 
 	sessions, ids := current.registerLongList(releases...)
-	for _, sweeper := range releases {
-		current.advance(2 * lease)
-		for _, session := range sessions {
-			require.NoError(t, session.Heartbeat(ctx))
-		}
-		// The first release closes without deleting the flag, which must not hide a successor.
-		last := worker(ids[len(ids)-1], "blue", 1, "/a")
-		require.NoError(t, must(first.Register(ctx, last)).Close(ctx))
-		require.Contains(t, current.hash(0, "ns_workers"), "h/a "+last.SessionID)
-		must(current.Register(ctx, last))
+	sweepAndLookUp := func(sweeper *registry.Registry) {
 		require.NoError(t, sweeper.Sweep(ctx))
 		for _, gateway := range releases {
 			for bucket := range 3 {
@@ -119,6 +110,21 @@ func TestBothReleasesShareALargeBucket(t *testing.T) {
 			}
 		}
 	}
+	for _, sweeper := range releases {
+		current.wait(lease/3, sessions...)
+		// The first release closes without deleting the flag, which must not hide a successor.
+		last := worker(ids[len(ids)-1], "blue", 1, "/a")
+		require.NoError(t, must(first.Register(ctx, last)).Close(ctx))
+		require.Contains(t, current.hash(0, "ns_workers"), "h/a "+last.SessionID)
+		must(current.Register(ctx, last))
+		sweepAndLookUp(sweeper)
+	}
+
+	// No register comes now: one of the first release would sweep the bucket itself.
+	current.advance(3 * lease)
+	current.wait(lease/3, sessions...)
+	require.Len(t, current.hash(0, "workers"), 300+len(ids))
+	sweepAndLookUp(current.Registry)
 	require.Len(t, current.hash(0, "workers"), len(ids))
 }
 
