@@ -9,9 +9,10 @@ import (
 // Backend runs the registry's scripts. [NewMemoryBackend] and the redisbackend
 // package provide one; wrap either to add metrics or to inject faults.
 //
-// A backend returns an error for a script that it does not know. Without
-// [ScriptTime], a registry uses the local clock. Without [ScriptSize], it needs
-// neither [ScriptScan] nor [ScriptPrune], and sweeps each bucket in one call.
+// For a script that it does not know, a backend must fail that one call and run
+// the rest of the batch. If it lacks [ScriptTime], the registry uses the local
+// clock. If it lacks [ScriptSize], the registry sweeps each bucket in one call,
+// and uses neither [ScriptScan] nor [ScriptPrune].
 type Backend interface {
 	// Run returns one result for each call, in the same order. Each call is
 	// atomic, but the batch is not: its calls may run in any order or at once,
@@ -38,12 +39,12 @@ type Result struct {
 	// Reply is the script's list of strings. A single string is a list of one.
 	Reply []string
 
-	// Err is the script's refusal, or the reason why no reply came.
+	// Err is the error that the script returned, or the reason why no reply came.
 	Err error
 }
 
-// Script names a script. The head of its Lua file, in the redisbackend package,
-// gives its keys, arguments and reply.
+// Script names a script. The comment at the top of its Lua file, in the
+// redisbackend package, gives its keys, arguments and reply.
 type Script string
 
 // The scripts. A later release may add more.

@@ -10,11 +10,11 @@ import (
 
 // ClientInfo is what the registry knows of a client, apart from its workers.
 type ClientInfo struct {
-	// Metadata is that of the client's latest registration, or nil.
+	// Metadata is the metadata of the client's latest registration, or nil.
 	Metadata json.RawMessage `json:"metadata,omitempty"`
 
 	// Draining is true from [Registry.Drain] until [Registry.Undrain], or until
-	// a sweep finds the client gone.
+	// a sweep finds that the client has no workers left.
 	Draining bool `json:"draining"`
 
 	// DrainAt is when the drain was set. It is zero without one.
@@ -44,7 +44,7 @@ func (r *Registry) Drain(ctx context.Context, clientID string, grace time.Durati
 	return r.setDrain(ctx, clientID, now, format.Digits(now+grace.Milliseconds()))
 }
 
-// Undrain takes back a client's drain, if it has one. Sessions that have not
+// Undrain cancels a client's drain, if it has one. Sessions that have not
 // ended serve again from their next heartbeat.
 func (r *Registry) Undrain(ctx context.Context, clientID string) error {
 	if err := checkClientID(clientID); err != nil {

@@ -45,10 +45,10 @@ func (b Binding) describe() string {
 	return fmt.Sprintf("%s%s is bound to %s at epoch %d", b.Hostname, b.Namespace, b.Env, b.Epoch)
 }
 
-// ConflictError reports a registration that was refused as a whole, because
-// another env holds one of its namespaces at an equal or higher epoch.
+// ConflictError reports a registration that was refused because another env holds
+// one of its namespaces at an equal or higher epoch. None of its namespaces was bound.
 type ConflictError struct {
-	// Binding is the binding in the way.
+	// Binding is the existing binding that caused the refusal.
 	Binding
 }
 

@@ -19,7 +19,7 @@ func Example() {
 
 	// A worker registers, and stays registered until its session ends.
 	session, err := reg.Register(ctx, registry.Registration{
-		ClientID:   "billing-v42", // what Drain acts on, so not shared with other releases
+		ClientID:   "billing-v42", // Drain acts on this ID, so each release needs its own
 		Hostname:   "api.example.com",
 		Namespaces: []string{"/invoices"},
 		Env:        "prod",
@@ -129,7 +129,7 @@ func ExampleRegistry_Sweep() {
 	}
 	defer session.Close(ctx)
 
-	// An hour on, with no heartbeat in between, the worker is long dead.
+	// An hour later, with no heartbeat in between, the worker is long dead.
 	sweeper, _ := registry.New(registry.Config{Backend: backend, Now: func() time.Time { return time.Now().Add(time.Hour) }})
 	before, _ := sweeper.List(ctx, registry.ListOptions{IncludeExpired: true})
 	err = sweeper.Sweep(ctx)

@@ -20,8 +20,9 @@ type LookupOptions struct {
 // Lookup returns the live workers that serve a namespace on a hostname, ordered
 // by session ID. They all have the same env. It takes one round trip.
 //
-// Both must match a registration exactly, apart from the hostname's case: no
-// port or final slash is removed, and a namespace does not match longer paths.
+// The hostname and namespace must match a registration exactly, apart from the
+// hostname's case. No port or final slash is removed, and a namespace does not
+// match longer paths.
 //
 // Finding none is not an error. While the namespace is changing env, the error
 // is a [*QuarantineError]. A corrupt record is left out and logged.
@@ -58,8 +59,9 @@ type ListOptions struct {
 }
 
 // List returns every live worker on bucket 0, ordered by session ID, whether or
-// not a look-up would route to it. It reads the whole bucket in one call, so
-// keep it off the path of requests. A corrupt record is left out and logged.
+// not a look-up would route to it. It reads the whole bucket in one call, which
+// blocks Redis, so do not call it for each request. A corrupt record is left out
+// and logged.
 func (r *Registry) List(ctx context.Context, opts ListOptions) ([]Worker, error) {
 	results, err := r.readWithTime(ctx, request{ScriptList, 0, []string{format.Workers}, nil})
 	if err != nil {

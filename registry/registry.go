@@ -24,8 +24,9 @@ type Config struct {
 	// Backend holds the data. The default is a new [NewMemoryBackend].
 	Backend Backend
 
-	// Prefix begins every key, and keeps registries on one backend apart. It is
-	// a name without braces. The default is "swarmpact".
+	// Prefix begins every key, and keeps registries on one backend apart. It must
+	// be a name, as [Registration] defines one, without braces. The default is
+	// "swarmpact".
 	Prefix string
 
 	// Buckets is the number of copies of the registry that this process writes
@@ -48,8 +49,8 @@ type Config struct {
 	// that cannot be read, the registry logs a warning and uses [time.Now].
 	Now func() time.Time
 
-	// Logger is told of failures that no call returns, such as a missed
-	// heartbeat, a corrupt record or a worker with too few buckets. Nil is silent.
+	// Logger receives failures that no call returns, such as a missed heartbeat,
+	// a corrupt record or a worker with too few buckets. When nil, nothing is logged.
 	Logger *slog.Logger
 }
 
@@ -63,7 +64,7 @@ type Registry struct {
 	clock    clock
 	log      *slog.Logger
 	buckets  atomic.Int64
-	avoided  sync.Map    // bucket → the local time until which look-ups do not ask it first
+	avoided  sync.Map    // for a bucket, the local time until which look-ups do not start there
 	hasSize  atomic.Bool // the backend is known to have ScriptSize
 }
 
@@ -82,7 +83,7 @@ func New(cfg Config) (*Registry, error) {
 		return nil, invalidf("prefix %v", err)
 	}
 	if strings.ContainsAny(r.prefix, "{}") {
-		return nil, invalidf("prefix must have no braces, which choose the Redis Cluster slot")
+		return nil, invalidf("prefix must not contain braces, because they choose the Redis Cluster slot")
 	}
 	if lease < minLeaseTTL || lease > maxLeaseTTL || lease%time.Millisecond != 0 {
 		return nil, invalidf("lease TTL must be whole milliseconds from %v to %v, not %v", minLeaseTTL, maxLeaseTTL, lease)

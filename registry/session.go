@@ -38,8 +38,8 @@ type Session struct {
 //
 // The error is a [*ConflictError] if another env holds one of the namespaces,
 // [ErrDrained] if the client is past its drain deadline, and [ErrInvalid] for a
-// bad registration. After a backend's error the worker may have been added all
-// the same, for one lease.
+// bad registration. After a backend's error the worker may still have been
+// added; it then expires after one lease.
 func (r *Registry) Register(ctx context.Context, reg Registration) (*Session, error) {
 	record, err := reg.record()
 	if err != nil {
@@ -68,8 +68,8 @@ func (r *Registry) Register(ctx context.Context, reg Registration) (*Session, er
 	return s, nil
 }
 
-// Worker returns the record that bucket 0 last acknowledged. Its ExpiresAt
-// falls into the past while heartbeats fail.
+// Worker returns the record that bucket 0 last acknowledged. If heartbeats keep
+// failing, its ExpiresAt is in the past.
 func (s *Session) Worker() Worker {
 	w := workerOf(s.acknowledged.Load().record)
 	w.Namespaces = slices.Clone(w.Namespaces)
@@ -77,11 +77,11 @@ func (s *Session) Worker() Worker {
 }
 
 // QuarantinedUntil returns the end of the latest quarantine on any of the
-// session's namespaces, which may be past. It is zero if there was none.
+// session's namespaces, which may be in the past. It is zero if there was none.
 func (s *Session) QuarantinedUntil() time.Time { return timeOf(s.acknowledged.Load().quarantinedUntil) }
 
-// DrainChanged returns a channel that receives a value after the Draining of
-// [Session.Worker] has changed. Changes that are not yet received merge into one.
+// DrainChanged returns a channel that receives a value whenever the Draining field
+// of [Session.Worker] changes. Several changes in a row may give only one value.
 func (s *Session) DrainChanged() <-chan struct{} { return s.drainChanged }
 
 // Done returns a channel that is closed when the session ends.
@@ -101,9 +101,11 @@ func (s *Session) Heartbeat(ctx context.Context) error {
 	return s.update(ctx, func() error { return nil })
 }
 
-// SetDraining says whether the worker itself wants no new work, and sends a
-// heartbeat. Unlike [Registry.Drain] it sets no deadline. After an error the
-// change may still take effect at a later heartbeat; repeat the call to be sure.
+// SetDraining marks the worker as wanting no new work, or clears that mark, and
+// sends a heartbeat.
+//
+// Unlike [Registry.Drain], it sets no deadline. After an error the change may
+// still take effect at a later heartbeat; repeat the call to be sure.
 func (s *Session) SetDraining(ctx context.Context, draining bool) error {
 	return s.update(ctx, func() error {
 		s.lease.selfDraining = draining

@@ -15,8 +15,8 @@ import (
 // is swept in one call.
 const maxWholeSweep = 500
 
-// Sweep cleans every bucket of workers that expired three leases ago or more,
-// of corrupt records, and of bindings that nothing refers to. If every bucket
+// Sweep deletes from every bucket the workers that expired at least three leases
+// ago, corrupt records, and bindings that nothing refers to. If every bucket
 // answered, it then deletes the metadata and drain of each client that had no
 // worker, unless that drain is less than three leases old.
 //

@@ -13,9 +13,9 @@ import (
 
 // Registration describes a worker to [Registry.Register].
 //
-// A name is 1 to 255 bytes of UTF-8 with no space, ASCII control character,
-// double quote or backslash. The names and metadata together, as JSON, may take
-// 65,536 bytes.
+// Each ID, hostname, namespace and env must be a name: 1 to 255 bytes of UTF-8
+// with no space, ASCII control character, double quote or backslash. The names
+// and metadata together, as JSON, may take at most 65,536 bytes.
 type Registration struct {
 	// SessionID is a name that no other running session has. The default is a
 	// random one.
@@ -44,7 +44,7 @@ type Registration struct {
 	Epoch int64
 
 	// Metadata is any JSON value nested at most 63 deep, such as the worker's
-	// address. It comes back byte for byte, less any white space around it.
+	// address. It comes back byte for byte, without any white space around it.
 	// Optional.
 	Metadata json.RawMessage
 

@@ -22,13 +22,13 @@ type Backend struct {
 	readOnly atomic.Bool
 }
 
-// New returns a backend that uses the client, which stays the caller's to close.
+// New returns a backend that uses the client. The caller still closes the client.
 // Scripts are loaded when first needed, and again after a restart, a failover or
 // SCRIPT FLUSH.
 //
-// It refuses, with [registry.ErrInvalid], a nil client, a Ring of several shards
-// and a Sentinel client that is connected to a replica. To find that out it asks
-// a Sentinel client's server, for at most 2 s; it makes no other call to Redis.
+// New returns [registry.ErrInvalid] for a nil client, a Ring of several shards or
+// a Sentinel client that is connected to a replica. It asks a Sentinel client's
+// server for its role, and waits at most 2 s. It makes no other call to Redis.
 //
 // A context's deadline cuts a call short only if the client was made with
 // ContextTimeoutEnabled. Otherwise keep its timeouts well under the lease.

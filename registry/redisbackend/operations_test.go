@@ -80,7 +80,7 @@ func TestDocumentedUsers(t *testing.T) {
 	_, err := find(t.Context(), open(t, gateway, registry.Config{Prefix: "other"}), 0)
 	require.ErrorContains(t, err, "NOPERM")
 
-	// Having learnt that it may only read, a backend takes one round trip.
+	// Having learned that it may only read, a backend takes one round trip.
 	r, counter := open(t, gateway, registry.Config{Prefix: "shop"}), new(tripCounter)
 	_, err = find(t.Context(), r, 0)
 	require.NoError(t, err)
