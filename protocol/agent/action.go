@@ -10,7 +10,7 @@ import (
 	"github.com/swarmpact/swarmpact/contract"
 )
 
-// shortTextLength is what is left of a result that was refused as invalid or too large.
+// shortTextLength is the length to which a result is cut after it was refused as invalid or too large.
 const shortTextLength = 512
 
 // ActionFunc runs an action, once the controller has recorded it as running. The action has succeeded
@@ -18,19 +18,19 @@ const shortTextLength = 512
 // followed by the error; the agent masks the node's token in it, repairs its UTF-8 and cuts it to
 // [contract.MaxTextLength].
 //
-// The context is that of [Agent.Run], which [Agent.Shutdown] does not cancel. Once it has ended nothing
-// more is posted, and the action stays running.
+// ctx is the context that was passed to [Agent.Run]; [Agent.Shutdown] does not cancel it. If it is
+// cancelled, no result is posted, and the controller keeps the action as running.
 //
 // A handler that reboots saves the action's id, starts the reboot and returns [ErrStillRunning]. The next
 // process passes the id to [Agent.FinishAction].
 type ActionFunc func(ctx context.Context, action contract.NodeAction) (output string, err error)
 
-// ActionOutcome is what became of one action.
+// ActionOutcome reports how the agent handled one action.
 type ActionOutcome struct {
 	// ActionID names the action.
 	ActionID string
 
-	// ActionName says what it was to do. It is empty for an invalid action.
+	// ActionName is the kind of action, such as reboot. It is empty for an invalid action.
 	ActionName contract.NodeActionName
 
 	// Ran is true when its handler was called.
@@ -49,12 +49,13 @@ type ActionOutcome struct {
 	Err error
 }
 
-// FinishAction posts the result of an action by its id, for one that outlived its handler or its
-// process. Output and failure mean what an [ActionFunc] returns. It may be called with or without
-// [Agent.Run], and more than once with the same result. The agent does not run that action afterwards.
+// FinishAction posts the result of an action that outlived its handler or its process. The arguments
+// output and failure have the same meaning as the results of an [ActionFunc]. FinishAction works whether or
+// not [Agent.Run] is in progress, and may be repeated with the same result. The agent does not run that
+// action afterwards.
 //
-// It tries until the controller answers or ctx ends. Its error is [ErrRefused] when the action is unknown
-// or has ended otherwise, [ErrInvalid] for a malformed id, or else the context's.
+// It retries until the controller answers or ctx ends. It returns [ErrRefused] if the action is unknown or
+// has already ended in another way, [ErrInvalid] for a malformed id, or the context's error.
 func (a *Agent) FinishAction(ctx context.Context, actionID, output string, failure error) error {
 	defer func() {
 		if a.current.Load() == nil {
@@ -78,8 +79,8 @@ func (a *Agent) newResult(output string, failure error) result {
 	return result{status, a.safeText(output)}
 }
 
-// postStatus posts until it is answered. An HTTP error is no answer: it does not say what status the
-// action has.
+// postStatus retries until the controller accepts or refuses the status. An HTTP error is neither, because
+// it does not say what status the action has.
 func (a *Agent) postStatus(ctx context.Context, pause *backoff, id string, res result) error {
 	pause.reset()
 	delivery := failureLog{log: a.log.With("action", a.client.redact().text(id), "status", res.status), activity: "posting an action's status"}
@@ -96,7 +97,7 @@ func (a *Agent) postStatus(ctx context.Context, pause *backoff, id string, res r
 			return err
 		case ctx.Err() != nil:
 			return ctx.Err()
-		case blamesBody(err): // a proxy may allow less than the contract does
+		case isBodyRejected(err): // a proxy may allow less than the contract does
 			res.text = repairText(res.text, shortTextLength)
 		}
 		delivery.note(err)
@@ -106,7 +107,7 @@ func (a *Agent) postStatus(ctx context.Context, pause *backoff, id string, res r
 	}
 }
 
-func blamesBody(err error) bool {
+func isBodyRejected(err error) bool {
 	status, ok := errors.AsType[*StatusError](err)
 	return ok && (status.StatusCode == http.StatusBadRequest || status.StatusCode == http.StatusRequestEntityTooLarge)
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // Agent reports one node to its controller and runs the node's actions. Run one on each node: two with
-// the same node id would keep retiring each other's sessions. Its methods are safe for concurrent use.
+// the same node id would keep replacing each other's sessions. Its methods are safe for concurrent use.
 type Agent struct {
 	cfg     Config
 	client  *Client
@@ -18,7 +18,7 @@ type Agent struct {
 	ledger  ledger
 	current atomic.Pointer[activeRun] // nil unless Run is in progress
 
-	stopping, retiring context.Context // done for good once Shutdown or Retire has been called
+	stopping, retiring context.Context // cancelled once Shutdown or Retire has been called
 	stop, retire       context.CancelFunc
 	retired            atomic.Bool // the controller has accepted the last observation
 }
@@ -44,10 +44,10 @@ func New(cfg Config) (*Agent, error) {
 	return a, nil
 }
 
-// Run reports, samples and runs actions until ctx ends or [Agent.Shutdown] stops it. No failure of the
-// controller, the network or a source stops it; those go to the hooks and the logger. The end of ctx also
-// cancels a running action, whose result is then not posted. Run waits for the sources, hooks and handler
-// that are running and returns nil, leaving no goroutine behind.
+// Run reports, samples and runs actions until ctx ends or [Agent.Shutdown] stops it. Failures of the
+// controller, the network or a source do not stop it; they go to the hooks and the logger. Cancelling ctx
+// also cancels a running action, whose result is then not posted. Before it returns nil, Run waits for any
+// source, hook or handler that is running, so it leaves no goroutine behind.
 //
 // Its only error is [ErrRunning]. After ctx has ended it may be called again, and starts a new session.
 // After Shutdown it returns at once.
@@ -95,9 +95,9 @@ func (a *Agent) Run(ctx context.Context) error {
 // Trigger asks for an observation ahead of the schedule. Call it on a manager when the swarm has changed,
 // so that all managers report the change together. It never blocks.
 //
-// The observation begins at once, or [Config.TriggerInterval] after the previous one began if that is
-// later, and serves all the calls made until then. Trigger does not shorten the wait after a failure,
-// and does nothing while [Agent.Run] is not in progress.
+// The observation starts as soon as [Config.TriggerInterval] has passed since the previous one started, and
+// calls made until then share that one observation. Trigger does not shorten the wait after a failure, and
+// does nothing while [Agent.Run] is not in progress.
 func (a *Agent) Trigger() {
 	if run := a.current.Load(); run != nil {
 		select {
@@ -107,8 +107,8 @@ func (a *Agent) Trigger() {
 	}
 }
 
-// SetToken replaces the node's token, as [Client.SetToken] does. The session and a running action go on.
-// Each retry has the latest token, so an action's result is not lost even if the controller revokes the
+// SetToken replaces the node's token, as [Client.SetToken] does. The session and a running action continue.
+// Each retry uses the latest token, so an action's result is not lost even if the controller revokes the
 // old token first.
 func (a *Agent) SetToken(token contract.Secret) error { return a.client.SetToken(token) }
 

@@ -16,21 +16,21 @@ import (
 
 // ClientConfig says where the controller is and which node is calling.
 type ClientConfig struct {
-	// URL is the controller's address, such as "https://controller.example". A path in it is put before
-	// each endpoint's. Required.
+	// URL is the controller's address, such as "https://controller.example". If it has a path, the
+	// endpoints' paths are appended to it. Required.
 	URL string
 
 	// NodeID is the controller's id for this node. Required.
 	NodeID string
 
-	// Token proves to the controller that this is that node. Required.
+	// Token authenticates the node to the controller. Required.
 	Token contract.Secret
 
 	// AllowPlainHTTP permits an http URL whose host is not loopback. Whoever can read that traffic can
 	// then act as this node.
 	AllowPlainHTTP bool
 
-	// RequestTimeout bounds one request, the reading of its reply included. The default is 10 s.
+	// RequestTimeout bounds one request, including the reading of its reply. The default is 10 s.
 	RequestTimeout time.Duration
 
 	// TLSConfig gives the default transport a private certificate authority or a client certificate.
@@ -38,15 +38,17 @@ type ClientConfig struct {
 	TLSConfig *tls.Config
 
 	// Transport replaces the default transport, which speaks HTTP/1.1 and uses the proxy variables of the
-	// environment. Its connections are yours to close. It cannot be combined with TLSConfig.
+	// environment. The caller must close its connections. It cannot be combined with TLSConfig.
 	Transport http.RoundTripper
 }
 
 // Client calls the controller's endpoints for one node. It validates each request before sending
-// it and each reply before returning it. It neither retries nor repairs; an [Agent] does both.
+// it and each reply before returning it. It does not retry requests or repair invalid
+// readings; an [Agent] does both.
 //
 // A call fails with [ErrInvalid], a [*StatusError], [ErrInvalidReply], or the transport's or the
-// context's error. A rejection is an answer and not an error. A Client is safe for concurrent use.
+// context's error. If the controller rejects a request, that is reported in the response and is not an
+// error. A Client is safe for concurrent use.
 type Client struct {
 	base      *url.URL
 	nodeID    string
@@ -65,7 +67,7 @@ func NewClient(cfg ClientConfig) (*Client, error) {
 		return nil, err
 	}
 	if !rule.ID(cfg.NodeID) {
-		return nil, invalid("NodeID must be 1 to 128 of A-Z a-z 0-9 . _ : -")
+		return nil, invalid("NodeID must be 1 to 128 characters from A-Z a-z 0-9 . _ : -")
 	}
 	if cfg.Transport != nil && cfg.TLSConfig != nil {
 		return nil, invalid("TLSConfig is for the default transport; with Transport, put the TLS settings there")
@@ -85,11 +87,12 @@ func NewClient(cfg ClientConfig) (*Client, error) {
 	return c, nil
 }
 
-// SetToken replaces the token for all later requests. One that is in flight keeps the old token. The last
-// 256 tokens stay hidden in errors, logs and results. A malformed token is [ErrInvalid] and changes nothing.
+// SetToken replaces the token for all later requests. A request in flight keeps the old token. The last
+// 256 tokens are redacted from errors, logs and results. For a malformed token, SetToken returns
+// [ErrInvalid] and changes nothing.
 func (c *Client) SetToken(token contract.Secret) error {
 	if !rule.Token(token.Reveal()) {
-		return invalid("Token must be 1 to 4096 characters from ! to ~, so without a space or a line end")
+		return invalid("Token must be 1 to 4096 printable ASCII characters, with no space or line break")
 	}
 	for {
 		if old := c.tokens.Load(); c.tokens.CompareAndSwap(old, newRedactor(old.tokens, token)) {
@@ -113,8 +116,9 @@ func (c *Client) CloseIdleConnections() {
 	}
 }
 
-// SendObservationV2 sends a stamped observation and returns its receipt, accepted or rejected. A receipt
-// counts under any HTTP status, but only if it is valid and bound to this request.
+// SendObservationV2 sends an observation and returns its receipt, accepted or rejected. The observation must
+// have its session, sequence number and time; see [contract.ObservationV2.Stamped]. A receipt is returned
+// whatever the HTTP status, provided that it is valid and matches this request.
 func (c *Client) SendObservationV2(ctx context.Context, observation contract.ObservationV2) (contract.ObservationV2Response, error) {
 	encoded, err := c.encodeObservation(observation)
 	if err != nil {
@@ -123,8 +127,8 @@ func (c *Client) SendObservationV2(ctx context.Context, observation contract.Obs
 	return c.sendObservation(ctx, encoded)
 }
 
-// SendObservationV1 sends a stamped observation in the earlier form. That response has no digest, so it
-// is bound to the request by its acceptedSequence alone, where it has one.
+// SendObservationV1 is [Client.SendObservationV2] for version 1 of the protocol. A V1 response has no digest,
+// so it is matched to the request only by its acceptedSequence, if it has one.
 func (c *Client) SendObservationV1(ctx context.Context, observation contract.ObservationV1) (contract.ObservationV1Response, error) {
 	request := contract.ObservationV1Request{NodeID: c.nodeID, NodeToken: c.token(), Observation: observation}
 	response, err := call(ctx, c, contract.ObservationV1Endpoint, request, maxShortReply, validate.Parse[contract.ObservationV1Response])
@@ -151,8 +155,8 @@ func (c *Client) SendActionResult(ctx context.Context, actionID string, status c
 	return response, err
 }
 
-// SendHeartbeat sends the node's metrics and runtime info, whose NodeID it sets. A controller that does
-// not take heartbeats answers 404.
+// SendHeartbeat sends the node's metrics and runtime info, and fills in info.NodeID. A controller that does
+// not support heartbeats answers 404.
 func (c *Client) SendHeartbeat(ctx context.Context, metrics contract.NodeMetrics, info contract.NodeRuntimeInfo) (contract.HeartbeatResponse, error) {
 	info.NodeID = c.nodeID
 	request := contract.HeartbeatRequest{NodeID: c.nodeID, NodeToken: c.token(), Metrics: metrics, RuntimeInfo: info}

@@ -11,51 +11,53 @@ import (
 	"github.com/swarmpact/swarmpact/contract"
 )
 
-// Config describes an [Agent]. It needs Client, and Observe or Sample or both.
+// Config describes an [Agent]. Client is required, and so is at least one of Observe and Sample.
 //
-// Every function in it that takes a context must return soon after that ends. A panic in a source or a
-// handler becomes its error. A hook blocks the loop that calls it, and hooks may run concurrently.
+// Observe, Sample and Heartbeat are the sources, and the On functions are the hooks. A source or an action
+// handler must return soon after its context ends, and a panic in one is treated as its error. A hook blocks
+// the loop that calls it, and hooks may run concurrently.
 type Config struct {
 	// Client says where the controller is and which node this is.
 	Client ClientConfig
 
 	// Observe returns what the node sees of its swarm. The agent sets the session, the sequence number
-	// and the time. A valid observation is sent even when it comes with an error; in place of any other
-	// the agent sends the state unknown with the reason query-failed. When nil, nothing is reported.
+	// and the time. A valid observation is sent even when it comes with an error. Instead of an invalid
+	// one, the agent sends the state "unknown" with the reason "query-failed". When nil, nothing is reported.
 	Observe func(context.Context) (contract.ObservationV2, error)
 
-	// Sample returns the node's current readings. The agent sets a timestamp that is zero or invalid. Of
-	// readings that are negative or not finite, it leaves out a rate and sends 0 for the others. It sends
-	// the sample even when it comes with an error, because actions arrive in the reply. When nil, no
-	// samples are sent.
+	// Sample returns the node's current readings. The agent repairs invalid ones: a zero or invalid timestamp
+	// becomes the current time, a network rate that is negative or not finite is left out, and any other such
+	// reading becomes 0. The sample is sent even when it comes with an error, because actions arrive in the
+	// reply. When nil, no samples are sent.
 	Sample func(context.Context) (contract.NodeMetricsSample, error)
 
-	// Heartbeat returns the node's metrics and runtime info, which the agent sends once a minute. It sets
-	// the node's id and the times, fills in the required members that are empty, and repairs the readings
-	// as for Sample. After an error it sends nothing. When nil, no heartbeats are sent.
+	// Heartbeat returns the node's metrics and runtime info, which the agent sends once a minute. The agent
+	// sets the node's id and the times, fills in required fields that are empty, and repairs the readings as
+	// for Sample. If Heartbeat returns an error, nothing is sent that minute. When nil, no heartbeats are sent.
 	//
 	// Package host has a Sample and a Heartbeat for a real machine.
 	Heartbeat func(context.Context) (contract.NodeMetrics, contract.NodeRuntimeInfo, error)
 
-	// Actions holds a handler for each action that the node can run. Any other is reported as failed.
-	// It needs Sample.
+	// Actions holds a handler for each action that the node can run. An action without a handler is
+	// reported as failed. Actions requires Sample, because actions arrive in the reply to a sample.
 	Actions map[contract.NodeActionName]ActionFunc
 
 	// ObservationInterval is the time from one observation to the next. The default is 15 s.
 	ObservationInterval time.Duration
 
-	// TriggerInterval is the least time from one observation to the next that [Agent.Trigger] can cause.
+	// TriggerInterval is the minimum time between an observation and one that [Agent.Trigger] asks for.
 	// The default is 1 s.
 	TriggerInterval time.Duration
 
 	// SampleInterval is the time from one sample to the next. The default is 1 s.
 	SampleInterval time.Duration
 
-	// SourceTimeout bounds the context of one call of Observe, Sample or Heartbeat. The default is 5 s.
+	// SourceTimeout is the time limit on the context of each call of Observe, Sample or Heartbeat.
+	// The default is 5 s.
 	SourceTimeout time.Duration
 
-	// OnObservation is called after each attempt to send an observation, unless the end of [Agent.Run]
-	// interrupts it.
+	// OnObservation is called after each attempt to send an observation, unless the attempt was
+	// interrupted because [Agent.Run] is ending.
 	OnObservation func(ObservationOutcome)
 
 	// OnSample is called in the same way for each sample.
@@ -64,12 +66,12 @@ type Config struct {
 	// OnAction is called when the agent is done with an action, whether or not it ran.
 	OnAction func(ActionOutcome)
 
-	// Now gives the time that observations and samples are stamped with. The default is time.Now. Waiting
-	// uses the monotonic clock, so a step of this one delays nothing.
+	// Now gives the time that observations and samples are stamped with. The default is time.Now. Intervals
+	// and retries use the monotonic clock, so a jump in Now does not delay them.
 	Now func() time.Time
 
-	// Logger gets each action, the start and the end of each kind of failure, a clock offset of 5 s or more,
-	// and at debug level every receipt. When nil, nothing is logged.
+	// Logger receives a line for each action, for the start and the end of each kind of failure, and for a
+	// clock offset of 5 s or more. At debug level it also receives every receipt. When nil, nothing is logged.
 	Logger *slog.Logger
 }
 

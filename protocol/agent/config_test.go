@@ -61,7 +61,7 @@ func TestNewRefusesBadConfig(t *testing.T) {
 		"query":            {func(c *agent.Config) { c.Client.URL += "?t=" + token }, "query"},
 		"node id":          {func(c *agent.Config) { c.Client.NodeID = "a b" }, "NodeID"},
 		"no token":         {func(c *agent.Config) { c.Client.Token = contract.Secret{} }, "Token"},
-		"token's newline":  {func(c *agent.Config) { c.Client.Token = contract.NewSecret(token + "\n") }, "line end"},
+		"token's newline":  {func(c *agent.Config) { c.Client.Token = contract.NewSecret(token + "\n") }, "line break"},
 		"timeout":          {func(c *agent.Config) { c.Client.RequestTimeout = -time.Second }, "RequestTimeout"},
 		"TLS twice":        {func(c *agent.Config) { c.Client.TLSConfig = new(tls.Config) }, "TLSConfig"},
 		"trigger interval": {func(c *agent.Config) { c.TriggerInterval = 1 }, "TriggerInterval"},

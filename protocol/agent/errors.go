@@ -10,7 +10,7 @@ import (
 
 var (
 	// ErrPlainHTTP reports an http URL whose host is not loopback, without [ClientConfig.AllowPlainHTTP].
-	// It comes with [ErrInvalid].
+	// The error also matches [ErrInvalid].
 	ErrPlainHTTP = errors.New("plain HTTP would expose the token beyond loopback")
 
 	// ErrInvalid reports a bad setting, or a request that breaks the contract and so was not sent. For a
@@ -18,11 +18,12 @@ var (
 	ErrInvalid = errors.New("invalid argument")
 
 	// ErrInvalidReply reports a reply that is too long, breaks the contract, or answers another request.
-	// The request may have taken effect all the same. Where there are validate.Problems, the error wraps
-	// them too.
+	// The request may still have taken effect. If the reply failed validation, the error also wraps the
+	// validate.Problems.
 	ErrInvalidReply = errors.New("invalid reply")
 
-	// ErrDigestMismatch reports a receipt that is right except for its digest. It comes with [ErrInvalidReply].
+	// ErrDigestMismatch reports a receipt that is correct except for its digest. The error also matches
+	// [ErrInvalidReply].
 	ErrDigestMismatch = errors.New("the receipt's digest differs: the controller follows another digest definition")
 
 	// ErrRefused reports a sample or an action's status that the controller answered with accepted: false.
@@ -31,9 +32,9 @@ var (
 	// ErrRunning reports a call of [Agent.Run] while another has not returned.
 	ErrRunning = errors.New("agent is already running")
 
-	// ErrStillRunning is what an [ActionFunc] returns for an action that goes on after it, such as a reboot.
-	// The agent posts no result and starts no other action until [Agent.FinishAction] is called for this one,
-	// by this process or the next. [Agent.Shutdown] does not wait for that.
+	// ErrStillRunning is returned by an [ActionFunc] whose action continues after the function returns, such
+	// as a reboot. The agent posts no result and starts no other action until [Agent.FinishAction] is called
+	// for this one, by this process or the next. [Agent.Shutdown] does not wait for that call.
 	ErrStillRunning = errors.New("the action is still running")
 )
 

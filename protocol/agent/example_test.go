@@ -2,10 +2,14 @@ package agent_test
 
 import (
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"log"
 	"log/slog"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"time"
 
@@ -229,7 +233,7 @@ func ExampleClient_SetToken() {
 	fmt.Println(c.SetToken(contract.NewSecret("new-token\n")))
 	fmt.Println(c.SetToken(contract.NewSecret("new-token")))
 	// Output:
-	// invalid argument: Token must be 1 to 4096 characters from ! to ~, so without a space or a line end
+	// invalid argument: Token must be 1 to 4096 printable ASCII characters, with no space or line break
 	// <nil>
 }
 
@@ -237,6 +241,51 @@ func ExampleNewClient() {
 	_, err := agent.NewClient(agent.ClientConfig{URL: "http://controller.example", NodeID: "node-1", Token: contract.NewSecret("a-token")})
 	fmt.Println(errors.Is(err, agent.ErrPlainHTTP))
 	// Output: true
+}
+
+// TLSConfig lets the client trust a private certificate authority.
+func ExampleClientConfig_privateCA() {
+	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `{"accepted":true}`)
+	}))
+	defer server.Close()
+
+	roots := x509.NewCertPool()
+	roots.AddCert(server.Certificate()) // on a real node, AppendCertsFromPEM
+	c, err := agent.NewClient(agent.ClientConfig{
+		URL: server.URL, NodeID: "node-1", Token: contract.NewSecret("a-token"),
+		TLSConfig: &tls.Config{RootCAs: roots},
+	})
+	check(err)
+	defer c.CloseIdleConnections()
+
+	reply, err := c.SendSample(context.Background(), contract.NodeMetricsSample{Timestamp: contract.MillisOf(time.Now())})
+	check(err)
+	fmt.Println(reply.Accepted)
+	// Output: true
+}
+
+// ClockOffset shows that the node's clock is wrong.
+func ExampleObservationOutcome() {
+	var clock controllertest.Clock
+	fleet := controllertest.NewFleet(controllertest.FleetConfig{Managers: 1, Now: clock.Now})
+	server, node := controllertest.NewServer(fleet, controllertest.ServerConfig{}), fleet.Nodes()[0]
+	defer server.Close()
+
+	ctx, stop := context.WithCancel(context.Background())
+	defer stop()
+	a, err := agent.New(agent.Config{
+		Client:  clientOf(server, node),
+		Observe: node.Observe,
+		Now:     func() time.Time { return clock.Now().Add(-20 * time.Second) },
+		OnObservation: func(o agent.ObservationOutcome) {
+			fmt.Println(o.Receipt.State, o.ClockOffset)
+			stop()
+		},
+	})
+	check(err)
+	check(a.Run(ctx))
+	// Output: accepted -20s
 }
 
 // serveOneNode starts a controller on loopback for a swarm of one manager.

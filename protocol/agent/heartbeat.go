@@ -55,7 +55,7 @@ func (h *heartbeater) sendOne(ctx context.Context) error {
 	case ctx.Err() != nil:
 	case status != nil && status.StatusCode == http.StatusNotFound:
 		if !h.notFound {
-			h.log.Info("the controller does not take heartbeats", "status", status.StatusCode)
+			h.log.Info("the controller does not support heartbeats", "status", status.StatusCode)
 		}
 		h.notFound = true
 	case err == nil && !response.Accepted:

@@ -79,7 +79,7 @@ func TestHeartbeatFailures(t *testing.T) {
 		logged      string
 	}{
 		"no source":    {nil, accepted, 0, 0, ""},
-		"404":          {emptyHeartbeat, always(404, "no"), 6, 1, "does not take heartbeats"},
+		"404":          {emptyHeartbeat, always(404, "no"), 6, 1, "does not support heartbeats"},
 		"503":          {emptyHeartbeat, always(503, "no"), 6, 5, "503"},
 		"refused":      {emptyHeartbeat, always(200, `{"accepted":false,"message":"not `+token+`"}`), 6, 5, "not [redacted]"},
 		"source error": {returning(contract.NodeRuntimeInfo{}, errors.New("no disk")), accepted, 0, 5, "no disk"},

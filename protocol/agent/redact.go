@@ -56,7 +56,7 @@ func (r *redactor) replacer(minLength int) *strings.Replacer {
 
 func (r *redactor) text(s string) string { return r.all.Replace(s) }
 
-// output is text for an action's output, which masking a very short token would garble.
+// output masks the tokens in an action's output. It skips very short tokens, which would match ordinary words.
 func (r *redactor) output(s string) string { return r.distinct.Replace(s) }
 
 // err returns err itself unless its text shows a token.
@@ -75,13 +75,13 @@ func (r *redactor) err(err error) error {
 func (r *redactor) problems(reply []byte, problems error) error {
 	for _, spelling := range r.spellings {
 		if bytes.Contains(reply, []byte(spelling)) {
-			return errors.New("its problems are withheld, because it repeats the token")
+			return errors.New("the details are withheld because the reply contains the token")
 		}
 	}
 	return problems
 }
 
-// redactedError answers errors.Is for its cause, but does not unwrap to it.
+// redactedError matches its cause with errors.Is, but does not unwrap to it, which would reveal the token.
 type redactedError struct {
 	text string
 	is   func(error) bool

@@ -24,11 +24,12 @@ type ObservationOutcome struct {
 	// Err says why there is no receipt. It is one of the errors of [Client].
 	Err error
 
-	// SourceErr is the error of [Config.Observe], or else what was invalid in its observation.
+	// SourceErr is the error that [Config.Observe] returned, or else the reason why its observation was invalid.
 	SourceErr error
 
 	// ClockOffset is how far the node's clock is ahead of the controller's, or negative if it is behind.
-	// It is the smallest offset that explains the receipt's time, so delay is never taken for an offset.
+	// It is the smallest offset that is consistent with the receipt's time, so a slow request is never
+	// mistaken for a wrong clock.
 	// It is zero when Err is set.
 	ClockOffset time.Duration
 }
@@ -75,7 +76,7 @@ func (r *reporter) run(ctx context.Context, triggers <-chan struct{}) {
 	var due time.Time // of the next scheduled observation
 	for ctx.Err() == nil {
 		select {
-		case <-triggers: // this observation serves it
+		case <-triggers: // this observation covers the trigger
 		default:
 		}
 		began := time.Now()
@@ -170,8 +171,8 @@ func invalidObservation(err error) error {
 	return fmt.Errorf("invalid observation: %w", problems)
 }
 
-// deliver sends one observation until its fate is known, or has been unknown for as long as a controller
-// would still accept it.
+// deliver sends one observation until it is accepted or finally rejected. If no attempt gets an answer, it
+// gives up when the observation is too old for a controller to accept.
 func (r *reporter) deliver(ctx context.Context, encoded *encodedObservation, sourceErr error) (ObservationOutcome, bool) {
 	firstSent := time.Now()
 	giveUp := firstSent.Add(contract.MaxPastAge)
@@ -200,7 +201,7 @@ func (r *reporter) deliver(ctx context.Context, encoded *encodedObservation, sou
 	}
 }
 
-// announce tells the logger and the hook of an attempt, whose receipt was stamped within the last window.
+// announce passes an attempt to the logger and the hook. The controller stamped the receipt at most window ago.
 func (r *reporter) announce(outcome ObservationOutcome, window time.Duration) {
 	if outcome.Err == nil {
 		outcome.ClockOffset = clockOffset(outcome.Receipt, r.cfg.Now(), window)

@@ -13,7 +13,7 @@ import (
 	"github.com/swarmpact/swarmpact/validate"
 )
 
-// maxShortReply bounds every reply but a sample's. It has room for the longest message, all in escapes.
+// maxShortReply bounds every reply but a sample's. It fits the longest message even if every character is escaped.
 const maxShortReply = 1 << 20
 
 // reply is an HTTP response that was read whole.
@@ -26,7 +26,7 @@ func (c *Client) invalidReply(r reply, problems error) error {
 	return fmt.Errorf("%w: %w", ErrInvalidReply, c.redact().problems(r.body, problems))
 }
 
-// call makes one request to an endpoint whose answer counts only under a 2xx status.
+// call makes one request to an endpoint whose reply is valid only with a 2xx status.
 func call[Request validate.Document, Response any](ctx context.Context, c *Client, path string, request Request, limit int64,
 	parse func([]byte) (Response, error),
 ) (Response, error) {
@@ -81,7 +81,7 @@ func (c *Client) post(ctx context.Context, path string, body []byte, limit int64
 	case r.status != nil:
 		return reply{}, r.status
 	case err != nil:
-		return reply{}, fmt.Errorf("no whole answer to POST %s: %w", path, c.redact().err(err))
+		return reply{}, fmt.Errorf("incomplete answer to POST %s: %w", path, c.redact().err(err))
 	}
 	return reply{}, fmt.Errorf("%w: longer than %d bytes", ErrInvalidReply, limit)
 }

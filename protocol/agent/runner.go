@@ -100,7 +100,7 @@ func (q *queue) run(ctx context.Context) {
 		outcome := q.work(ctx, log, j)
 		q.ledger.release(j.action.ID)
 		if outcome.Err != nil {
-			log.Warn("action's status not recorded", "ran", outcome.Ran, "error", outcome.Err.Error())
+			log.Warn("the controller did not record the action's status", "ran", outcome.Ran, "error", outcome.Err.Error())
 		}
 		notify(q.cfg.OnAction, outcome)
 		if outcome.Status == contract.NodeActionStatusRunning {

@@ -13,7 +13,7 @@ type SampleOutcome struct {
 	// Sample is what was sent, after any repair.
 	Sample contract.NodeMetricsSample
 
-	// Err is nil when the controller took the sample. Otherwise it is [ErrRefused] or one of the errors
+	// Err is nil when the controller accepted the sample. Otherwise it is [ErrRefused] or one of the errors
 	// of [Client].
 	Err error
 

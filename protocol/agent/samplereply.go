@@ -15,17 +15,17 @@ import (
 // SampleReply is a [contract.MetricsSampleResponse] whose actions were each validated separately, so that a
 // bad one, or one that only a newer controller knows, does not hide the others.
 type SampleReply struct {
-	// Accepted is true when the controller took the sample.
+	// Accepted is true when the controller accepted the sample.
 	Accepted bool
 
-	// Message says why not.
+	// Message says why the sample was not accepted.
 	Message string
 
-	// PendingActions lists the valid actions, oldest first. All are this node's and have the status
-	// pending. A listed action with another status may have run already, and is left out.
+	// PendingActions lists the valid actions, oldest first. All belong to this node and have the status
+	// pending. An action that the controller lists with another status may have run already, and is left out.
 	PendingActions []contract.NodeAction
 
-	// InvalidActions lists those that break the contract or name another node.
+	// InvalidActions lists the actions that break the contract or name another node.
 	InvalidActions []InvalidAction
 }
 
@@ -34,7 +34,7 @@ type InvalidAction struct {
 	// ID names the action. It is empty when the entry has no valid id.
 	ID string
 
-	// Err says what is wrong with it, as a rule in validate.Problems.
+	// Err says what is wrong with the entry. It is usually a [validate.Problems].
 	Err error
 }
 

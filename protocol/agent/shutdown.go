@@ -2,13 +2,13 @@ package agent
 
 import "context"
 
-// Shutdown stops the agent for good without interrupting an action. The agent claims no new action, lets
-// the one that it has claimed finish, posts its result, and then ends [Agent.Run]. Until then it goes on
-// reporting. Actions that it has not claimed stay pending for the next process.
+// Shutdown stops the agent permanently, without interrupting an action. The agent starts no new action,
+// lets the running one finish, posts its result, and then ends [Agent.Run]. Until then it keeps reporting.
+// Actions that it has not started stay pending for the next process.
 //
-// Shutdown returns nil once Run has returned, or at once if Run is not in progress. If ctx ends first it
-// returns the context's error and the shutdown goes on; to interrupt the action, end the context of Run.
-// A handler or a hook must call it on another goroutine, because it waits for them.
+// Shutdown returns nil once Run has returned, or at once if Run is not in progress. If ctx ends first, it
+// returns the context's error and the shutdown continues; to interrupt the action, cancel Run's context.
+// Shutdown waits for handlers and hooks, so they must call it on another goroutine.
 func (a *Agent) Shutdown(ctx context.Context) error {
 	a.stop()
 	run := a.current.Load()
@@ -24,11 +24,13 @@ func (a *Agent) Shutdown(ctx context.Context) error {
 }
 
 // Retire is [Agent.Shutdown] for a node that is leaving the cluster. Without waiting for a running action,
-// it sends a last observation in the state unknown. That takes the node out of the target set at once,
-// and withdraws a manager's vote. After Shutdown alone, the node's report counts until it goes stale.
+// it sends a last observation with the state "unknown". That removes the node at once from the target set,
+// the nodes that the controller considers ready for work, and a manager no longer counts toward the
+// majority. After Shutdown alone, the node's last report counts until it goes stale.
 //
 // Retire works with or without [Agent.Run]. It returns an error if the controller does not accept that
-// observation, so do not revoke the node's token before it. Without [Config.Observe] it is Shutdown.
+// observation, so revoke the node's token only afterwards. Without [Config.Observe], Retire is the same as
+// Shutdown.
 func (a *Agent) Retire(ctx context.Context) error {
 	a.retire()
 	if err := a.Shutdown(ctx); err != nil || a.cfg.Observe == nil || a.retired.Load() {

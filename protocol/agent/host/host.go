@@ -1,15 +1,18 @@
-// Package host reads a machine's CPU, memory, disk and network use for an agent. The methods of a [Host]
-// fit the Sample and Heartbeat fields of the agent's Config.
+// Package host reads a machine's CPU, memory, disk and network use for an agent. Use the methods of a
+// [Host] as the Sample and Heartbeat fields of the agent's Config.
 //
 // It is built on gopsutil, and is a separate package so that an agent with its own readings does not
-// build that. The units are those of package contract: 100 percent is every core of the host, an MB is 2^20
-// bytes and a GB is 2^30.
+// import gopsutil.
+//
+// The units are those of package contract: 100 percent CPU means that every core is busy, an MB is 2^20
+// bytes and a GB is 2^30 bytes.
 //
 // # In a container
 //
-// CPU and memory are the host's even in a container. The network, the host name, the OS release and the disk
-// are the container's. Use the host's network and UTS namespaces, mount the host's root, and point
-// [Config.DiskPath] and gopsutil's variable HOST_ETC into that mount.
+// In a container, the CPU and memory readings still describe the host, but the network, the host name, the
+// OS release and the disk describe the container. To read the host's instead, use its network and UTS
+// namespaces, mount its root directory, and point [Config.DiskPath] and the environment variable HOST_ETC
+// into that mount.
 package host
 
 import (
@@ -39,16 +42,17 @@ type Config struct {
 	// DiskPath is a path on the file system to measure, such as "/var/lib/docker". The default is "/".
 	DiskPath string
 
-	// Version is the agent's version. The default is that of the program's main module.
+	// Version is the agent's version. The default is the version of the program's main module.
 	Version string
 
 	// Docker returns the node's id in its swarm, if any, and how many containers are running.
-	// The NodeStatus method of swarmspec/engine fits. When nil, Docker is reported as not available.
+	// Engine.NodeStatus in swarmspec/engine has this signature. When nil, Docker is reported as not
+	// available.
 	Docker func(context.Context) (swarmNodeID string, runningContainers int, err error)
 }
 
-// Host reads the machine that it runs on. It remembers the previous readings, to give rates, so use one
-// for each agent. It is safe for concurrent use.
+// Host reads the machine that it runs on. It computes rates from its previous readings, so use one
+// Host for each agent. It is safe for concurrent use.
 type Host struct {
 	cfg                     Config
 	sampleCPU, heartbeatCPU meter[cpuTimes]
@@ -66,11 +70,11 @@ func New(cfg Config) *Host {
 }
 
 // Sample returns the memory use, and the average CPU and network use since the previous call. The first
-// call measures for a fifth of a second. A reading that fails is left zero or nil and is named in the
+// call takes 200 ms to measure them. A reading that fails is left zero or nil and is named in the
 // error; the others are still returned. The agent sets the timestamp.
 //
-// The network rates add up all interfaces but loopback, so traffic that crosses one of Docker's bridges
-// counts at each interface that it passes.
+// The network rates are the sum over all interfaces except loopback, so traffic that crosses one of Docker's
+// bridges is counted once for each interface that it passes.
 func (h *Host) Sample(ctx context.Context) (contract.NodeMetricsSample, error) {
 	var s contract.NodeMetricsSample
 	var cpuErr, memoryErr, networkErr error
@@ -81,8 +85,9 @@ func (h *Host) Sample(ctx context.Context) (contract.NodeMetricsSample, error) {
 }
 
 // Heartbeat returns the node's metrics and runtime info. CPU use is the average since the previous call.
-// A failure of [Config.Docker] is not an error: it clears DockerAvailable and becomes LastError. The agent
-// sets the times, the node's id and the members that describe its link to the controller.
+// A failure of [Config.Docker] is not returned as an error: DockerAvailable is false, and LastError has the
+// message. The agent sets the times, the node's id and the fields that describe its connection to the
+// controller.
 func (h *Host) Heartbeat(ctx context.Context) (contract.NodeMetrics, contract.NodeRuntimeInfo, error) {
 	var m contract.NodeMetrics
 	var cpuErr, memoryErr, diskErr error
