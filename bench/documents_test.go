@@ -73,9 +73,8 @@ func bodyOf[T validate.Document](tb testing.TB, request T) []byte {
 	return body
 }
 
-// forPeers returns the request in the peers' own types.
-func forPeers(tb testing.TB, body []byte) *peerRequest {
-	var request peerRequest
+func unmarshal[T any](tb testing.TB, body []byte) *T {
+	var request T
 	require.NoError(tb, json.Unmarshal(body, &request))
 	return &request
 }

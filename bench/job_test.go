@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/json"
+	"math/rand/v2"
 	"runtime"
 	"slices"
 	"testing"
@@ -48,10 +49,11 @@ func hashing(inputs ...[]byte) contender {
 func jobs(tb testing.TB) []job {
 	var receives, sends []job
 	for _, size := range sizes {
-		request := report(tb, size)
-		body, o := bodyOf(tb, request), request.Observation
+		// Both sides get their value from encoding/json, so that their strings lie alike in memory.
+		body := bodyOf(tb, report(tb, size))
+		request, theirs := *unmarshal[contract.ObservationV2Request](tb, body), unmarshal[peerRequest](tb, body)
+		o := request.Observation
 		send := []contender{{"swarmpact", func() error { return errorOf(validate.Marshal(request)) }}}
-		theirs := forPeers(tb, body)
 		for _, p := range peers() {
 			send = append(send, contender{p.name, func() error { return errorOf(p.send(theirs)) }})
 		}
@@ -113,11 +115,14 @@ func BenchmarkJob(b *testing.B) {
 // each one's median time in µs.
 func takeTurns(b *testing.B, j job) map[string]float64 {
 	runs, times := 1+(256<<10)/j.bytes, map[string][]float64{}
+	random := rand.New(rand.NewPCG(1, 1))
 	for b.Loop() {
-		for _, c := range j.contenders {
-			if runs > 1 {
-				require.NoError(b, c.run()) // refills the caches that the last contender displaced
-			}
+		// In a fixed order, garbage collection can fall into step with the rounds and always hit one contender.
+		for _, i := range random.Perm(len(j.contenders)) {
+			c := j.contenders[i]
+			// An untimed run refills the caches. Without it, a peer would find the input that it shares with
+			// the peer before it already cached, and swarmpact would not.
+			require.NoError(b, c.run())
 			start := time.Now()
 			for range runs {
 				if err := c.run(); err != nil {
@@ -151,9 +156,8 @@ func BenchmarkRatio(b *testing.B) {
 
 // BenchmarkMarshalJSON reports what the contract types' MarshalJSON methods cost a user of encoding/json.
 func BenchmarkMarshalJSON(b *testing.B) {
-	request := report(b, 1000)
-	body := bodyOf(b, request)
-	plain := forPeers(b, body)
+	body := bodyOf(b, report(b, 1000))
+	request, plain := unmarshal[contract.ObservationV2Request](b, body), unmarshal[peerRequest](b, body)
 	t := takeTurns(b, job{bytes: len(body), contenders: []contender{
 		{"contract", func() error { return errorOf(json.Marshal(request)) }},
 		{"plain", func() error { return errorOf(json.Marshal(plain)) }},
@@ -190,7 +194,7 @@ func TestPeersDoTheSameJobs(t *testing.T) {
 			got, err := p.receive(body)
 			require.NoError(t, err, p.name)
 			require.Equal(t, want, got, p.name)
-			sent, err := p.send(forPeers(t, body))
+			sent, err := p.send(unmarshal[peerRequest](t, body))
 			require.NoError(t, err, p.name)
 			require.Equal(t, string(body), string(sent), p.name)
 
@@ -200,7 +204,7 @@ func TestPeersDoTheSameJobs(t *testing.T) {
 			}
 			for _, bad := range faulty {
 				require.Error(t, errorOf(p.receive(bad)), p.name)
-				require.Error(t, errorOf(p.send(forPeers(t, bad))), p.name)
+				require.Error(t, errorOf(p.send(unmarshal[peerRequest](t, bad))), p.name)
 			}
 		}
 		body := bodyOf(t, sample(t))
