@@ -118,6 +118,12 @@ func (m *model) heartbeat(ctx context.Context) (status int) {
 
 func (m *model) report(ctx context.Context) {
 	session, sequence, at := cryptorand.Text(), int64(1), m.now()
+	if m.has("reports in V1") {
+		m.post(ctx, contract.ObservationV1Endpoint, object{"observation": object{
+			"schemaVersion": 1, "reporterSessionId": session, "observationSequence": sequence, "observedAt": at, "state": "not-member",
+		}})
+		return
+	}
 	if m.has("has a fixed session id") {
 		session = m.NodeID
 	}

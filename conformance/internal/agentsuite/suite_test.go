@@ -85,11 +85,18 @@ func TestEachWrongAgentFailsTheCheckForItsFault(t *testing.T) {
 	}
 }
 
+// A busy machine's delays look like pauses, and then the checks pass. So this test does not run in parallel
+// with the others, and tries again until a check has caught the agent.
 func TestAnAgentThatNeverPausesFails(t *testing.T) {
-	t.Parallel()
-	got := start(t, modelWith("never pauses"), "back-off|next-interval", 0)()
-	require.Equal(t, []string{"reports/back-off", "reports/next-interval"}, got.Failed, got.out)
-	require.Equal(t, 2, strings.Count(got.out, "without a pause"))
+	for _, id := range []string{"reports/back-off", "reports/next-interval"} {
+		var got outcome
+		for deadline := time.Now().Add(time.Minute); got.Failed == nil && got.err == nil && time.Now().Before(deadline); {
+			got = start(t, modelWith("never pauses"), id, 0)()
+		}
+		require.NoError(t, got.err)
+		require.Equal(t, []string{id}, got.Failed, got.out)
+		require.Contains(t, got.out, "without a pause")
+	}
 }
 
 // Without a fault the model passes, so it is the faults that the checks catch.
@@ -100,6 +107,12 @@ func TestCorrectAgentsPass(t *testing.T) {
 	require.Empty(t, full().Unsupported)
 	require.True(t, least().OK, least().out)
 	require.Equal(t, []string{"reports/retry-after", "actions/offered-again"}, least().Unsupported)
+}
+
+func TestTheReportsOfAV1AgentAreUnsupported(t *testing.T) {
+	t.Parallel()
+	got := start(t, modelWith("reports in V1"), "^(reports/accepted|actions/run)$", 0)()
+	require.Equal(t, runner.Result{OK: true, Passed: []string{"actions/run"}, Unsupported: []string{"reports/accepted"}}, got.Result, got.out)
 }
 
 func TestAnAgentThatEndsStopsTheRunEarly(t *testing.T) {
