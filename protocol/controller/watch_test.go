@@ -243,8 +243,9 @@ func TestWatchRisesWhenTheStoreIsLost(t *testing.T) {
 
 func TestWatchEnds(t *testing.T) {
 	for name, use := range map[string]func(*testing.T, *controller.Controller){
-		"with the loop": func(_ *testing.T, c *controller.Controller) {
-			for range c.Watch(context.Background(), "prod") {
+		"with the loop": func(t *testing.T, c *controller.Controller) {
+			for _, err := range c.Watch(context.Background(), "prod") {
+				require.NoError(t, err)
 				break
 			}
 		},
