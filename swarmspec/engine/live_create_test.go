@@ -281,35 +281,28 @@ func TestLiveNamesMatchExactly(t *testing.T) {
 
 func TestLivePullWithCredentials(t *testing.T) {
 	l := openLive(t)
+	private := l.Private(l.NewImage())
 	withPassword := func(password string) *engine.Engine {
 		return newEngine(t, l.Client(2), engine.Config{Credentials: func(_ context.Context, registry string) (engine.Credentials, error) {
-			assert.True(t, strings.HasPrefix(l.PrivateTag, registry+"/"), registry)
+			assert.Equal(t, l.PrivateRegistry, registry)
 			return engine.Credentials{Username: l.Username, Password: contract.NewSecret(password)}, nil
 		}})
 	}
-	_, err := l.Pull(t.Context(), l.PrivateTag)
+	_, err := l.Pull(t.Context(), private.Tag)
 	require.ErrorContains(t, err, "credentials")
-	_, err = withPassword("not-the-password").Pull(t.Context(), l.PrivateTag)
+	_, err = withPassword("not-the-password").Pull(t.Context(), private.Tag)
 	require.Regexp(t, "(?i)unauthorized", err)
 	require.NotContains(t, err.Error(), "not-the-password")
 	_, err = l.Pull(t.Context(), l.V1.Tag+"-missing")
 	require.ErrorIs(t, err, engine.ErrNotFound)
 
 	e := withPassword(l.Password)
-	image, err := e.Pull(t.Context(), l.PrivateTag)
+	image, err := e.Pull(t.Context(), private.Tag)
 	require.NoError(t, err)
-	_, sum, _ := strings.Cut(l.V1.Digest, "@")
-	require.Equal(t, strings.TrimSuffix(l.PrivateTag, ":v1")+"@"+sum, image.DigestReference)
-	t.Cleanup(func() { // the other nodes must need the login again in the next run
-		for node := 1; node <= labtest.Nodes; node++ {
-			for _, reference := range []string{l.PrivateTag, image.DigestReference} {
-				_, _ = l.Client(node).ImageRemove(context.Background(), reference, client.ImageRemoveOptions{Force: true})
-			}
-		}
-	})
+	require.Equal(t, private.Digest, image.DigestReference)
 
 	d := l.job("private", "true")
-	d.Image, d.ImmutableImageReference = l.PrivateTag, image.DigestReference
+	d.Image, d.ImmutableImageReference = private.Tag, image.DigestReference
 	job, err := e.Create(t.Context(), d, engine.CreateOptions{Image: &image})
 	require.NoError(t, err)
 	_, err = e.WaitJob(t.Context(), job.ID, job.ProofOptions(l.TargetSet(1, 1, 2, 3, 4)), patiently)

@@ -2,7 +2,6 @@ package engine_test
 
 import (
 	"context"
-	"strings"
 	"testing"
 
 	"github.com/moby/moby/api/types/swarm"
@@ -47,13 +46,7 @@ func TestLiveSecuritySettingsAreNeverLost(t *testing.T) {
 // The engine never shows a stored login, so this test sees it by whether a node can pull from the private registry.
 func TestLivePinKeepsALoginOnlyForItsRegistry(t *testing.T) {
 	l := openLive(t)
-	private := func(public string) string {
-		return strings.TrimSuffix(l.PrivateTag, ":v1") + public[strings.Index(public, "@"):]
-	}
-	v1, v2 := private(l.V1.Digest), private(l.V2.Digest)
-	t.Cleanup(func() {
-		_, _ = l.Client(4).ImageRemove(context.Background(), v2, client.ImageRemoveOptions{Force: true})
-	})
+	v1, v2 := l.Private(l.V1).Digest, l.Private(l.NewImage()).Digest
 	withLogin := newEngine(t, l.Client(1), engine.Config{Credentials: func(context.Context, string) (engine.Credentials, error) {
 		return engine.Credentials{Username: l.Username, Password: contract.NewSecret(l.Password)}, nil
 	}})

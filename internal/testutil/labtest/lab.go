@@ -10,11 +10,13 @@ package labtest
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -44,8 +46,8 @@ type Lab struct {
 	// V1 and V2 are two images of one repository. Only node 1 is sure to have them.
 	V1, V2 Image
 
-	// PrivateTag is V1 in a registry that asks for Username and Password.
-	PrivateTag, Username, Password string
+	// PrivateRegistry serves the same images as the lab's other registry, but asks for Username and Password.
+	PrivateRegistry, Username, Password string
 
 	tb          testing.TB
 	dir, script string
@@ -73,14 +75,14 @@ func Open(tb testing.TB) *Lab {
 		return value
 	}
 	l := &Lab{
-		tb:         tb,
-		dir:        variable("DIR"),
-		script:     variable("SCRIPT"),
-		V1:         Image{variable("IMAGE_V1_TAG"), variable("IMAGE_V1_DIGEST")},
-		V2:         Image{variable("IMAGE_V2_TAG"), variable("IMAGE_V2_DIGEST")},
-		PrivateTag: variable("PRIVATE_IMAGE_TAG"),
-		Username:   variable("PRIVATE_USERNAME"),
-		Password:   variable("PRIVATE_PASSWORD"),
+		tb:              tb,
+		dir:             variable("DIR"),
+		script:          variable("SCRIPT"),
+		V1:              Image{variable("IMAGE_V1_TAG"), variable("IMAGE_V1_DIGEST")},
+		V2:              Image{variable("IMAGE_V2_TAG"), variable("IMAGE_V2_DIGEST")},
+		PrivateRegistry: variable("PRIVATE_REGISTRY"),
+		Username:        variable("PRIVATE_USERNAME"),
+		Password:        variable("PRIVATE_PASSWORD"),
 	}
 	for i := range Nodes {
 		l.hosts[i] = variable("DOCKER_HOST_" + strconv.Itoa(i+1))
@@ -112,6 +114,29 @@ func (l *Lab) NodeID(node int) string { return l.ids[node-1] }
 func (l *Lab) HostDir(node int) string { return filepath.Join(l.nodeDir(node), "host") }
 
 func (l *Lab) nodeDir(node int) string { return filepath.Join(l.dir, "node"+strconv.Itoa(node)) }
+
+// NewImage publishes an image that only node 1 has. Use it to test a pull: a node that already has an image, under
+// any name, can pull it by digest without logging in.
+func (l *Lab) NewImage() Image {
+	l.tb.Helper()
+	tag := rand.Text()
+	push := exec.CommandContext(l.tb.Context(), l.script, "push-image", l.dir, tag)
+	push.Stderr = l.tb.Output()
+	output, err := push.Output()
+	require.NoError(l.tb, err)
+	reference := strings.TrimSpace(string(output))
+	repository, _, _ := strings.Cut(reference, "@")
+	return Image{Tag: repository + ":" + tag, Digest: reference}
+}
+
+// Private returns the image's references in the private registry.
+func (l *Lab) Private(image Image) Image {
+	move := func(reference string) string {
+		_, name, _ := strings.Cut(reference, "/")
+		return l.PrivateRegistry + "/" + name
+	}
+	return Image{Tag: move(image.Tag), Digest: move(image.Digest)}
+}
 
 // StopNode cuts a node's power: its daemon and its containers die.
 func (l *Lab) StopNode(node int) { l.run("stop-node", node) }
