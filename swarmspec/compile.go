@@ -20,7 +20,7 @@ import (
 // everything that [CheckDescriptor] finds and every name that is missing from resolved. The spec shares no
 // memory with d.
 func Compile(d Descriptor, resolved Resolved) (swarm.ServiceSpec, error) {
-	return compile(&d, &resolved, checker{wire.Check(&d, wire.Options{})})
+	return compile(&d, &resolved, checker{wire.Check(&d)})
 }
 
 // CompileJSON is [ParseDescriptor] and [Compile] in one step, and reports the problems of both together.

@@ -26,7 +26,7 @@ func ParseDescriptor(data []byte) (Descriptor, error) {
 func CheckDescriptor(d Descriptor) error { return checkValue(&d).err() }
 
 func checkValue(d *Descriptor) *checker {
-	c := &checker{wire.Check(d, wire.Options{})}
+	c := &checker{wire.Check(d)}
 	c.checkDescriptor(d)
 	return c
 }

@@ -81,7 +81,7 @@ func ParseJobProofOptions(data []byte) (JobProofOptions, error) {
 
 // CheckJobProofOptions validates a Go value by the same rules as [ParseJobProofOptions].
 func CheckJobProofOptions(options JobProofOptions) error {
-	c := checker{wire.Check(&options, wire.Options{})}
+	c := checker{wire.Check(&options)}
 	c.checkJobOptions(&options)
 	return c.err()
 }

@@ -47,7 +47,7 @@ func encode[T Document](p *pass, value *T) []byte {
 	data := p.writer.Encode(value)
 	if data == nil {
 		p.writer.Reset()
-		if p.checker.Report = wire.Check(new(*value), wire.Options{}); len(p.checker.Problems()) == 0 {
+		if p.checker.Report = wire.Check(new(*value)); len(p.checker.Problems()) == 0 {
 			p.checker.Add(wire.Root, wire.RuleType, fmt.Sprintf("cannot be encoded: the generated code for %v is out of date", kind.Of[T]().Type))
 		}
 	}

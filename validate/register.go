@@ -62,7 +62,7 @@ func checkAny(pointer any) wire.Report {
 	defer p.release()
 	if p.writer.Encode(pointer) == nil {
 		p.writer.Reset()
-		p.checker.Report = wire.Check(pointer, wire.Options{})
+		p.checker.Report = wire.Check(pointer)
 	}
 	p.checker.Any(pointer)
 	return p.checker.Report

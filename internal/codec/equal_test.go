@@ -64,7 +64,7 @@ func digestOf(w *codec.Writer, pointer any) contract.Digest {
 // generated encoder with encoding/json and a general canonicalizer. It returns the JSON of a valid value.
 func requireSameEncoding(t require.TestingT, pointer any) []byte {
 	var w codec.Writer
-	got, report := w.Encode(pointer), wire.Check(pointer, wire.Options{})
+	got, report := w.Encode(pointer), wire.Check(pointer)
 	require.Equal(t, len(report.Problems()) == 0, got != nil, "%+v: %v", pointer, report.Problems())
 	if got == nil {
 		return nil

@@ -11,7 +11,7 @@ import (
 
 // Check validates the struct that pointer points to by the same rules as [Decode]. A string that is not
 // UTF-8, which has no JSON, is a format problem, and NaN or an infinity a range problem.
-func Check(pointer any, _ Options) Report {
+func Check(pointer any) Report {
 	v := reflect.ValueOf(pointer).Elem()
 	shape := ShapeOf(v.Type())
 	if shape.Size(v) > contract.MaxDocumentBytes {

@@ -22,7 +22,7 @@ func Read(input, into any, options Options) Report {
 	switch {
 	case v.IsValid() && v.Type() == target.Type():
 		target.Set(v)
-		return Check(into, options)
+		return Check(into)
 	case v.Kind() == reflect.Slice && v.Type().Elem().Kind() == reflect.Uint8:
 		return Decode(v.Bytes(), into, options)
 	case v.Kind() == reflect.Map:

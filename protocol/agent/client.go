@@ -134,7 +134,7 @@ func (c *Client) SendObservationV1(ctx context.Context, observation contract.Obs
 	response, err := call(ctx, c, contract.ObservationV1Endpoint, request, maxShortReply, validate.Parse[contract.ObservationV1Response])
 	if response.Accepted && response.AcceptedSequence != nil && *response.AcceptedSequence != observation.ObservationSequence {
 		return contract.ObservationV1Response{}, fmt.Errorf("%w: %w", ErrInvalidReply, validate.Problems{
-			{Path: "$.acceptedSequence", Rule: validate.RuleBinding, Message: "must be the request's"},
+			{Path: "$.acceptedSequence", Rule: validate.RuleBinding, Message: "must match the request"},
 		})
 	}
 	response.Message = c.redact().text(response.Message)

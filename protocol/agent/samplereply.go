@@ -48,7 +48,7 @@ func (c *Client) parseSampleReply(body []byte) (SampleReply, error) {
 	for _, entry := range entries {
 		action, err := validate.Parse[contract.NodeAction](entry)
 		if err == nil && action.NodeID != c.nodeID {
-			err = validate.Problems{{Path: "$.nodeId", Rule: validate.RuleBinding, Message: "must be the request's"}}
+			err = validate.Problems{{Path: "$.nodeId", Rule: validate.RuleBinding, Message: "must match the request"}}
 		}
 		switch {
 		case err != nil:

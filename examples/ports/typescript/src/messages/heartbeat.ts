@@ -8,7 +8,7 @@ export const heartbeatRequest = withRules(
   open(members({ nodeId: id, nodeToken: token, metrics: nodeMetrics, runtimeInfo: nodeRuntimeInfo })),
   ({ nodeId, runtimeInfo }, path, problems) => {
     if (runtimeInfo.nodeId !== nodeId) {
-      problems.add(`${path}.runtimeInfo.nodeId`, "consistency", "must be the request's nodeId");
+      problems.add(`${path}.runtimeInfo.nodeId`, "consistency", "must match the request's nodeId");
     }
   },
 );
