@@ -3,6 +3,7 @@ package validate_test
 import (
 	"fmt"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -145,6 +146,9 @@ func worstInputs(size int) []worst {
 }
 
 func TestWorstInputsAllocateLittle(t *testing.T) {
+	if build, ok := debug.ReadBuildInfo(); ok && slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		t.Skip("under the race detector, slices.Grow allocates twice")
+	}
 	for _, w := range worstInputs(1 << 20) {
 		k, err := conformance.FindKind(w.kind)
 		require.NoError(t, err)
