@@ -73,7 +73,7 @@ func dispatch(request []byte) (any, error) {
 	if err := json.Unmarshal(request, &head); err != nil {
 		return nil, fmt.Errorf("the request is not a JSON object with an op: %w", err)
 	}
-	// The ops read with encoding/json, which would mend these in silence.
+	// The ops read with encoding/json, which would silently repair bad UTF-8 and lone surrogates.
 	if !jsontext.Value(request).IsValid(jsontext.AllowDuplicateNames(true)) {
 		return nil, errors.New("the request is not a JSON object in UTF-8; send such a document as documentBase64")
 	}

@@ -86,7 +86,7 @@ func reading(change func(string) string) port {
 	}
 }
 
-// lastDuplicateWins leaves alone any text that encoding/json would mend in another way too.
+// lastDuplicateWins leaves alone any text that encoding/json would repair in another way too.
 func lastDuplicateWins(text string) string {
 	if value, ok := decode(text); ok && json.Valid([]byte(text)) && !strings.Contains(text, `\u`) && !strings.Contains(text, "\ufffd") &&
 		!strings.Contains(string(encode(value)), "\ufffd") {

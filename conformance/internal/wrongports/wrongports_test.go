@@ -37,8 +37,8 @@ func mistakes() []mistake {
 		{"one domain for both versions", "^digest/", hashing(replacing("observation-v1", "observation-v2"))},
 
 		{"last duplicate wins", jsonRules, reading(lastDuplicateWins)},
-		{"bad UTF-8 mended", jsonRules, reading(func(text string) string { return strings.ToValidUTF8(text, "\ufffd") })},
-		{"half surrogates mended", jsonRules, reading(replacing(`"\\ud800"`, `"\ufffd"`))},
+		{"bad UTF-8 repaired", jsonRules, reading(func(text string) string { return strings.ToValidUTF8(text, "\ufffd") })},
+		{"half surrogates repaired", jsonRules, reading(replacing(`"\\ud800"`, `"\ufffd"`))},
 		{"trailing data ignored", jsonRules, reading(firstValueOnly)},
 		{"byte order mark refused", jsonRules, reading(replacing("^\ufeff", "x"))},
 		{"NaN read", jsonRules, reading(replacing(":NaN", ":0"))},
