@@ -80,5 +80,5 @@ func TestSimulation(t *testing.T) {
 
 func TestSeedDecidesTheRun(t *testing.T) {
 	trace := func() []string { return run(t, *firstSeed, scenario{lossy: true}).trace }
-	assert.True(t, slices.Equal(trace(), trace()), "one seed gave two runs")
+	assert.Equal(t, trace(), trace(), "one seed gave two runs")
 }

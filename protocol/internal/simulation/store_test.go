@@ -108,6 +108,7 @@ func (w *world) damage(ctx context.Context, d dice, event, partition, keyPrefix 
 			p := w.anyServer(d).process.Load()
 			w.judge.storeLost(w.began)
 			_, err := p.Forget(p.ctx, n.id)
+			synctest.Wait() // a read in the same batch ends at the same instant; let the judge see it first
 			w.judge.storeLost(w.began)
 			forgotten = err == nil
 		}
