@@ -143,7 +143,7 @@ func (p *peer) digest(input any) (contract.Digest, error) {
 func (p *peer) validRequest(r *peerRequest) bool {
 	o := &r.Observation
 	if !rule.ID(r.NodeID) || !rule.Token(r.NodeToken) || o.SchemaVersion != 2 || !rule.ID(o.ReporterSessionID) ||
-		!rule.Sequence(o.ObservationSequence) || !rule.Count(o.ObservedAt) ||
+		o.ObservationSequence == 0 || !rule.Count(o.ObservationSequence) || !rule.Count(o.ObservedAt) ||
 		o.State != "member" || o.Reason != "" || !rule.ID(o.LocalSwarmNodeID) {
 		return false
 	}

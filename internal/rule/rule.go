@@ -125,8 +125,5 @@ func Count(n int64) bool { return 0 <= n && n <= contract.MaxInteger }
 // Time reports whether t is from 0 to 2^53 − 1.
 func Time(t contract.Millis) bool { return Count(int64(t)) }
 
-// Sequence reports whether n is from 1 to 2^53 − 1.
-func Sequence(n int64) bool { return n != 0 && Count(n) }
-
 // Amount reports whether x is finite and not negative.
 func Amount(x float64) bool { return 0 <= x && x <= math.MaxFloat64 }
