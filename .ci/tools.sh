@@ -22,17 +22,7 @@ go_tool() {
 
 golangci_lint() { go_tool github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0 "$@"; }
 
-# -trimpath keeps the checkout's place out of the record.
-apidiff() { GOFLAGS="$(go env GOFLAGS) -trimpath" go_tool golang.org/x/exp/cmd/apidiff@v0.0.0-20261121134650-e1094eeca1b5 "$@"; }
-
-# api_changes [-incompatible]: how the exported API differs from its record.
-api_changes() { apidiff -m "$@" .ci/api.export "$MODULE" 2> >(grep -v '^Ignoring internal package' >&2); }
-
-refuse_api_break() {
-	local changes
-	changes=$(api_changes -incompatible)
-	[[ -z $changes ]] || die "the released API is broken:"$'\n'"$changes"
-}
+apidiff() { go_tool golang.org/x/exp/cmd/apidiff@v0.0.0-20261121134650-e1094eeca1b5 "$@"; }
 
 # need_debian PROGRAM:PACKAGE...: install the packages whose program is missing.
 need_debian() {

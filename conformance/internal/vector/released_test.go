@@ -115,7 +115,7 @@ func TestReleasedVectorsNeverChange(t *testing.T) {
 
 	added := slices.Sorted(maps.Keys(current))
 	if !*record || t.Failed() {
-		require.Zero(t, len(added), "vectors are not recorded yet, such as %v: run .ci/record", added[:min(3, len(added))])
+		require.Zero(t, len(added), "vectors are not recorded yet, such as %v: run this test with -record", added[:min(3, len(added))])
 		return
 	}
 	for _, id := range added {
