@@ -12,8 +12,8 @@ import (
 
 func (q *request) observationV2() ([]byte, error) {
 	var sum contract.Digest
-	doc, err := parse(q, func(body []byte) (doc contract.ObservationV2Request, err error) {
-		doc, sum, err = validate.ParseRequest(body)
+	doc, err := parse(q, func(data []byte) (doc contract.ObservationV2Request, err error) {
+		doc, sum, err = validate.ParseRequest(data)
 		return doc, err
 	})
 	if err := q.admit(doc.NodeID, doc.NodeToken, err); err != nil {
@@ -91,11 +91,11 @@ func (q *request) admit(nodeID string, token contract.Secret, parseErr error) er
 // parse decodes the request's body. It hides the undeclared names in the paths of any problems, because
 // those go to the log and anyone can send them.
 func parse[T validate.Document](q *request, decode func([]byte) (T, error)) (T, error) {
-	if slots := q.inFlight.parseSlots(len(q.body), q.id == Identity{}); slots != nil {
+	if slots := q.body.ParseSlots(q.id == Identity{}); slots != nil {
 		slots <- struct{}{}
 		defer func() { <-slots }()
 	}
-	doc, err := decode(q.body)
+	doc, err := decode(q.body.Bytes())
 	problems, invalid := errors.AsType[validate.Problems](err)
 	if !invalid {
 		return doc, err

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/swarmpact/swarmpact/contract"
+	"github.com/swarmpact/swarmpact/protocol/controller/internal/body"
 )
 
 const (
@@ -38,9 +39,9 @@ type HandlerConfig struct {
 }
 
 type handler struct {
-	controller *Controller
-	cfg        HandlerConfig // with the defaults filled in
-	inFlight   *budget
+	controller    *Controller
+	authenticator Authenticator
+	limits        *body.Limits
 }
 
 // NewHandler returns an HTTP handler for the five endpoints that package contract names, all under /spark/.
@@ -70,25 +71,23 @@ func NewHandler(c *Controller, cfg HandlerConfig) (http.Handler, error) {
 	if cfg.BodyTimeout, err = checkDuration("BodyTimeout", cfg.BodyTimeout, defaultBodyTimeout); err != nil {
 		return nil, err
 	}
-	return &handler{c, cfg, newBudget(cfg.MaxBytesInFlight, cfg.MaxBodyBytes)}, nil
+	return &handler{c, cfg.Authenticator, body.NewLimits(cfg.MaxBodyBytes, cfg.MaxBytesInFlight, cfg.BodyTimeout)}, nil
 }
 
 // request is one HTTP request while it is being handled.
 type request struct {
 	*handler
-	w http.ResponseWriter
-	r *http.Request
-
-	body  []byte // as much as has been read; nil until reading begins
-	share share  // of the handler's budget
+	w    http.ResponseWriter
+	r    *http.Request
+	body body.Body
 
 	authCalled bool     // whether the authenticator has been called
 	id         Identity // zero unless it accepted the token
 }
 
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	q := request{handler: h, w: w, r: r}
-	defer h.inFlight.release(&q.share)
+	q := request{handler: h, w: w, r: r, body: h.limits.Open(w, r)}
+	defer q.body.Release()
 	if reply, err := q.answer(); err != nil {
 		q.refuse(err)
 	} else {
@@ -97,7 +96,6 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (q *request) answer() ([]byte, error) {
-	q.limitTime(q.cfg.BodyTimeout)
 	var endpoint func() ([]byte, error)
 	switch q.r.URL.Path {
 	case contract.ObservationV2Endpoint:
@@ -111,22 +109,23 @@ func (q *request) answer() ([]byte, error) {
 	case contract.HeartbeatEndpoint:
 		endpoint = q.heartbeat
 	default:
+		q.body.Skip()
 		return nil, errNotFound
 	}
 	if q.r.Method != http.MethodPost {
+		q.body.Skip()
 		return nil, errBadMethod
 	}
-	if err := q.readBody(); err != nil {
-		q.w.Header().Set("Connection", "close") // or the server would wait for the rest of the body
-		return nil, err
+	if err := q.body.Read(func() bool { return q.sender() == Identity{} }); err != nil {
+		return nil, &statusError{bodyStatus(err), err}
 	}
 	return endpoint()
 }
 
-func (q *request) write(status int, body []byte) {
+func (q *request) write(status int, reply []byte) {
 	header := q.w.Header()
 	header["Content-Type"] = []string{"application/json"}
-	header["Content-Length"] = []string{strconv.Itoa(len(body))}
+	header["Content-Length"] = []string{strconv.Itoa(len(reply))}
 	q.w.WriteHeader(status)
-	_, _ = q.w.Write(body) // an agent that gets no answer asks again
+	_, _ = q.w.Write(reply) // an agent that gets no answer asks again
 }

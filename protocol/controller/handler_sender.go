@@ -1,14 +1,11 @@
 package controller
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"net/http"
 	"strings"
 	"time"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/swarmpact/swarmpact/contract"
 	"github.com/swarmpact/swarmpact/internal/rule"
@@ -21,7 +18,7 @@ const senderTimeout = 5 * time.Second
 // refused node id out too, since an agent that is set up wrongly may send its token there.
 func (q *request) authenticate(ctx context.Context, nodeID string, token contract.Secret) error {
 	q.authCalled, q.id = true, Identity{}
-	id, err := q.cfg.Authenticator.Authenticate(ctx, nodeID, token)
+	id, err := q.authenticator.Authenticate(ctx, nodeID, token)
 	if errors.Is(err, ErrUnauthenticated) {
 		return &statusError{http.StatusUnauthorized, ErrUnauthenticated}
 	}
@@ -42,48 +39,11 @@ func (q *request) sender() Identity {
 	if q.authCalled {
 		return q.id
 	}
-	if q.body == nil {
-		q.readPrefix()
-	}
-	if nodeID, token := findCredentials(q.body); rule.ID(nodeID) && rule.Token(token) {
+	if nodeID, token := q.body.Credentials(); rule.ID(nodeID) && rule.Token(token) {
 		// net/http cancels the request's context when its body times out.
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(q.r.Context()), senderTimeout)
 		defer cancel()
 		_ = q.authenticate(ctx, nodeID, contract.NewSecret(token))
 	}
 	return q.id
-}
-
-// findCredentials returns the nodeId and nodeToken members of a JSON object, if they come before its first
-// syntax error.
-func findCredentials(body []byte) (nodeID, token string) {
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(body), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	if decoder.PeekKind() != '{' {
-		return "", ""
-	}
-	_, err := decoder.ReadToken()
-	for err == nil && (nodeID == "" || token == "") {
-		var name, value string
-		if name, err = readShortString(decoder); err == nil {
-			value, err = readShortString(decoder)
-		}
-		switch name {
-		case "nodeId":
-			nodeID = value
-		case "nodeToken":
-			token = value
-		}
-	}
-	return nodeID, token
-}
-
-// readShortString reads the next value, and returns "" unless it is a string that could be a token.
-func readShortString(decoder *jsontext.Decoder) (string, error) {
-	const longest = len(`""`) + rule.MaxToken*len(`\u0000`)
-	value, err := decoder.ReadValue()
-	if err != nil || value.Kind() != '"' || len(value) > longest {
-		return "", err
-	}
-	text, _ := jsontext.AppendUnquote(nil, value) // it replaces bad UTF-8, which no id or token has
-	return string(text), nil
 }

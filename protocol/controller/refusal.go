@@ -5,10 +5,17 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
+
+	"github.com/swarmpact/swarmpact/protocol/controller/internal/body"
 )
 
-// retryAfter is how many seconds a sender is asked to wait when too many large bodies are in flight.
-const retryAfter = "1"
+const (
+	// retryAfter is how many seconds a sender is asked to wait when too many large bodies are in flight.
+	retryAfter = "1"
+
+	// challenge is the scheme that a 401 must name. It is not Bearer, since the token belongs in the body.
+	challenge = "NodeToken"
+)
 
 // Refusal describes an HTTP request that got an error status. It never holds a token.
 type Refusal struct {
@@ -38,6 +45,18 @@ var (
 	errBadMethod = &statusError{http.StatusMethodNotAllowed, errors.New("the method is not POST")}
 )
 
+func bodyStatus(err error) int {
+	switch {
+	case errors.Is(err, body.ErrBusy):
+		return http.StatusServiceUnavailable
+	case errors.Is(err, body.ErrTooLarge):
+		return http.StatusRequestEntityTooLarge
+	case errors.Is(err, body.ErrTooSlow):
+		return http.StatusRequestTimeout
+	}
+	return http.StatusBadRequest
+}
+
 // refuse tells the log and the hook of an error, and answers with a body that depends on the status alone.
 func (q *request) refuse(err error) {
 	ctx, cfg := q.r.Context(), &q.controller.cfg
@@ -55,8 +74,10 @@ func (q *request) refuse(err error) {
 	case errors.Is(err, errBadMethod):
 		logged = false
 		q.w.Header().Set("Allow", http.MethodPost)
-	case errors.Is(err, errBusy):
+	case errors.Is(err, body.ErrBusy):
 		q.w.Header().Set("Retry-After", retryAfter)
+	case refusal.Status == http.StatusUnauthorized:
+		q.w.Header().Set("WWW-Authenticate", challenge)
 	}
 
 	if logged {
@@ -69,8 +90,8 @@ func (q *request) refuse(err error) {
 	if cfg.OnRefusal != nil {
 		cfg.OnRefusal(q.sender(), refusal)
 	}
-	body, _ := json.Marshal(map[string]string{"error": refusalText(refusal.Status)}) // strings always marshal
-	q.write(refusal.Status, body)
+	reply, _ := json.Marshal(map[string]string{"error": refusalText(refusal.Status)}) // strings always marshal
+	q.write(refusal.Status, reply)
 }
 
 func refusalText(status int) string {
