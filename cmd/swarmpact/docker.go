@@ -35,15 +35,11 @@ func withEngine(cmd *cobra.Command, host string, use func(*engine.Engine) error)
 	default:
 		return misuse(cmd, "--docker needs a host that starts with unix://, npipe:// or tcp://")
 	}
-	docker, err := client.New(options...)
+	e, err := engine.New(engine.Config{Logger: slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))}, options...)
 	if err != nil {
 		return fmt.Errorf("--docker: %w", err)
 	}
-	defer docker.Close()
-	e, err := engine.New(docker, engine.Config{Logger: slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))})
-	if err != nil {
-		return err
-	}
+	defer e.Close()
 	return use(e)
 }
 

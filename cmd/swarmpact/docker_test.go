@@ -10,6 +10,7 @@ import (
 	"testing"
 	"unicode/utf16"
 
+	"github.com/moby/moby/client"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -277,7 +278,7 @@ func TestLiveDockerCommands(t *testing.T) {
 		assert.Contains(t, r.stderr, path)
 	}
 
-	e, err := engine.New(lab.Client(1), engine.Config{})
+	e, err := engine.New(engine.Config{}, client.WithHost(lab.Host(1)))
 	require.NoError(t, err)
 	job, err := e.Create(t.Context(), swarmspec.Descriptor{
 		Name: "job", Image: lab.V1.Tag, ImmutableImageReference: lab.V1.Digest, Args: []string{"true"},

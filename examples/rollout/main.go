@@ -50,15 +50,11 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 		return errors.New("usage: rollout --docker HOST --image IMAGE [--targets FILE] [--service SERVICE] -- ARGUMENT [ARGUMENT...]")
 	}
 
-	docker, err := client.New(client.WithHost(*host))
+	e, err := engine.New(engine.Config{}, client.WithHost(*host))
 	if err != nil {
 		return err
 	}
-	defer docker.Close()
-	e, err := engine.New(docker, engine.Config{})
-	if err != nil {
-		return err
-	}
+	defer e.Close()
 	image, err := e.Pull(ctx, *reference)
 	if err != nil {
 		return err

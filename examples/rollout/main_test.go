@@ -36,7 +36,7 @@ func TestLiveRollout(t *testing.T) {
 	}
 	assert.Contains(t, out, "pinned it to "+lab.V2.Digest+"\nrunning on the pinned image, replicas: 1\n")
 
-	e, err := engine.New(lab.Client(1), engine.Config{})
+	e, err := engine.New(engine.Config{}, client.WithHost(lab.Host(1)))
 	require.NoError(t, err)
 	web := swarmspec.Descriptor{Name: "web", Image: lab.V1.Tag, Mode: swarmspec.NewReplicatedMode(2), Args: []string{"sh", "-c", "trap exit TERM; sleep 600 & wait"}}
 	_, err = e.Create(t.Context(), web, engine.CreateOptions{})

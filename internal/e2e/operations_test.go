@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/moby/moby/api/types/swarm"
+	"github.com/moby/moby/client"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -174,7 +175,7 @@ func (d *deployment) watch(ctx context.Context, c *controller.Controller) {
 
 func (d *deployment) startAgent(node int) {
 	t := d.t
-	docker, err := engine.New(d.lab.Client(node), engine.Config{})
+	docker, err := engine.New(engine.Config{}, client.WithHost(d.lab.Host(node)))
 	require.NoError(t, err)
 	machine := host.New(host.Config{Docker: docker.NodeStatus})
 	a, err := agent.New(agent.Config{

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/moby/moby/client"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -98,7 +99,7 @@ func startCluster(t *testing.T) *cluster {
 }
 
 func (c *cluster) engine(node int) *engine.Engine {
-	e, err := engine.New(c.lab.Client(node), engine.Config{})
+	e, err := engine.New(engine.Config{}, client.WithHost(c.lab.Host(node)))
 	require.NoError(c.t, err)
 	return e
 }

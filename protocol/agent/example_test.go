@@ -26,9 +26,7 @@ import (
 // An agent for a real node. It needs Docker and a controller, so it has no checked output.
 func Example() {
 	ctx := context.Background()
-	dockerClient, err := client.New(client.FromEnv)
-	check(err)
-	docker, err := engine.New(dockerClient, engine.Config{})
+	docker, err := engine.New(engine.Config{}, client.FromEnv)
 	check(err)
 	readings := host.New(host.Config{Docker: docker.NodeStatus})
 	node, err := agent.New(agent.Config{

@@ -2,148 +2,132 @@ package engine
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
-	"reflect"
+	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/moby/moby/client"
 	"github.com/moby/moby/client/pkg/versions"
-	"go.opentelemetry.io/otel/trace/noop"
 )
-
-// A moby client has two limits that a long-running agent cannot accept. Its API version can only go down,
-// even with ForceNegotiate, so it is locked out when Docker is upgraded and drops old versions. And it decodes
-// whole answers into strict types, so one unexpected value in an unused field fails a call.
-//
-// An Engine therefore sends its requests through a client of its own for the current API version. That client
-// uses the caller's HTTP client, so the caller's TLS, dialer, hooks, tracing and headers all apply.
 
 const minAPIVersion = "1.41"
 
-// clientSettings holds what an Engine copies from the caller's client.
-type clientSettings struct {
-	http          *http.Client
-	scheme        string
-	headers       map[string]string
-	userAgent     *string
-	pinnedVersion string // empty unless the caller chose one
+// connection is a moby client for an engine of one API version. Such a client's version can only go down, so it
+// would be locked out when Docker is upgraded and drops old versions. An Engine builds a new one instead.
+type connection struct {
+	*client.Client
+	engineVersion string
 }
 
-// settingsOf reads settings for which moby has no accessors. It changes nothing. It returns nil for a release
-// of moby that stores them differently, and the engine then uses the caller's client with those two limits.
-func settingsOf(docker *client.Client) *clientSettings {
-	fields, complete := reflect.ValueOf(docker).Elem(), true
-	field := func(name string, zero any) reflect.Value {
-		if value := fields.FieldByName(name); value.IsValid() && value.Type() == reflect.TypeOf(zero) {
-			return value
-		}
-		complete = false
-		return reflect.ValueOf(zero)
+// connect uses the highest version that both sides speak. The caller's options come last, so a version that they
+// pin wins, and their hooks see each request's real address.
+func (e *Engine) connect(engineVersion string) error {
+	version := client.MaxAPIVersion
+	if engineVersion != "" && versions.LessThan(engineVersion, version) {
+		version = engineVersion
 	}
-	s := &clientSettings{
-		http:          (*http.Client)(field("client", (*http.Client)(nil)).UnsafePointer()),
-		scheme:        field("scheme", "").String(),
-		headers:       map[string]string{},
-		userAgent:     (*string)(field("userAgent", (*string)(nil)).UnsafePointer()),
-		pinnedVersion: cmp.Or(field("envAPIVersion", "").String(), field("manualAPIVersion", "").String()),
+	docker, err := client.New(slices.Concat([]client.Opt{client.WithAPIVersion(version), client.WithHTTPRequestHook(readdress)}, e.options)...)
+	if err != nil {
+		return fmt.Errorf("make a Docker client: %w", err)
 	}
-	for name, value := range field("customHTTPHeaders", map[string]string(nil)).Seq2() {
-		s.headers[name.String()] = value.String()
-	}
-	if !complete || s.http == nil {
-		return nil
-	}
-	return s
-}
-
-func (s *clientSettings) newClient(host, version string) (*client.Client, error) {
-	httpClient := *s.http
-	httpClient.Transport = bodyCapture{s.http.Transport}
-	options := []client.Opt{
-		client.WithHost(host), client.WithHTTPClient(&httpClient), client.WithScheme(s.scheme), client.WithHTTPHeaders(s.headers),
-		client.WithAPIVersion(version),
-		client.WithTraceProvider(noop.NewTracerProvider()), // the caller's transport traces each request already
-	}
-	if s.userAgent != nil {
-		options = append(options, client.WithUserAgent(*s.userAgent))
-	}
-	return client.New(options...)
-}
-
-// docker returns the client for the version that negotiate chose last.
-func (e *Engine) docker() *client.Client { return e.current.Load() }
-
-// negotiate begins every call. It chooses the highest API version that both sides speak, unless the caller
-// pinned one, and refuses a version below minAPIVersion.
-func (e *Engine) negotiate(ctx context.Context) error {
-	const tooOld = "the %s uses Docker API %s, but at least %s is needed: older versions silently turn a job into a replicated service"
-	ping, err := e.original.Ping(ctx, client.PingOptions{NegotiateAPIVersion: true})
-	switch {
-	case ping.APIVersion != "" && versions.LessThan(ping.APIVersion, minAPIVersion):
-		return precondition(tooOld, "engine", ping.APIVersion, minAPIVersion)
-	case err != nil:
-		return wrapError("reach the engine", err)
-	}
-	docker := e.docker()
-	if e.settings != nil {
-		version := client.MaxAPIVersion
-		if ping.APIVersion != "" && versions.LessThan(ping.APIVersion, version) {
-			version = ping.APIVersion
-		}
-		if version = cmp.Or(e.settings.pinnedVersion, version); docker == e.original || docker.ClientVersion() != version {
-			if docker, err = e.settings.newClient(e.original.DaemonHost(), version); err != nil {
-				return fmt.Errorf("use Docker API %s: %w", version, err)
-			}
-			e.current.Store(docker)
-		}
-	}
-	if versions.LessThan(docker.ClientVersion(), minAPIVersion) {
-		return precondition(tooOld, "client", docker.ClientVersion(), minAPIVersion)
+	if old := e.current.Swap(&connection{docker, engineVersion}); old != nil {
+		return old.Close()
 	}
 	return nil
 }
 
-// query is one GET request, made through the moby client. It returns the decoded answer.
-type query func(context.Context, *client.Client) (any, error)
+// docker returns the connection that negotiate chose last.
+func (e *Engine) docker() *connection { return e.current.Load() }
 
-// get returns the body of a query's answer as the engine sent it, and decodes it into result unless that is nil.
-// The result's type should have only the members that are needed.
-func (e *Engine) get(ctx context.Context, doing string, result any, q query) ([]byte, error) {
-	var body bytes.Buffer
-	decoded, err := q(context.WithValue(ctx, bodyKey{}, &body), e.docker())
-	if err == nil && e.settings == nil {
-		err = json.NewEncoder(&body).Encode(decoded)
+// negotiate begins every call. It follows the engine's API version, and refuses one below minAPIVersion.
+func (e *Engine) negotiate(ctx context.Context) error {
+	const tooOld = "the %s uses Docker API %s, but at least %s is needed: older versions silently turn a job into a replicated service"
+	switch ping, err := e.docker().Ping(ctx, client.PingOptions{}); {
+	case ping.APIVersion != "" && versions.LessThan(ping.APIVersion, minAPIVersion):
+		return precondition(tooOld, "engine", ping.APIVersion, minAPIVersion)
+	case err != nil:
+		return wrapError("reach the engine", err)
+	case ping.APIVersion != e.docker().engineVersion:
+		if err := e.connect(ping.APIVersion); err != nil {
+			return err
+		}
 	}
+	if version := e.docker().ClientVersion(); versions.LessThan(version, minAPIVersion) {
+		return precondition(tooOld, "client", version, minAPIVersion)
+	}
+	return nil
+}
+
+// get returns a resource as the engine sent it, and decodes it into result unless that is nil. The result's type
+// should have only the members that are needed.
+func (e *Engine) get(ctx context.Context, doing string, result any, path string, filters client.Filters) ([]byte, error) {
+	r := request{method: http.MethodGet, path: path}
+	if len(filters) > 0 {
+		encoded, _ := json.Marshal(filters) // a map of strings
+		r.query = url.Values{"filters": {string(encoded)}}
+	}
+	body, err := e.send(ctx, r)
 	if err == nil && result != nil {
-		err = json.Unmarshal(body.Bytes(), result)
+		err = json.Unmarshal(body, result)
 	}
 	if err != nil {
 		return nil, wrapError(doing, err)
 	}
-	return body.Bytes(), nil
+	return body, nil
 }
 
-type bodyKey struct{}
+// request is a call of the Engine API whose JSON must not pass through moby's types. They refuse a whole answer for
+// one unexpected value, and the client respells the image in a spec, which restarts the service's tasks.
+type request struct {
+	method, path string
+	query        url.Values
+	header       http.Header
+	body         []byte
+}
 
-// bodyCapture diverts a successful response to the buffer in its request's context, if there is one. The moby
-// client gets null to decode in its place.
-type bodyCapture struct{ next http.RoundTripper }
+type requestKey struct{}
 
-func (k bodyCapture) RoundTrip(request *http.Request) (*http.Response, error) {
-	response, err := k.next.RoundTrip(request)
-	body, wanted := request.Context().Value(bodyKey{}).(*bytes.Buffer)
-	if err != nil || !wanted || response.StatusCode != http.StatusOK {
-		return response, err
-	}
-	defer response.Body.Close()
-	if _, err := body.ReadFrom(response.Body); err != nil {
+// send returns the body of the answer. moby's client has no method for a plain request, but ImageLoad leaves both
+// bodies alone, and a request hook may change the rest. That keeps the caller's transport, TLS and headers, and
+// moby's errors.
+func (e *Engine) send(ctx context.Context, r request) ([]byte, error) {
+	answer, err := e.docker().ImageLoad(context.WithValue(ctx, requestKey{}, r), bytes.NewReader(r.body))
+	if failure, ok := errors.AsType[*url.Error](err); ok { // its text has the address from before the hook
+		return nil, reworded{err, strings.Replace(err.Error(), failure.Error(), failure.Err.Error(), 1)}
+	} else if err != nil {
 		return nil, err
 	}
-	response.Body, response.ContentLength = io.NopCloser(strings.NewReader("null")), -1
-	return response, nil
+	defer answer.Close()
+	return io.ReadAll(answer)
 }
+
+// readdress is the hook that makes send's request of ImageLoad's.
+func readdress(sent *http.Request) error {
+	r, ok := sent.Context().Value(requestKey{}).(request)
+	if !ok {
+		return nil
+	}
+	versioned, ok := strings.CutSuffix(sent.URL.Path, "/images/load")
+	if !ok {
+		return client.ErrRedirect
+	}
+	sent.Method, sent.URL.Path, sent.URL.RawQuery = r.method, versioned+r.path, r.query.Encode()
+	sent.Header.Set("Content-Type", "application/json")
+	maps.Copy(sent.Header, r.header)
+	return nil
+}
+
+type reworded struct {
+	error
+	text string
+}
+
+func (r reworded) Error() string { return r.text }
+func (r reworded) Unwrap() error { return r.error }

@@ -3,7 +3,9 @@ package engine_test
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 	"time"
@@ -17,7 +19,6 @@ import (
 	"github.com/swarmpact/swarmpact/swarmspec/engine"
 )
 
-// This test also fails when a release of moby stores its client's settings differently.
 func TestTheVersionFollowsTheEngineUnlessItIsPinned(t *testing.T) {
 	var engineVersion, asked string
 	daemon := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -37,9 +38,6 @@ func TestTheVersionFollowsTheEngineUnlessItIsPinned(t *testing.T) {
 	} {
 		docker := clientOf(t, daemon, c.option,
 			client.WithScheme("https"), client.WithUserAgent("agent/1"), client.WithHTTPHeaders(map[string]string{"X-Own": "mine"}))
-		engineVersion = "1.41"
-		_, err := docker.Info(t.Context(), client.InfoOptions{}) // a client that has negotiated is not pinned
-		require.NoError(t, err)
 		e := newEngine(t, docker, engine.Config{})
 		for i, version := range []string{"1.41", "1.52", "1.45", "1.999"} {
 			engineVersion = version
@@ -48,25 +46,6 @@ func TestTheVersionFollowsTheEngineUnlessItIsPinned(t *testing.T) {
 			assert.Equal(t, "/v"+c.want[i]+"/info n1 3", fmt.Sprint(asked, " ", id, " ", containers))
 		}
 	}
-}
-
-func TestTheCallersClientServesWhenItsSettingsCannotBeRead(t *testing.T) {
-	info, nodes := capture(t, "four-nodes/leader.info"), capture(t, "four-nodes/leader.nodes")
-	e := replay(t, "1.41", engine.Config{}, routes{
-		"GET /info": ok(info), "GET /nodes": ok(nodes), "GET /networks": ok(`[{"Name":"front","Id":"N1"}]`),
-		"GET /images/docker.io/library/app:1/json": ok(`{"RepoTags":["app:1"]}`),
-		"GET /services/{id}":                       ok(capture(t, "evicted/running.service")), "GET /tasks": ok(capture(t, "evicted/running.tasks")),
-	})
-	e.ForgetClientSettings()
-	want, err := swarmspec.ObserveJSON([]byte(info), []byte(nodes))
-	require.NoError(t, err)
-	got, err := e.Observe(t.Context())
-	require.NoError(t, err)
-	assert.Equal(t, want, got)
-	resolved, err := e.Resolve(t.Context(), swarmspec.Descriptor{Image: "app:1", Networks: []string{"front"}}, nil)
-	require.NoError(t, err)
-	assert.Equal(t, swarmspec.Resolved{Image: swarmspec.ResolvedImage{RepoTags: []string{"app:1"}}, Networks: map[string]string{"front": "N1"}}, resolved)
-	requireReason(t, e.CheckStopped(t.Context(), "r1"), evictedNode, swarmspec.CauseEvicted)
 }
 
 func TestOddMembersThatNobodyReadsFailNoCall(t *testing.T) {
@@ -101,6 +80,54 @@ func TestOddMembersThatNobodyReadsFailNoCall(t *testing.T) {
 	assert.NoError(t, e.CheckStopped(t.Context(), "web"))
 	assert.ErrorIs(t, second(e.Scale(t.Context(), "web", 1, engine.ScaleOptions{})), engine.ErrPrecondition, "an update needs every member")
 	assert.NoError(t, e.Remove(t.Context(), "web"))
+}
+
+// Swarm replaces every task whose template differs from the service's.
+func TestAnUpdateSendsTheRestOfTheSpecAsItCame(t *testing.T) {
+	for _, image := range []string{"docker.io/library/postgres:16", "redis"} {
+		spec := func(replicas int) string {
+			return fmt.Sprintf(`{"Future":1,"Mode":{"Replicated":{"Replicas":%d}},"Networks":[{"Target":"old"}],"TaskTemplate":`+
+				`{"ContainerSpec":{"Image":%q},"ForceUpdate":9007199254740993}}`, replicas, image)
+		}
+		stored := spec(2)
+		_, err := replay(t, "1.41", engine.Config{}, routes{
+			"GET /services/web": func(w http.ResponseWriter, r *http.Request) {
+				ok(`{"ID":"web","Version":{"Index":7},"Spec":`+stored+`}`)(w, r)
+			},
+			"GET /tasks": ok("[]"),
+			"POST /services/web/update": func(_ http.ResponseWriter, r *http.Request) {
+				assert.Equal(t, "version=7 application/json", r.URL.RawQuery+" "+r.Header.Get("Content-Type"))
+				body, _ := io.ReadAll(r.Body)
+				stored = string(body)
+			},
+		}).Scale(t.Context(), "web", 3, engine.ScaleOptions{})
+		require.NoError(t, err)
+		assert.Equal(t, spec(3), stored)
+	}
+}
+
+func TestTheCallersTLSAndHooksApply(t *testing.T) {
+	server := httptest.NewTLSServer(routes{
+		"GET /info":         ok(`{"Swarm":{"NodeID":"n1"}}`),
+		"GET /services/web": func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
+	}.mux(t, "1.45", "1.45"))
+	defer server.Close()
+	var seen []string
+	e := newEngine(t, []client.Opt{
+		client.WithHTTPClient(server.Client()), client.WithHost("tcp://" + server.Listener.Addr().String()),
+		client.WithHTTPRequestHook(func(r *http.Request) error {
+			seen = append(seen, r.Method+" "+r.URL.RequestURI())
+			return nil
+		}),
+	}, engine.Config{})
+	id, _, err := e.NodeStatus(t.Context())
+	require.NoError(t, err)
+	assert.Equal(t, "n1", id)
+	assert.Equal(t, []string{"HEAD /_ping", "GET /v1.45/info"}, seen)
+
+	_, err = e.Inspect(t.Context(), "web")
+	assert.True(t, client.IsErrConnectionFailed(err), err)
+	assert.NotContains(t, err.Error(), "images", "the error names no request that was not made")
 }
 
 func TestMembersThatTheDaemonWouldClearAreRefused(t *testing.T) {

@@ -1,5 +1,5 @@
-// Package engine runs the operations of package swarmspec against a live Docker engine, through a moby client
-// that you supply. It also creates, stops and updates services.
+// Package engine runs the operations of package swarmspec against a live Docker engine, through moby's client.
+// It also creates, stops and updates services.
 //
 // [Engine.Observe], [Engine.WatchNodes] and [Engine.NodeStatus] work on any node, and provide an agent's inputs.
 // [Engine.Pull] works on any node too. The other methods need a manager.
@@ -32,13 +32,12 @@
 //
 // # Updates
 //
-// A Docker update replaces a service's whole spec, so a field can get lost on the way. moby's types drop fields
-// that they do not know, and the daemon clears fields that are newer than the client's API version. Stop, Scale
-// and Pin check for both first. If a field would be lost, they name it in an [ErrPrecondition] and change nothing.
+// An update sends back the rest of a service's spec as it came, so it restarts no task. The daemon clears fields
+// that are newer than the API version in use; an update names such a field in an [ErrPrecondition], and changes nothing.
 //
 // # Docker versions
 //
 // Each call negotiates the API version again, so Docker can be upgraded under a running program. A version that
-// you pinned on the client is kept. Every call refuses an API below 1.41, where a job silently becomes a
+// you pinned in the client options is kept. Every call refuses an API below 1.41, where a job silently becomes a
 // replicated service. The tests have run against Docker 20.10, 26.1 and 28.5.
 package engine

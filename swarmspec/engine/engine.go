@@ -5,6 +5,7 @@ import (
 	"context"
 	"log/slog"
 	"regexp"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -40,10 +41,9 @@ type Config struct {
 
 // Engine is one Docker engine. It is safe for concurrent use.
 type Engine struct {
-	cfg      Config
-	original *client.Client // the client given to New
-	settings *clientSettings
-	current  atomic.Pointer[client.Client]
+	cfg     Config
+	options []client.Opt
+	current atomic.Pointer[connection]
 
 	wasManager atomic.Bool // the daemon has answered as a manager at least once
 	memory     taskMemory
@@ -51,9 +51,9 @@ type Engine struct {
 
 var labelName = regexp.MustCompile(`^[A-Za-z0-9._-]+$`)
 
-// New returns the engine that docker talks to. It makes no call, so the daemon need not be up yet.
-// The caller still owns the client, and closes it.
-func New(docker *client.Client, cfg Config) (*Engine, error) {
+// New returns the engine that moby's client options, such as client.FromEnv, lead to. With none it is the local
+// one. New makes no call, so the daemon need not be up yet.
+func New(cfg Config, options ...client.Opt) (*Engine, error) {
 	cfg.ObserveTimeout = cmp.Or(cfg.ObserveTimeout, 5*time.Second)
 	cfg.GenerationLabel = cmp.Or(cfg.GenerationLabel, DefaultGenerationLabel)
 	cfg.Logger = cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler))
@@ -61,15 +61,18 @@ func New(docker *client.Client, cfg Config) (*Engine, error) {
 		cfg.Now = time.Now
 	}
 	switch {
-	case docker == nil:
-		return nil, invalid("the Docker client must not be nil")
 	case cfg.ObserveTimeout < 0:
 		return nil, invalid("ObserveTimeout must not be negative")
 	case !labelName.MatchString(cfg.GenerationLabel):
 		return nil, invalid("GenerationLabel must contain only A-Z a-z 0-9 . _ and -, so that a constraint can name it")
 	}
-	e := &Engine{cfg: cfg, original: docker, settings: settingsOf(docker)}
-	e.current.Store(docker)
+	e := &Engine{cfg: cfg, options: slices.Clone(options)}
+	if err := e.connect(""); err != nil {
+		return nil, invalid("%w", err)
+	}
 	e.memory.byService = map[string]map[string]unconfirmedTask{}
 	return e, nil
 }
+
+// Close closes the engine's idle connections.
+func (e *Engine) Close() error { return e.docker().Close() }

@@ -29,12 +29,12 @@ import (
 )
 
 func TestNewRefusesWrongSettings(t *testing.T) {
-	_, err := engine.New(nil, engine.Config{})
-	assert.ErrorContains(t, err, "client")
-	_, err = engine.New(&client.Client{}, engine.Config{ObserveTimeout: -1})
+	_, err := engine.New(engine.Config{}, client.WithHost("no-scheme"))
+	assert.ErrorIs(t, err, engine.ErrInvalid)
+	_, err = engine.New(engine.Config{ObserveTimeout: -1})
 	assert.ErrorContains(t, err, "ObserveTimeout")
 	assert.ErrorIs(t, err, engine.ErrInvalid)
-	_, err = engine.New(&client.Client{}, engine.Config{GenerationLabel: "example.com/generation"})
+	_, err = engine.New(engine.Config{GenerationLabel: "example.com/generation"})
 	assert.ErrorContains(t, err, "GenerationLabel")
 }
 
@@ -216,16 +216,12 @@ func TestARefusalSaysWhenTheNodeIsTheCause(t *testing.T) {
 
 func TestUpdateThatWouldDropAMemberIsRefused(t *testing.T) {
 	future := strings.Replace(capture(t, "full-service/running.service"), `"Target": "/m"`, `"Target": "/m", "Empty": {"Off": false}, "Future": {"On": true}`, 1)
-	for path, body := range map[string]string{
-		"Spec.Networks[0]": strings.Replace(capture(t, "full-service/legacy-networks.service"), `"Replicas": 0`, `"Replicas": 1`, 1),
-		"Spec.TaskTemplate.ContainerSpec.Mounts[2].Future.On": future,
-	} {
-		var service swarm.Service
-		require.NoError(t, json.Unmarshal([]byte(body), &service))
-		_, err := replay(t, "1.41", engine.Config{}, routes{"GET /services/{id}": ok(body)}).Stop(t.Context(), service.ID, swarmspec.StopOptions{})
-		assert.ErrorIs(t, err, engine.ErrPrecondition)
-		assert.ErrorContains(t, err, path)
-	}
+	var service swarm.Service
+	require.NoError(t, json.Unmarshal([]byte(future), &service))
+	newer := routes{"GET /services/{id}": ok(future)}.mux(t, "1.999", client.MaxAPIVersion)
+	_, err := newEngine(t, clientOf(t, newer), engine.Config{}).Stop(t.Context(), service.ID, swarmspec.StopOptions{})
+	assert.ErrorIs(t, err, engine.ErrPrecondition)
+	assert.ErrorContains(t, err, "Spec.TaskTemplate.ContainerSpec.Mounts[2].Future.On")
 }
 
 func TestPinReadsItsResultBack(t *testing.T) {

@@ -16,15 +16,11 @@ import (
 )
 
 func ExampleNew() {
-	docker, err := client.New(client.FromEnv)
+	e, err := engine.New(engine.Config{}, client.FromEnv)
 	if err != nil {
 		log.Fatal(err)
 	}
-	defer docker.Close()
-	e, err := engine.New(docker, engine.Config{})
-	if err != nil {
-		log.Fatal(err)
-	}
+	defer e.Close()
 	observation, err := e.Observe(context.Background())
 	fmt.Println(observation.State, err)
 }

@@ -104,9 +104,7 @@ func (e *Engine) inspectImage(ctx context.Context, reference string) (swarmspec.
 		reference = ref.String()
 	}
 	var image struct{ RepoTags, RepoDigests []string }
-	_, err := e.get(ctx, "inspect the image "+reference, &image, func(ctx context.Context, docker *client.Client) (any, error) {
-		return docker.ImageInspect(ctx, reference)
-	})
+	_, err := e.get(ctx, "inspect the image "+reference, &image, "/images/"+reference+"/json", nil)
 	return swarmspec.ResolvedImage{RepoTags: image.RepoTags, RepoDigests: image.RepoDigests}, err
 }
 

@@ -275,7 +275,7 @@ func TestLiveNamesMatchExactly(t *testing.T) {
 		assert.ErrorIs(t, err, engine.ErrConflict, name)
 	}
 
-	_, err = newEngine(t, l.Client(4), engine.Config{}).Inspect(t.Context(), "web-1")
+	_, err = engineAt(t, l.Host(4), engine.Config{}).Inspect(t.Context(), "web-1")
 	assert.ErrorIs(t, err, engine.ErrPrecondition, "a worker")
 }
 
@@ -283,7 +283,7 @@ func TestLivePullWithCredentials(t *testing.T) {
 	l := openLive(t)
 	private := l.Private(l.NewImage())
 	withPassword := func(password string) *engine.Engine {
-		return newEngine(t, l.Client(2), engine.Config{Credentials: func(_ context.Context, registry string) (engine.Credentials, error) {
+		return engineAt(t, l.Host(2), engine.Config{Credentials: func(_ context.Context, registry string) (engine.Credentials, error) {
 			assert.Equal(t, l.PrivateRegistry, registry)
 			return engine.Credentials{Username: l.Username, Password: contract.NewSecret(password)}, nil
 		}})
@@ -311,10 +311,8 @@ func TestLivePullWithCredentials(t *testing.T) {
 
 func TestLiveOldAPIIsRefused(t *testing.T) {
 	l := openLive(t)
-	docker, err := client.New(client.WithHost(l.Host(1)), client.WithAPIVersion("1.40"))
-	require.NoError(t, err)
-	defer docker.Close()
-	_, err = newEngine(t, docker, engine.Config{}).Create(t.Context(), l.job("old", "true"), engine.CreateOptions{})
+	old := []client.Opt{client.WithHost(l.Host(1)), client.WithAPIVersion("1.40")}
+	_, err := newEngine(t, old, engine.Config{}).Create(t.Context(), l.job("old", "true"), engine.CreateOptions{})
 	require.ErrorIs(t, err, engine.ErrPrecondition)
 	_, err = l.Inspect(t.Context(), "old")
 	require.ErrorIs(t, err, engine.ErrNotFound)

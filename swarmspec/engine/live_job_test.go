@@ -72,7 +72,7 @@ func TestLiveJobIsProven(t *testing.T) {
 			assert.Equal(t, map[bool]string{true: "ran\n"}[slices.Contains(run.nodes, node)], string(trace), "node %d", node)
 		}
 
-		again, err := newEngine(t, l.Client(3), engine.Config{}).ProveJob(t.Context(), run.name, job.ProofOptions(set))
+		again, err := engineAt(t, l.Host(3), engine.Config{}).ProveJob(t.Context(), run.name, job.ProofOptions(set))
 		require.NoError(t, err)
 		assert.Equal(t, proof, again, "another manager, by name")
 		require.NoError(t, l.Remove(t.Context(), job.ID))
@@ -163,7 +163,7 @@ func TestLiveWaitJobSurvivesARestartOfItsDaemon(t *testing.T) {
 
 	var log bytes.Buffer
 	ended := make(chan error, 1)
-	e := newEngine(t, l.Client(2), engine.Config{Logger: slog.New(slog.NewTextHandler(&log, nil))})
+	e := engineAt(t, l.Host(2), engine.Config{Logger: slog.New(slog.NewTextHandler(&log, nil))})
 	_, err := e.ProveJob(t.Context(), job.ID, job.ProofOptions(set))
 	require.ErrorIs(t, err, engine.ErrPending)
 	go func() {
@@ -211,7 +211,7 @@ func TestLiveLabelTargetsTouchesNothingElse(t *testing.T) {
 	l.label(older)
 	newer := l.TargetSet(4, 2)
 	l.label(newer)
-	_, err = newEngine(t, l.Client(3), engine.Config{}).LabelTargets(t.Context(), older)
+	_, err = engineAt(t, l.Host(3), engine.Config{}).LabelTargets(t.Context(), older)
 	assert.ErrorIs(t, err, engine.ErrPrecondition, "another program, on another manager, with a set that is still fresh")
 	assert.Equal(t, map[string]map[string]string{
 		"node2": {"zone": "a", "swarmpact.generation": "4", "swarmpact.generation.accepted-at": fmt.Sprint(int64(newer.AcceptedAt))},

@@ -21,7 +21,7 @@ const observeTimeout = 2 * time.Second
 func (l live) observe(node int) contract.ObservationV2 {
 	l.t.Helper()
 	began := time.Now()
-	observation, err := newEngine(l.t, l.Client(node), engine.Config{ObserveTimeout: observeTimeout}).Observe(l.t.Context())
+	observation, err := engineAt(l.t, l.Host(node), engine.Config{ObserveTimeout: observeTimeout}).Observe(l.t.Context())
 	require.NoError(l.t, err)
 	require.Less(l.t, time.Since(began), 2*observeTimeout)
 	require.NoError(l.t, validate.Check(observation.Stamped("session", 1, 0)))

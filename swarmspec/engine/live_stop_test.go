@@ -126,28 +126,22 @@ func TestLivePinChangesOnlyTheImage(t *testing.T) {
 // interrupted returns an engine on node 1 that lets another writer in once, just before the first request
 // whose path ends with the suffix.
 func (l live) interrupted(suffix string, writer func()) *engine.Engine {
-	docker, err := client.New(client.WithHost(l.Host(1)), client.WithHTTPRequestHook(func(request *http.Request) error {
+	return newEngine(l.t, []client.Opt{client.WithHost(l.Host(1)), client.WithHTTPRequestHook(func(request *http.Request) error {
 		if once := writer; once != nil && strings.HasSuffix(request.URL.Path, suffix) {
 			writer = nil
 			once()
 		}
 		return nil
-	}))
-	require.NoError(l.t, err)
-	l.t.Cleanup(func() { docker.Close() })
-	return newEngine(l.t, docker, engine.Config{})
+	})}, engine.Config{})
 }
 
 // interruptedAfter is interrupted, with the writer just after that request.
 func (l live) interruptedAfter(suffix string, writer func()) *engine.Engine {
-	docker, err := client.New(client.WithHost(l.Host(1)), client.WithHTTPResponseHook(func(response *http.Response) {
+	return newEngine(l.t, []client.Opt{client.WithHost(l.Host(1)), client.WithHTTPResponseHook(func(response *http.Response) {
 		if strings.HasSuffix(response.Request.URL.Path, suffix) {
 			writer()
 		}
-	}))
-	require.NoError(l.t, err)
-	l.t.Cleanup(func() { docker.Close() })
-	return newEngine(l.t, docker, engine.Config{})
+	})}, engine.Config{})
 }
 
 func TestLiveRacesAreConflicts(t *testing.T) {

@@ -26,13 +26,14 @@ type live struct {
 func openLive(t *testing.T) live {
 	t.Helper()
 	lab := labtest.Open(t)
-	return live{lab, newEngine(t, lab.Client(1), engine.Config{}), t}
+	return live{lab, engineAt(t, lab.Host(1), engine.Config{}), t}
 }
 
-func newEngine(t *testing.T, docker *client.Client, cfg engine.Config) *engine.Engine {
+func newEngine(t *testing.T, options []client.Opt, cfg engine.Config) *engine.Engine {
 	t.Helper()
-	e, err := engine.New(docker, cfg)
+	e, err := engine.New(cfg, options...)
 	require.NoError(t, err)
+	t.Cleanup(func() { e.Close() })
 	return e
 }
 

@@ -27,11 +27,12 @@ func TestLiveSecuritySettingsAreNeverLost(t *testing.T) {
 	}
 	require.NoError(t, err)
 
-	docker, err := client.New(client.WithHost(l.Host(1)), client.WithAPIVersion("1.43"))
+	old := []client.Opt{client.WithHost(l.Host(1)), client.WithAPIVersion("1.43")}
+	docker, err := client.New(old...)
 	require.NoError(t, err)
 	defer docker.Close()
 	pin := swarmspec.PinOptions{ExpectedImageReference: l.V1.Digest, ImageReference: l.V2.Digest}
-	_, err = newEngine(t, docker, engine.Config{}).Pin(t.Context(), service.ID, pin)
+	_, err = newEngine(t, old, engine.Config{}).Pin(t.Context(), service.ID, pin)
 	require.ErrorIs(t, err, engine.ErrPrecondition)
 	require.ErrorContains(t, err, "NoNewPrivileges")
 	pinned, err := l.Pin(t.Context(), service.ID, pin)
@@ -47,7 +48,7 @@ func TestLiveSecuritySettingsAreNeverLost(t *testing.T) {
 func TestLivePinKeepsALoginOnlyForItsRegistry(t *testing.T) {
 	l := openLive(t)
 	v1, v2 := l.Private(l.V1).Digest, l.Private(l.NewImage()).Digest
-	withLogin := newEngine(t, l.Client(1), engine.Config{Credentials: func(context.Context, string) (engine.Credentials, error) {
+	withLogin := engineAt(t, l.Host(1), engine.Config{Credentials: func(context.Context, string) (engine.Credentials, error) {
 		return engine.Credentials{Username: l.Username, Password: contract.NewSecret(l.Password)}, nil
 	}})
 	pinAndStart := func(name string, images ...string) {

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/moby/moby/api/types/swarm"
-	"github.com/moby/moby/client"
 )
 
 // engineInfo is what this package reads of GET /info, apart from observations.
@@ -30,25 +29,15 @@ type node struct {
 	Status    struct{ State swarm.NodeState }
 }
 
-func queryInfo(ctx context.Context, docker *client.Client) (any, error) {
-	answer, err := docker.Info(ctx, client.InfoOptions{})
-	return answer.Info, err
-}
-
-func queryNodes(ctx context.Context, docker *client.Client) (any, error) {
-	answer, err := docker.NodeList(ctx, client.NodeListOptions{})
-	return answer.Items, err
-}
-
 func (e *Engine) info(ctx context.Context) (info engineInfo, err error) {
-	_, err = e.get(ctx, "read the engine's info", &info, queryInfo)
+	_, err = e.get(ctx, "read the engine's info", &info, "/info", nil)
 	return info, err
 }
 
 // nodes returns the swarm's nodes by id.
 func (e *Engine) nodes(ctx context.Context) (map[string]node, error) {
 	var list []node
-	_, err := e.get(ctx, "list the nodes", &list, queryNodes)
+	_, err := e.get(ctx, "list the nodes", &list, "/nodes", nil)
 	nodes := make(map[string]node, len(list))
 	for _, n := range list {
 		nodes[n.ID] = n
@@ -57,10 +46,7 @@ func (e *Engine) nodes(ctx context.Context) (map[string]node, error) {
 }
 
 func (e *Engine) inspectNode(ctx context.Context, id string) (n node, err error) {
-	_, err = e.get(ctx, "inspect the node "+id, &n, func(ctx context.Context, docker *client.Client) (any, error) {
-		answer, err := docker.NodeInspect(ctx, id, client.NodeInspectOptions{})
-		return answer.Node, err
-	})
+	_, err = e.get(ctx, "inspect the node "+id, &n, "/nodes/"+id, nil)
 	return n, err
 }
 

@@ -55,7 +55,7 @@ func (e *Engine) observe(ctx context.Context) (contract.ObservationV2, error) {
 	if err := e.negotiate(ctx); err != nil {
 		return unknown(err)
 	}
-	info, err := e.get(ctx, "read the engine's info", nil, queryInfo)
+	info, err := e.get(ctx, "read the engine's info", nil, "/info", nil)
 	if err != nil {
 		return unknown(err)
 	}
@@ -72,7 +72,7 @@ func (e *Engine) observe(ctx context.Context) (contract.ObservationV2, error) {
 	if !observation.ControlAvailable {
 		return observation, nil
 	}
-	nodes, err := e.get(ctx, "list the nodes", nil, queryNodes)
+	nodes, err := e.get(ctx, "list the nodes", nil, "/nodes", nil)
 	if err != nil {
 		return observation, err
 	}

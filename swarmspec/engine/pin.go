@@ -50,23 +50,23 @@ func (e *Engine) Pin(ctx context.Context, service string, options swarmspec.PinO
 	if err := e.checkStopped(ctx, v); err != nil {
 		return Service{}, precondition("%s is not stopped: %w", service, err)
 	}
-	spec, err := e.specToUpdate(v.after)
+	before, err := v.after.decode()
 	if err != nil {
-		return Service{}, err
+		return Service{}, precondition("an update is not possible: %w", err)
 	}
+	spec := before.Spec
 	if !expected.Is(imageOf(spec)) {
 		return Service{}, precondition("%s has the image %q, not %q", service, imageOf(spec), options.ExpectedImageReference)
 	}
 
-	spec.TaskTemplate.ContainerSpec.Image = options.ImageReference
-	if err := e.update(ctx, v.after, spec, auth); err != nil {
+	if err := e.update(ctx, v.after, change{image: options.ImageReference, auth: auth}); err != nil {
 		return Service{}, err
 	}
 	now, err := e.Inspect(ctx, v.after.ID)
 	if err != nil {
 		return Service{}, fmt.Errorf("the image was set, but not read back: %w", err)
 	}
-	spec.TaskTemplate.ContainerSpec.Image = imageOf(now.Spec) // the client may have shortened its spelling
+	spec.TaskTemplate.ContainerSpec.Image = imageOf(now.Spec) // the update may have shortened its spelling
 	if !pinned.Is(imageOf(now.Spec)) || !reflect.DeepEqual(spec, now.Spec) {
 		return Service{}, fmt.Errorf("%w: the image was set, but %s has changed again", ErrConflict, service)
 	}

@@ -45,12 +45,10 @@ func (m inMemory) RoundTrip(r *http.Request) (*http.Response, error) {
 	return recorder.Result(), nil
 }
 
-func clientOf(t *testing.T, handler http.Handler, options ...client.Opt) *client.Client {
-	docker, err := client.New(append([]client.Opt{
+func clientOf(_ *testing.T, handler http.Handler, options ...client.Opt) []client.Opt {
+	return append([]client.Opt{
 		client.WithHost("tcp://engine.invalid:1"), client.WithHTTPClient(&http.Client{Transport: inMemory{handler}}),
-	}, options...)...)
-	require.NoError(t, err)
-	return docker
+	}, options...)
 }
 
 func replay(t *testing.T, apiVersion string, cfg engine.Config, handlers routes) *engine.Engine {
@@ -58,10 +56,7 @@ func replay(t *testing.T, apiVersion string, cfg engine.Config, handlers routes)
 }
 
 func engineAt(t *testing.T, host string, cfg engine.Config) *engine.Engine {
-	docker, err := client.New(client.WithHost(host))
-	require.NoError(t, err)
-	t.Cleanup(func() { docker.Close() })
-	return newEngine(t, docker, cfg)
+	return newEngine(t, []client.Opt{client.WithHost(host)}, cfg)
 }
 
 func capture(t *testing.T, name string) string {

@@ -30,10 +30,17 @@ func (e *Engine) Resolve(ctx context.Context, d swarmspec.Descriptor, image *Ima
 	if r.Networks, err = e.resolveNetworks(ctx, d.Networks); err != nil {
 		return swarmspec.Resolved{}, err
 	}
-	if r.Secrets, err = e.resolveSecrets(ctx, d.Secrets); err != nil {
+	var secrets, configs []string
+	for _, reference := range d.Secrets {
+		secrets = append(secrets, reference.Secret)
+	}
+	for _, reference := range d.Configs {
+		configs = append(configs, reference.Config)
+	}
+	if r.Secrets, err = e.resolveFiles(ctx, "secrets", secrets); err != nil {
 		return swarmspec.Resolved{}, err
 	}
-	if r.Configs, err = e.resolveConfigs(ctx, d.Configs); err != nil {
+	if r.Configs, err = e.resolveFiles(ctx, "configs", configs); err != nil {
 		return swarmspec.Resolved{}, err
 	}
 	return r, nil
@@ -61,10 +68,7 @@ func (e *Engine) resolveNetworks(ctx context.Context, names []string) (map[strin
 		ID, Name, Created string
 		Ingress           bool
 	}
-	_, err := e.get(ctx, "list the networks", &networks, func(ctx context.Context, docker *client.Client) (any, error) {
-		answer, err := docker.NetworkList(ctx, client.NetworkListOptions{Filters: client.Filters{}.Add("scope", "swarm")})
-		return answer.Items, err
-	})
+	_, err := e.get(ctx, "list the networks", &networks, "/networks", client.Filters{}.Add("scope", "swarm"))
 	// A node can go on listing its own copy of a removed network, so of two with one name the newer counts.
 	ids, created := map[string]string{}, map[string]time.Time{}
 	for _, network := range networks {
@@ -75,30 +79,8 @@ func (e *Engine) resolveNetworks(ctx context.Context, names []string) (map[strin
 	return ids, err
 }
 
-func (e *Engine) resolveSecrets(ctx context.Context, wanted []swarmspec.SecretReference) (map[string]string, error) {
-	filter := client.Filters{}
-	for _, reference := range wanted {
-		filter.Add("name", reference.Secret)
-	}
-	return e.resolveNames(ctx, "list the secrets", filter["name"], func(ctx context.Context, docker *client.Client) (any, error) {
-		answer, err := docker.SecretList(ctx, client.SecretListOptions{Filters: filter})
-		return answer.Items, err
-	})
-}
-
-func (e *Engine) resolveConfigs(ctx context.Context, wanted []swarmspec.ConfigReference) (map[string]string, error) {
-	filter := client.Filters{}
-	for _, reference := range wanted {
-		filter.Add("name", reference.Config)
-	}
-	return e.resolveNames(ctx, "list the configs", filter["name"], func(ctx context.Context, docker *client.Client) (any, error) {
-		answer, err := docker.ConfigList(ctx, client.ConfigListOptions{Filters: filter})
-		return answer.Items, err
-	})
-}
-
-// resolveNames returns the ids of the listed secrets or configs that have exactly one of the names.
-func (e *Engine) resolveNames(ctx context.Context, doing string, names map[string]bool, list query) (map[string]string, error) {
+// resolveFiles returns the ids of the secrets or configs that have exactly one of the names.
+func (e *Engine) resolveFiles(ctx context.Context, kind string, names []string) (map[string]string, error) {
 	if len(names) == 0 {
 		return nil, nil
 	}
@@ -106,10 +88,11 @@ func (e *Engine) resolveNames(ctx context.Context, doing string, names map[strin
 		ID   string
 		Spec struct{ Name string }
 	}
-	_, err := e.get(ctx, doing, &listed, list)
+	filters := client.Filters{}.Add("name", names...)
+	_, err := e.get(ctx, "list the "+kind, &listed, "/"+kind, filters)
 	ids := map[string]string{}
 	for _, item := range listed {
-		if names[item.Spec.Name] { // the engine's filter matches prefixes
+		if filters["name"][item.Spec.Name] { // the engine's filter matches prefixes
 			ids[item.Spec.Name] = item.ID
 		}
 	}

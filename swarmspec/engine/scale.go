@@ -59,11 +59,9 @@ func (e *Engine) scale(ctx context.Context, service string, replicas int64, opti
 	if err := checkPreconditions(&found.Service, options); err != nil || replicasOf(found.Spec.Mode) == replicas {
 		return found, err
 	}
-	spec, err := e.specToUpdate(found)
-	if err != nil {
+	if err := e.checkUpdatable(found); err != nil {
 		return found, err
 	}
-	spec.Mode.Replicated.Replicas = new(uint64(replicas))
 
 	// The update can make Swarm delete tasks that still run, so they must be remembered first.
 	tasks, err := e.rememberStopping(ctx, found.ID)
@@ -78,7 +76,7 @@ func (e *Engine) scale(ctx context.Context, service string, replicas int64, opti
 	if err != nil {
 		return found, err
 	}
-	if err := e.update(ctx, found, spec, ""); err != nil || replicas > 0 {
+	if err := e.update(ctx, found, change{replicas: &replicas}); err != nil || replicas > 0 {
 		return found, err
 	}
 	// Until Swarm has told a task to stop, which is just after the update, it can still evict and delete it.

@@ -115,10 +115,7 @@ var serviceName = regexp.MustCompile(`^[A-Za-z0-9_-]+$`)
 
 func (e *Engine) inspect(ctx context.Context, service string) (found inspection, err error) {
 	if serviceName.MatchString(service) {
-		found.body, err = e.get(ctx, "inspect the service "+service, &found, func(ctx context.Context, docker *client.Client) (any, error) {
-			answer, err := docker.ServiceInspect(ctx, service, client.ServiceInspectOptions{})
-			return answer.Raw, err
-		})
+		found.body, err = e.get(ctx, "inspect the service "+service, &found, "/services/"+service, nil)
 		switch {
 		case err == nil && (found.ID == service || found.Spec.Name == service):
 			e.wasManager.Store(true)

@@ -21,10 +21,7 @@ type listing struct {
 }
 
 func (e *Engine) listTasks(ctx context.Context, serviceID string) (l listing, err error) {
-	l.body, err = e.get(ctx, "list the tasks of "+serviceID, &l.tasks, func(ctx context.Context, docker *client.Client) (any, error) {
-		answer, err := docker.TaskList(ctx, client.TaskListOptions{Filters: client.Filters{}.Add("service", serviceID)})
-		return answer.Items, err
-	})
+	l.body, err = e.get(ctx, "list the tasks of "+serviceID, &l.tasks, "/tasks", client.Filters{}.Add("service", serviceID))
 	if err == nil {
 		err = e.memory.remember(serviceID, l, swarmspec.Task.Evicted)
 	}

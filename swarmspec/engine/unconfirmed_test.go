@@ -145,8 +145,8 @@ func TestLiveStopMissesNoTaskDeletedInItsGracePeriod(t *testing.T) {
 			l := openLive(t)
 			l.createWith(l.replicas("slow", 1, ignoresSIGTERM, "node.id=="+l.NodeID(4)), withGrace(5*time.Minute))
 			task := l.awaitTasks("slow", 1, swarm.TaskStateRunning)[0]
-			follower := l.Client(l.Leader()%labtest.Managers + 1)
-			e := newEngine(t, follower, engine.Config{})
+			node := l.Leader()%labtest.Managers + 1
+			follower, e := l.Client(node), engineAt(t, l.Host(node), engine.Config{})
 			_, err := e.Stop(t.Context(), "slow", swarmspec.StopOptions{Timeout: 3 * time.Second})
 			require.ErrorIs(t, err, engine.ErrTimeout)
 			require.ErrorContains(t, err, task.ID)

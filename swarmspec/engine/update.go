@@ -1,56 +1,107 @@
 package engine
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
+	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 
+	"github.com/distribution/reference"
 	"github.com/moby/moby/api/types/mount"
+	"github.com/moby/moby/api/types/registry"
 	"github.com/moby/moby/api/types/swarm"
-	"github.com/moby/moby/client"
 	"github.com/moby/moby/client/pkg/versions"
 )
 
-// specToUpdate returns a copy of a service's spec to change and send back. The engine takes only whole specs,
-// so it refuses one that would lose a member on the way: in moby's types, or in the daemon.
-func (e *Engine) specToUpdate(found inspection) (swarm.ServiceSpec, error) {
-	full, err := found.decode()
-	if err != nil {
-		return swarm.ServiceSpec{}, precondition("an update is not possible: %w", err)
-	}
-	var sent, kept struct{ Spec any }
-	again, err := json.Marshal(full)
-	if err == nil {
-		err = errors.Join(json.Unmarshal(found.body, &sent), json.Unmarshal(again, &kept))
-	}
-	if err != nil {
-		return swarm.ServiceSpec{}, fmt.Errorf("read the spec of %s: %w", found.Spec.Name, err)
-	}
-	if path := firstLost("Spec", sent.Spec, kept.Spec); path != "" {
-		return swarm.ServiceSpec{}, precondition("an update of %s would drop %s, which this version of moby's API types does not have", found.Spec.Name, path)
-	}
-	return full.Spec, checkAPIVersion(e.docker(), &full.Spec)
+// change is what an update sets. A zero member keeps what the service has.
+type change struct {
+	replicas *int64
+	image    string
+	labels   map[string]string // all of the service's labels
+	auth     string            // the X-Registry-Auth header
 }
 
-// update replaces the spec of a service, if that still has the inspected version.
-func (e *Engine) update(ctx context.Context, found inspection, spec swarm.ServiceSpec, auth string) error {
-	_, err := e.docker().ServiceUpdate(ctx, found.ID, client.ServiceUpdateOptions{
-		Version: found.Version, Spec: cloneContainerSpec(spec), EncodedRegistryAuth: auth,
-	})
+// update changes a service, if that still has the inspected version. The engine takes only whole specs, and replaces
+// every task whose template then differs, so the rest of the spec goes back as the JSON that came.
+func (e *Engine) update(ctx context.Context, found inspection, c change) error {
+	if err := e.checkUpdatable(found); err != nil {
+		return err
+	}
+	spec, err := specIn(found.body)
+	if err != nil {
+		return err
+	}
+	if c.replicas != nil {
+		spec["Mode"] = map[string]any{"Replicated": map[string]any{"Replicas": *c.replicas}}
+	}
+	if c.labels != nil {
+		spec["Labels"] = c.labels
+	}
+	if c.image != "" {
+		template, _ := spec["TaskTemplate"].(map[string]any)
+		container, ok := template["ContainerSpec"].(map[string]any)
+		named, err := reference.ParseNormalizedNamed(c.image)
+		if !ok || err != nil {
+			return precondition("%s cannot take the image %q", found.Spec.Name, c.image)
+		}
+		container["Image"] = reference.FamiliarString(named) // any other spelling, Docker's CLI changes at its next update
+	}
+	r := request{method: http.MethodPost, path: "/services/" + found.ID + "/update", query: url.Values{"version": {found.Version.String()}}}
+	if c.auth != "" {
+		r.header = http.Header{registry.AuthHeader: {c.auth}}
+	}
+	if r.body, err = json.Marshal(spec); err == nil {
+		_, err = e.send(ctx, r)
+	}
 	if err != nil {
 		return wrapError("update the service "+found.Spec.Name, err)
 	}
 	return nil
 }
 
+// specIn returns the Spec in a service's JSON, with every member and exact numbers.
+func specIn(body []byte) (map[string]any, error) {
+	service := struct{ Spec map[string]any }{map[string]any{}}
+	decoder := json.NewDecoder(bytes.NewReader(body))
+	decoder.UseNumber()
+	if err := decoder.Decode(&service); err != nil {
+		return nil, fmt.Errorf("read a service's spec: %w", err)
+	}
+	return service.Spec, nil
+}
+
+// checkUpdatable refuses a service that an update would take a member from, or that could not be returned after it.
+func (e *Engine) checkUpdatable(found inspection) error {
+	full, err := found.decode()
+	if err != nil {
+		return precondition("an update is not possible: %w", err)
+	}
+	docker := e.docker()
+	if versions.LessThan(docker.ClientVersion(), docker.engineVersion) {
+		known, err := json.Marshal(full)
+		stored, storedErr := specIn(found.body)
+		kept, keptErr := specIn(known)
+		if err := errors.Join(err, storedErr, keptErr); err != nil {
+			return err
+		}
+		delete(stored, "Networks") // older than moby's types, not newer
+		if path := firstLost("Spec", stored, kept); path != "" {
+			return precondition("an update of %s may drop %s, which is newer than Docker API %s and moby's types", found.Spec.Name, path, docker.ClientVersion())
+		}
+	}
+	return checkAPIVersion(docker, &full.Spec)
+}
+
 // checkAPIVersion refuses a spec with members that are newer than the client's API version. The daemon shows them
 // to such a client, but silently clears them in what the client sends. The list is that of adjustForAPIVersion in moby,
-// from 1.41 on. Members newer than moby's types are found by firstLost.
-func checkAPIVersion(docker *client.Client, spec *swarm.ServiceSpec) error {
+// from 1.41 on.
+func checkAPIVersion(docker *connection, spec *swarm.ServiceSpec) error {
 	container, resources := orZero(spec.TaskTemplate.ContainerSpec), orZero(spec.TaskTemplate.Resources)
 	privileges := orZero(container.Privileges)
 	var lost []string
@@ -106,7 +157,7 @@ func firstLost(path string, sent, kept any) string {
 			}
 		}
 	default:
-		if kept == nil && sent != nil && sent != false && sent != 0.0 && sent != "" {
+		if kept == nil && sent != nil && sent != false && sent != json.Number("0") && sent != "" {
 			return path
 		}
 	}

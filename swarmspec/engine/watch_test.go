@@ -57,7 +57,7 @@ func TestLiveWatchNodesSurvivesARestart(t *testing.T) {
 	l := openLive(t)
 	var onManager, onWorker atomic.Int64
 	var drained atomic.Bool // as an agent would see it after a trigger
-	manager := newEngine(t, l.Client(2), engine.Config{})
+	manager := engineAt(t, l.Host(2), engine.Config{})
 	watch(t, manager, func() {
 		if observation, _ := manager.Observe(t.Context()); observation.ManagerSnapshot != nil {
 			for _, node := range observation.ManagerSnapshot.Nodes {
@@ -68,7 +68,7 @@ func TestLiveWatchNodesSurvivesARestart(t *testing.T) {
 		}
 		onManager.Add(1)
 	})
-	watch(t, newEngine(t, l.Client(4), engine.Config{}), func() { onWorker.Add(1) })
+	watch(t, engineAt(t, l.Host(4), engine.Config{}), func() { onWorker.Add(1) })
 	await := func(what string, holds func() bool) {
 		l.Await(what, func(context.Context) error { return map[bool]error{false: errors.New("not yet")}[holds()] })
 	}
