@@ -4,19 +4,13 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"fmt"
+	"errors"
 	"unicode/utf8"
 
 	"github.com/swarmpact/swarmpact/contract"
 	"github.com/swarmpact/swarmpact/internal/rule"
+	"github.com/swarmpact/swarmpact/protocol/controller/internal/queue"
 	"github.com/swarmpact/swarmpact/validate"
-)
-
-// The result texts of actions that the controller ends.
-const (
-	resultCancelled      = "cancelled"
-	resultNeverStarted   = "never started"
-	resultOutcomeUnknown = "outcome unknown"
 )
 
 // EnqueueOptions holds the optional parts of an action.
@@ -52,31 +46,23 @@ func (c *Controller) Enqueue(ctx context.Context, id Identity, name contract.Nod
 	if utf8.RuneCountInString(options.RequestedBy) > rule.MaxName {
 		return contract.NodeAction{}, invalid("RequestedBy must be at most %d code points", rule.MaxName)
 	}
-	return c.editAction(ctx, id, action.ID, []string{action.ID}, func(q *queue, found *contract.NodeAction) (contract.NodeAction, error) {
-		switch {
-		case found != nil && found.ActionName != name:
-			return contract.NodeAction{}, invalid("the id %s is taken by a %s action", found.ID, found.ActionName)
-		case found != nil:
-			return q.withText(*found), nil
-		case len(q.open) >= maxOpenActions:
-			return contract.NodeAction{}, ErrQueueFull
-		}
-		return q.add(action), nil
-	})
+	if err := id.checkAction(action.ID); err != nil {
+		return contract.NodeAction{}, err
+	}
+	action, err := c.queues.Add(ctx, queue.Node(id), action)
+	if err == nil && action.ActionName != name {
+		return contract.NodeAction{}, invalid("the id %s is taken by a %s action", action.ID, action.ActionName)
+	}
+	return action, err
 }
 
 // Cancel fails a pending action with the result text "cancelled", so that it never starts. For any other
 // action it returns [ErrActionNotPending] or [ErrUnknownAction].
 func (c *Controller) Cancel(ctx context.Context, id Identity, actionID string) (contract.NodeAction, error) {
-	return c.editAction(ctx, id, actionID, nil, func(q *queue, found *contract.NodeAction) (contract.NodeAction, error) {
-		switch {
-		case found == nil:
-			return contract.NodeAction{}, ErrUnknownAction
-		case found.Status != contract.NodeActionStatusPending:
-			return contract.NodeAction{}, fmt.Errorf("%w: its status is %s", ErrActionNotPending, found.Status)
-		}
-		return q.finish(*found, contract.NodeActionStatusFailed, resultCancelled, q.now), nil
-	})
+	if err := id.checkAction(actionID); err != nil {
+		return contract.NodeAction{}, err
+	}
+	return c.queues.Cancel(ctx, queue.Node(id), actionID)
 }
 
 // Actions returns a node's last 100 finished actions in the order in which they finished, and then its
@@ -88,23 +74,7 @@ func (c *Controller) Actions(ctx context.Context, id Identity) ([]contract.NodeA
 	if err := id.check(); err != nil {
 		return nil, err
 	}
-	// The first read says which texts there are. The next has them all, unless an action changed in between.
-	var textsOf []string
-	for range maxAttempts {
-		q, err := c.editQueue(ctx, id, textsOf, func(*queue) {})
-		if err != nil {
-			return nil, err
-		}
-		actions, complete := q.all()
-		if complete {
-			return actions, nil
-		}
-		textsOf = nil
-		for _, action := range actions {
-			textsOf = append(textsOf, action.ID)
-		}
-	}
-	return nil, ErrConflict
+	return c.queues.List(ctx, queue.Node(id))
 }
 
 // SubmitActionResult records that a node's action is running, has succeeded or has failed. Repeating its
@@ -122,24 +92,12 @@ func (c *Controller) SubmitActionResult(ctx context.Context, id Identity, action
 
 // actionResult is SubmitActionResult for a status and a text that are known to be valid.
 func (c *Controller) actionResult(ctx context.Context, id Identity, actionID string, status contract.NodeActionStatus, resultText string) (contract.ActionResultResponse, error) {
-	action, err := c.editAction(ctx, id, actionID, nil, func(q *queue, found *contract.NodeAction) (contract.NodeAction, error) {
-		switch {
-		case found == nil:
-			return contract.NodeAction{}, nil
-		case found.Status == status || found.FinishedAt != nil:
-			return *found, nil
-		case status != contract.NodeActionStatusRunning:
-			return q.finish(*found, status, resultText, q.now), nil
-		}
-		return q.start(*found, resultText), nil
-	})
-	switch {
-	case err != nil:
+	if err := id.checkAction(actionID); err != nil {
 		return contract.ActionResultResponse{}, err
-	case action.ID == "":
-		return contract.ActionResultResponse{Message: ErrUnknownAction.Error()}, nil
-	case action.Status != status:
-		return contract.ActionResultResponse{Message: "the action has already " + string(action.Status)}, nil
 	}
-	return contract.ActionResultResponse{Accepted: true}, nil
+	return c.queues.Result(ctx, queue.Node(id), actionID, status, resultText)
+}
+
+func (id Identity) checkAction(actionID string) error {
+	return errors.Join(id.check(), checkID("action", actionID))
 }

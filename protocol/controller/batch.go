@@ -7,10 +7,9 @@ import (
 	"time"
 
 	"github.com/swarmpact/swarmpact/contract"
+	"github.com/swarmpact/swarmpact/protocol/controller/internal/batcher"
+	"github.com/swarmpact/swarmpact/protocol/controller/internal/record"
 )
-
-// maxAttempts is how often a batch, or an edit of a node's actions, may lose to another writer before it gives up.
-const maxAttempts = 32
 
 type jobKind int
 
@@ -36,7 +35,7 @@ type jobResult struct {
 	derivation *derivation        // of a read or a forget; shared, so read-only
 }
 
-type jobCall = call[job, jobResult]
+type jobCall = batcher.Call[job, jobResult]
 
 // batch is the jobs of one cluster that are handled together. A controller runs one batch at a time for
 // each cluster, so it never races with itself, and a thousand reports that arrive together share their
@@ -54,16 +53,16 @@ type batch struct {
 
 // runJobs answers a batch's calls, starting again whenever another controller commits first.
 func (c *Controller) runJobs(ctx context.Context, clusterID string, calls []*jobCall) error {
-	b := &batch{Controller: c, clusterID: clusterID, partition: clusterPartition(clusterID), calls: slices.Clone(calls)}
+	b := &batch{Controller: c, clusterID: clusterID, partition: record.ClusterPartition(clusterID), calls: slices.Clone(calls)}
 	b.mustDerive = b.has(forgetJob)
 	defer b.releaseTurn(ctx)
 	err := b.attempt(ctx)
-	for b.losses = 1; errors.Is(err, ErrConflict) && b.losses < maxAttempts; b.losses++ {
+	for b.losses = 1; errors.Is(err, ErrConflict) && b.losses < record.MaxAttempts; b.losses++ {
 		if err = b.awaitTurn(ctx); err == nil {
 			err = b.attempt(ctx)
 		}
 	}
-	return inPartition(b.partition, err)
+	return record.InPartition(b.partition, err)
 }
 
 // attempt tries a refresh first, and derives for the calls that this leaves unanswered.
@@ -83,17 +82,10 @@ func (b *batch) attempt(ctx context.Context) error {
 }
 
 // prune drops the calls that have an answer, or whose callers have given up.
-func (b *batch) prune() {
-	b.calls = slices.DeleteFunc(b.calls, func(c *jobCall) bool {
-		if err := c.ctx.Err(); err != nil && !c.answered {
-			c.answer(jobResult{}, err)
-		}
-		return c.answered
-	})
-}
+func (b *batch) prune() { b.calls = slices.DeleteFunc(b.calls, (*jobCall).Done) }
 
 func (b *batch) has(kind jobKind) bool {
-	return slices.ContainsFunc(b.calls, func(c *jobCall) bool { return c.in.kind == kind })
+	return slices.ContainsFunc(b.calls, func(c *jobCall) bool { return c.In.kind == kind })
 }
 
 // changes is what a batch's jobs do to the records that it read.
@@ -113,7 +105,7 @@ type pendingAnswer struct {
 func (b *batch) apply(s *clusterRecords, now time.Time) *changes {
 	ch := &changes{before: map[string]*storedNode{}}
 	for _, c := range b.calls {
-		j := &c.in
+		j := &c.In
 		old, damage := s.nodes[j.nodeID], s.damaged[j.nodeID]
 		_, changed := ch.before[j.nodeID]
 		switch {
@@ -123,12 +115,12 @@ func (b *batch) apply(s *clusterRecords, now time.Time) *changes {
 		case j.kind != submitJob: // a read, or the forget of an unknown node
 			continue
 		case damage != nil: // without its sessions, a replay cannot be told from a new report
-			c.answer(jobResult{}, inPartition(b.partition, damage))
+			c.Answer(jobResult{}, record.InPartition(b.partition, damage))
 			continue
 		default:
 			decision := Accept(old.state(), j.report, now)
 			if !decision.Changed() && !changed {
-				c.answer(jobResult{outcome: decision.outcome(now)}, nil)
+				c.Answer(jobResult{outcome: decision.outcome(now)}, nil)
 				continue
 			}
 			ch.pending = append(ch.pending, pendingAnswer{c, decision.outcome(now)})
@@ -154,19 +146,19 @@ func (b *batch) commit(ctx context.Context, s *clusterRecords, ch *changes, gene
 	if b.mustWait(s) {
 		return ErrConflict
 	}
-	tx.Conditions = append(tx.Conditions, Condition{headKey, s.headVersion}, Condition{turnKey, s.turn.Version})
+	tx.Conditions = append(tx.Conditions, Condition{record.HeadKey, s.headVersion}, Condition{record.TurnKey, s.turn.Version})
 	if s.turn.Version != 0 {
-		tx.Deletes = append(tx.Deletes, turnKey)
+		tx.Deletes = append(tx.Deletes, record.TurnKey)
 	}
 	for nodeID := range ch.before {
 		if n := s.nodes[nodeID]; n != nil {
 			n.Generation = generation
-			tx.Puts = append(tx.Puts, nodeRecord(nodePrefix+nodeID, n))
+			tx.Puts = append(tx.Puts, n.record(nodeID))
 		} else {
-			tx.Deletes = append(tx.Deletes, nodePrefix+nodeID)
+			tx.Deletes = append(tx.Deletes, record.NodePrefix+nodeID)
 		}
 	}
-	if err := b.store.commit(ctx, b.partition, tx); err != nil {
+	if err := b.store.Commit(ctx, b.partition, tx); err != nil {
 		return err
 	}
 	b.turnVersion = 0
@@ -174,7 +166,7 @@ func (b *batch) commit(ctx context.Context, s *clusterRecords, ch *changes, gene
 		if v.outcome.Code == "" {
 			v.outcome.Generation = generation
 		}
-		v.call.answer(jobResult{outcome: v.outcome}, nil)
+		v.call.Answer(jobResult{outcome: v.outcome}, nil)
 	}
 	return nil
 }

@@ -4,11 +4,12 @@ import (
 	"context"
 
 	"github.com/swarmpact/swarmpact/contract"
+	"github.com/swarmpact/swarmpact/protocol/controller/internal/record"
 )
 
 // derive answers all of the batch's jobs with one read of the whole cluster, one derivation and at most one commit.
 func (b *batch) derive(ctx context.Context) error {
-	records, err := b.store.list(ctx, b.partition)
+	records, err := b.store.List(ctx, b.partition)
 	if err != nil {
 		return err
 	}
@@ -35,7 +36,7 @@ func (b *batch) derive(ctx context.Context) error {
 	stored := s.generation() // until the commit below
 	if len(ch.before) > 0 || b.mustStore(s, d) {
 		b.mustDerive = true // for the next attempt, if this commit loses
-		tx.Conditions = append(tx.Conditions, Condition{markerKey, s.markerVersion})
+		tx.Conditions = append(tx.Conditions, Condition{record.MarkerKey, s.markerVersion})
 		tx.Puts = append(tx.Puts, newHead(d).record())
 		if err := b.commit(ctx, s, ch, d.generation.Number, tx); err != nil {
 			return err
@@ -47,10 +48,10 @@ func (b *batch) derive(ctx context.Context) error {
 	b.remember(b.clusterID, d.generation)
 	b.notifyWatchers(d, stored)
 	for _, c := range b.calls {
-		if c.in.kind == readJob && d.snapshotErr != nil {
-			c.answer(jobResult{}, inPartition(b.partition, d.snapshotErr))
-		} else if c.in.kind != submitJob {
-			c.answer(jobResult{derivation: d}, nil)
+		if c.In.kind == readJob && d.snapshotErr != nil {
+			c.Answer(jobResult{}, record.InPartition(b.partition, d.snapshotErr))
+		} else if c.In.kind != submitJob {
+			c.Answer(jobResult{derivation: d}, nil)
 		}
 	}
 	return nil
@@ -65,18 +66,18 @@ func (s *clusterRecords) updateSnapshots(ch *changes) (tx Transaction) {
 			voted[n.vote] = true
 		}
 	}
-	for sum, record := range s.snapshots {
+	for sum, r := range s.snapshots {
 		if !voted[sum] {
 			delete(s.snapshots, sum)
-			tx.Deletes = append(tx.Deletes, record.Key)
+			tx.Deletes = append(tx.Deletes, r.Key)
 		}
 	}
 	for _, j := range ch.snapshots {
 		if voted[j.vote] && s.lacksSnapshot(j) {
-			record := j.snapshot
-			record.Version = newVersion()
-			put(&s.snapshots, j.vote, record)
-			tx.Puts = append(tx.Puts, record)
+			r := j.snapshot
+			r.Version = record.NewVersion()
+			put(&s.snapshots, j.vote, r)
+			tx.Puts = append(tx.Puts, r)
 		}
 	}
 	return tx

@@ -6,13 +6,14 @@ import (
 	"slices"
 
 	"github.com/swarmpact/swarmpact/contract"
+	"github.com/swarmpact/swarmpact/protocol/controller/internal/record"
 )
 
 // refresh answers the batch's reports from the head and their own nodes' records, which costs the same in
 // a cluster of any size. If an accepted report could change the generation, it commits nothing and leaves
 // the accepted reports to a derivation.
 func (b *batch) refresh(ctx context.Context) error {
-	records, err := b.store.get(ctx, b.partition, b.refreshKeys()...)
+	records, err := b.store.Get(ctx, b.partition, b.refreshKeys())
 	if err != nil {
 		return err
 	}
@@ -37,21 +38,21 @@ func (b *batch) refresh(ctx context.Context) error {
 	case b.mustDerive:
 		return nil
 	}
-	tx := Transaction{Puts: []Record{markerRecord()}}
+	tx := Transaction{Puts: []Record{record.Marker()}}
 	for nodeID, old := range ch.before {
-		tx.Conditions = append(tx.Conditions, Condition{nodePrefix + nodeID, old.version})
+		tx.Conditions = append(tx.Conditions, Condition{record.NodePrefix + nodeID, old.version})
 	}
 	return b.commit(ctx, s, ch, highest.Number, tx)
 }
 
 func (b *batch) refreshKeys() []string {
-	keys := append(make([]string, 0, 3+len(b.calls)), headKey, turnKey)
+	keys := append(make([]string, 0, 3+len(b.calls)), record.HeadKey, record.TurnKey)
 	for _, c := range b.calls {
-		if c.in.kind == submitJob {
-			keys = append(keys, nodePrefix+c.in.nodeID)
+		if c.In.kind == submitJob {
+			keys = append(keys, record.NodePrefix+c.In.nodeID)
 		}
-		if c.in.vote != "" {
-			keys = append(keys, c.in.snapshot.Key)
+		if c.In.vote != "" {
+			keys = append(keys, c.In.snapshot.Key)
 		}
 	}
 	slices.Sort(keys)

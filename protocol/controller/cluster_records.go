@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/swarmpact/swarmpact/contract"
+	"github.com/swarmpact/swarmpact/protocol/controller/internal/record"
 )
 
 // clusterRecords is what one read returned of a cluster's partition: all of it, or the part that a refresh needs.
@@ -31,7 +32,7 @@ func parseCluster(records []Record) (*clusterRecords, error) {
 		if r.Version == 0 {
 			continue
 		}
-		if err := s.add(r); err != nil && !errors.Is(err, errDamaged) {
+		if err := s.add(r); err != nil && !errors.Is(err, record.ErrDamaged) {
 			return nil, err
 		}
 	}
@@ -41,7 +42,7 @@ func parseCluster(records []Record) (*clusterRecords, error) {
 }
 
 func (s *clusterRecords) add(r Record) (err error) {
-	if nodeID, ok := strings.CutPrefix(r.Key, nodePrefix); ok {
+	if nodeID, ok := strings.CutPrefix(r.Key, record.NodePrefix); ok {
 		n, err := decodeNode(r)
 		if err != nil {
 			put(&s.damaged, nodeID, err)
@@ -50,20 +51,20 @@ func (s *clusterRecords) add(r Record) (err error) {
 		s.nodes[nodeID] = n
 		return nil
 	}
-	if sum, ok := strings.CutPrefix(r.Key, snapshotPrefix); ok {
+	if sum, ok := strings.CutPrefix(r.Key, record.SnapshotPrefix); ok {
 		put(&s.snapshots, contract.Digest(sum), r)
 		return nil
 	}
 	switch r.Key {
-	case headKey:
+	case record.HeadKey:
 		s.headVersion = r.Version
 		s.head, err = decodeHead(r)
-	case markerKey:
+	case record.MarkerKey:
 		s.markerVersion = r.Version
-	case turnKey:
+	case record.TurnKey:
 		s.turn = r
 	default:
-		err = fmt.Errorf("%w: this release knows no record called %q", ErrStoredFormat, r.Key)
+		err = fmt.Errorf("%w: no record is called %q", ErrStoredFormat, r.Key)
 	}
 	return err
 }
@@ -94,11 +95,49 @@ func (s *clusterRecords) decodeSnapshots() (decoded map[contract.Digest]*contrac
 		if n.vote == "" || decoded[n.vote] != nil || damaged[n.vote] != nil {
 			continue
 		}
-		if snapshot, err := decodeSnapshot(s.snapshots[n.vote], n.Report.SwarmClusterID, n.vote); err != nil {
+		if snapshot, err := record.DecodeSnapshot(s.snapshots[n.vote], n.Report.SwarmClusterID, n.vote); err != nil {
 			put(&damaged, n.vote, err)
 		} else {
 			put(&decoded, n.vote, snapshot)
 		}
 	}
 	return decoded, damaged
+}
+
+func (h *head) record() Record {
+	g := &h.generation
+	return record.Head{
+		Number: g.Number, BeganAt: g.BeganAt, Reason: g.Reason, Digest: g.Digest,
+		SteadyFrom: h.steady.from, SteadyUntil: h.steady.until, FreshFor: h.freshFor,
+	}.Record()
+}
+
+func decodeHead(r Record) (*head, error) {
+	h, err := record.DecodeHead(r)
+	if err != nil {
+		return nil, err
+	}
+	g := Generation{Number: h.Number, BeganAt: h.BeganAt, Reason: h.Reason, Digest: h.Digest}
+	return &head{g, interval{h.SteadyFrom, h.SteadyUntil}, h.FreshFor}, nil
+}
+
+func (n *storedNode) record(nodeID string) Record {
+	r := &n.Report
+	stored := record.Node{
+		SchemaVersion: r.SchemaVersion, SessionID: r.SessionID, Sequence: r.Sequence, ObservedAt: r.ObservedAt, Digest: r.Digest,
+		State: r.State, Reason: r.Reason, SwarmClusterID: r.SwarmClusterID, SwarmNodeID: r.SwarmNodeID, Vote: n.vote,
+		AcceptedAt: n.AcceptedAt, Generation: n.Generation, RetiredSessionIDs: n.RetiredSessionIDs, FormerSwarmNodeID: n.FormerSwarmNodeID,
+	}
+	return stored.Record(nodeID)
+}
+
+func decodeNode(r Record) (*storedNode, error) {
+	n, err := record.DecodeNode(r)
+	report := Report{
+		SchemaVersion: n.SchemaVersion, SessionID: n.SessionID, Sequence: n.Sequence, ObservedAt: n.ObservedAt, Digest: n.Digest,
+		State: n.State, Reason: n.Reason, SwarmClusterID: n.SwarmClusterID, SwarmNodeID: n.SwarmNodeID,
+	}
+	return &storedNode{vote: n.Vote, version: r.Version, NodeState: NodeState{
+		Report: report, AcceptedAt: n.AcceptedAt, Generation: n.Generation, RetiredSessionIDs: n.RetiredSessionIDs, FormerSwarmNodeID: n.FormerSwarmNodeID,
+	}}, err
 }

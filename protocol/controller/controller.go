@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/swarmpact/swarmpact/contract"
+	"github.com/swarmpact/swarmpact/protocol/controller/internal/batcher"
+	"github.com/swarmpact/swarmpact/protocol/controller/internal/queue"
 )
 
 const (
@@ -18,14 +20,14 @@ const (
 	maxFirstGeneration = 1 << 52
 )
 
-// Config sets up a [Controller]. Every field is optional. Controllers that share a store should have the
+// Config sets up a [Controller]. Only Store is required. Controllers that share a store should have the
 // same durations, and clocks within 30 seconds of each other.
 //
 // A hook runs on the goroutine of the call that caused it, after any commit and before the answer, so it
 // should be quick. Hooks may run at the same time, and may call the controller. A hook is not called if
 // the call fails after its commit succeeded, so do not use hooks as a record.
 type Config struct {
-	// Store holds all state. The default is a new [MemoryStore].
+	// Store holds all state. See package boltstore for a file, redisstore for Redis, and [NewMemoryStore] for tests.
 	Store Store
 
 	// FreshFor is how long a report stays fresh. Only fresh reports affect the target set. The default is
@@ -85,14 +87,12 @@ type Controller struct {
 	cfg   Config // with the defaults filled in
 	store guardedStore
 
-	jobs        batcher[job, jobResult] // reports, reads and forgets, by cluster id
-	openRecords batcher[string, Record] // the reads of samples, by partition
-	queueSlots  chan struct{}           // a semaphore; see maxQueueCalls
+	jobs   batcher.Batcher[job, jobResult] // reports, reads and forgets, by cluster id
+	queues *queue.Queues
 
-	mu        sync.Mutex
-	highest   map[string]Generation // by cluster id; see remember
-	feeds     map[string]*feed      // by cluster id, while it is watched
-	noFormat1 map[Identity]bool     // the nodes that are known to have no actions in format 1
+	mu      sync.Mutex
+	highest map[string]Generation // by cluster id; see remember
+	feeds   map[string]*feed      // by cluster id, while it is watched
 }
 
 // New returns a controller. It does not contact the store.
@@ -108,7 +108,7 @@ func New(cfg Config) (*Controller, error) {
 		return nil, invalid("FirstGeneration must be from 0 to 2^52, not %d", cfg.FirstGeneration)
 	}
 	if cfg.Store == nil {
-		cfg.Store = NewMemoryStore()
+		return nil, invalid("a Store is required: boltstore.Open keeps the state in a file, and NewMemoryStore until the process ends")
 	}
 	if cfg.Now == nil {
 		cfg.Now = time.Now
@@ -117,15 +117,20 @@ func New(cfg Config) (*Controller, error) {
 		cfg.Logger = slog.New(slog.DiscardHandler)
 	}
 	c := &Controller{
-		cfg:        cfg,
-		store:      guardedStore{cfg.Store, cfg.Logger},
-		queueSlots: make(chan struct{}, maxQueueCalls),
-		highest:    map[string]Generation{},
-		feeds:      map[string]*feed{},
-		noFormat1:  map[Identity]bool{},
+		cfg:     cfg,
+		store:   guardedStore{cfg.Store, cfg.Logger},
+		highest: map[string]Generation{},
+		feeds:   map[string]*feed{},
 	}
-	c.jobs.run, c.jobs.logger = c.runJobs, cfg.Logger
-	c.openRecords.run, c.openRecords.logger = c.getRecords, cfg.Logger
+	c.jobs.Run, c.jobs.Logger = c.runJobs, cfg.Logger
+	c.queues = queue.New(queue.Config{
+		Store: c.store, Now: c.now, PendingTimeout: cfg.PendingTimeout, RunningTimeout: cfg.RunningTimeout, Logger: cfg.Logger,
+		OnChange: func(id queue.Node, action contract.NodeAction) {
+			if cfg.OnAction != nil {
+				cfg.OnAction(Identity(id), action)
+			}
+		},
+	})
 	return c, nil
 }
 
@@ -155,7 +160,7 @@ func (c *Controller) read(ctx context.Context, clusterID string) (*derivation, e
 	if err := checkID("cluster", clusterID); err != nil {
 		return nil, err
 	}
-	result, err := c.jobs.do(ctx, clusterID, job{kind: readJob})
+	result, err := c.jobs.Do(ctx, clusterID, job{kind: readJob})
 	return result.derivation, err
 }
 

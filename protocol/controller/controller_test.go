@@ -24,10 +24,18 @@ func TestNewRefusesBadSettings(t *testing.T) {
 		"FirstGeneration":          {FirstGeneration: -1},
 		"FirstGeneration must be ": {FirstGeneration: time.Now().UnixNano()},
 	} {
+		cfg.Store = controller.NewMemoryStore()
 		_, err := controller.New(cfg)
 		require.ErrorIs(t, err, controller.ErrInvalid)
 		require.ErrorContains(t, err, field)
 	}
+}
+
+func TestNewRequiresAStore(t *testing.T) {
+	_, err := controller.New(controller.Config{})
+	require.ErrorIs(t, err, controller.ErrInvalid)
+	require.ErrorContains(t, err, "boltstore")
+	require.ErrorContains(t, err, "NewMemoryStore")
 }
 
 func errorOf[T any](_ T, err error) error { return err }

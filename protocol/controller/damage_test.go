@@ -170,7 +170,7 @@ func TestForgetDeletesNodesThatSeemToBeInALaterFormat(t *testing.T) {
 	require.NoError(t, errorOf(d.Forget(t.Context(), node("n3"))))
 	require.Len(t, explain(t, d.Controller).Nodes, 1)
 
-	frozen["cluster/prod"]["head"] = "03"
+	frozen["cluster/prod"]["head"] = "04"
 	d = frozen.open(t)
 	require.ErrorIs(t, errorOf(d.Forget(t.Context(), node("n3"))), controller.ErrStoredFormat)
 	require.Contains(t, storedKeys(t, d.store, "cluster/prod"), "node/n3", "a later release owns the cluster")

@@ -18,7 +18,7 @@
 //
 // # State
 //
-// All state is in a [Store]. The default, [MemoryStore], ends with the process. Package boltstore keeps it
+// All state is in a [Store]. A [MemoryStore] ends with the process. Package boltstore keeps it
 // in a file, package redisstore lets several controllers share it, and package storetest checks a store of
 // your own. A Controller runs no goroutine unless it is called or watched, so there is nothing to close.
 //

@@ -3,6 +3,9 @@ package controller
 import (
 	"errors"
 	"fmt"
+
+	"github.com/swarmpact/swarmpact/protocol/controller/internal/queue"
+	"github.com/swarmpact/swarmpact/protocol/controller/internal/record"
 )
 
 var (
@@ -15,19 +18,19 @@ var (
 
 	// ErrConflict is how a [Store] reports that a condition of a commit did not hold. A [Controller] tries
 	// again, and returns it only after losing many times in a row.
-	ErrConflict = errors.New("another writer committed first")
+	ErrConflict = record.ErrConflict
 
 	// ErrStoredFormat reports a stored record that is damaged, or was written by a later release.
-	ErrStoredFormat = errors.New("unreadable stored record")
+	ErrStoredFormat = record.ErrFormat
 
 	// ErrUnknownAction reports an action that the node does not have.
-	ErrUnknownAction = errors.New("unknown action")
+	ErrUnknownAction = queue.ErrUnknownAction
 
 	// ErrActionNotPending reports an action that has started or ended, and so cannot be cancelled.
-	ErrActionNotPending = errors.New("action is not pending")
+	ErrActionNotPending = queue.ErrActionNotPending
 
 	// ErrQueueFull reports a node that already has 100 unfinished actions.
-	ErrQueueFull = errors.New("action queue is full")
+	ErrQueueFull = queue.ErrFull
 )
 
 func invalid(format string, args ...any) error {

@@ -21,7 +21,7 @@ func Example() {
 	if err := tokens.Add(node, contract.NewSecret("a-long-random-token")); err != nil {
 		log.Fatal(err)
 	}
-	c, err := controller.New(controller.Config{}) // state in memory; see packages boltstore and redisstore
+	c, err := controller.New(controller.Config{Store: controller.NewMemoryStore()}) // state in memory; see packages boltstore and redisstore
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -38,7 +38,7 @@ func Example() {
 }
 
 func ExampleNewHandler() {
-	c, _ := controller.New(controller.Config{})
+	c, _ := controller.New(controller.Config{Store: controller.NewMemoryStore()})
 	handler, _ := controller.NewHandler(c, controller.HandlerConfig{Authenticator: controller.NewTokenAuthenticator()})
 	mux := http.NewServeMux()
 	mux.Handle("/spark/", handler)
@@ -52,7 +52,7 @@ func ExampleNewHandler() {
 
 func ExampleController_Explain() {
 	ctx := context.Background()
-	c, _ := controller.New(controller.Config{})
+	c, _ := controller.New(controller.Config{Store: controller.NewMemoryStore()})
 	fleet := controllertest.NewFleet(controllertest.FleetConfig{Managers: 1, Workers: 1})
 	manager := fleet.Nodes()[0] // the worker never reports
 	receipt, _ := c.SubmitObservationV2(ctx, manager.Identity, manager.Next())
@@ -74,6 +74,7 @@ func ExampleController_Explain() {
 func ExampleController_Enqueue() {
 	ctx, node := context.Background(), controller.Identity{ClusterID: "prod", NodeID: "node-1"}
 	c, _ := controller.New(controller.Config{
+		Store:    controller.NewMemoryStore(),
 		OnAction: func(id controller.Identity, a contract.NodeAction) { fmt.Println(id.NodeID, a.ActionName, a.Status) },
 	})
 	action, _ := c.Enqueue(ctx, node, contract.NodeActionNameReboot, controller.EnqueueOptions{DrainFirst: true})
@@ -88,7 +89,7 @@ func ExampleController_Enqueue() {
 func ExampleController_Watch() {
 	ctx := context.Background()
 	fleet := controllertest.NewFleet(controllertest.FleetConfig{Managers: 1, Workers: 1})
-	c, _ := controller.New(controller.Config{})
+	c, _ := controller.New(controller.Config{Store: controller.NewMemoryStore()})
 	for set, err := range c.Watch(ctx, "prod") {
 		if err != nil {
 			log.Print(err) // the watch goes on; keep the last set while it is fresh
@@ -111,7 +112,7 @@ func ExampleController_Watch() {
 func ExampleConfig_generationFromClock() {
 	var clock controllertest.Clock
 	for range 2 {
-		c, _ := controller.New(controller.Config{GenerationFromClock: true, Now: clock.Now})
+		c, _ := controller.New(controller.Config{Store: controller.NewMemoryStore(), GenerationFromClock: true, Now: clock.Now})
 		node := controllertest.NewFleet(controllertest.FleetConfig{Managers: 1, Now: clock.Now}).Nodes()[0]
 		receipt, _ := c.SubmitObservationV2(context.Background(), node.Identity, node.Next())
 		fmt.Println(receipt.TargetGenerationAtAcceptance)
@@ -127,6 +128,7 @@ func ExampleObservationOutcome() {
 	var clock, slowClock controllertest.Clock
 	clock.Advance(90 * time.Second)
 	c, _ := controller.New(controller.Config{
+		Store:    controller.NewMemoryStore(),
 		FreshFor: time.Minute,
 		Now:      clock.Now,
 		OnObservation: func(id controller.Identity, outcome controller.ObservationOutcome) {
@@ -169,7 +171,7 @@ func ExampleAccept() {
 
 func ExampleController_TargetSet() {
 	ctx := context.Background()
-	c, _ := controller.New(controller.Config{})
+	c, _ := controller.New(controller.Config{Store: controller.NewMemoryStore()})
 	fleet := controllertest.NewFleet(controllertest.FleetConfig{Managers: 1, Workers: 1})
 	if err := fleet.Report(ctx, c); err != nil {
 		log.Fatal(err)

@@ -5,6 +5,8 @@ import (
 	"errors"
 
 	"github.com/swarmpact/swarmpact/contract"
+	"github.com/swarmpact/swarmpact/protocol/controller/internal/queue"
+	"github.com/swarmpact/swarmpact/protocol/controller/internal/record"
 )
 
 // Forget deletes everything that is stored for a node, including its sessions and its actions, and returns
@@ -14,16 +16,13 @@ func (c *Controller) Forget(ctx context.Context, id Identity) (contract.TargetSe
 	if err := id.check(); err != nil {
 		return contract.TargetSet{}, err
 	}
-	if err := c.deleteActions(ctx, id); err != nil {
+	if err := c.queues.Delete(ctx, queue.Node(id)); err != nil {
 		return contract.TargetSet{}, err
 	}
-	c.mu.Lock()
-	delete(c.noFormat1, id)
-	c.mu.Unlock()
 	forget := job{kind: forgetJob, nodeID: id.NodeID}
-	result, err := c.jobs.do(ctx, id.ClusterID, forget)
-	if errors.Is(err, ErrStoredFormat) && c.deleteUnreadable(ctx, id.ClusterID, nodePrefix+id.NodeID) {
-		result, err = c.jobs.do(ctx, id.ClusterID, forget)
+	result, err := c.jobs.Do(ctx, id.ClusterID, forget)
+	if errors.Is(err, ErrStoredFormat) && c.deleteUnreadable(ctx, id.ClusterID, record.NodePrefix+id.NodeID) {
+		result, err = c.jobs.Do(ctx, id.ClusterID, forget)
 	}
 	if err != nil {
 		return contract.TargetSet{}, err
@@ -36,14 +35,14 @@ func (c *Controller) Forget(ctx context.Context, id Identity) (contract.TargetSe
 //
 // It also writes the refresh marker, so that a derivation which read the record earlier cannot commit.
 func (c *Controller) deleteUnreadable(ctx context.Context, clusterID, key string) bool {
-	partition := clusterPartition(clusterID)
+	partition := record.ClusterPartition(clusterID)
 	parse := func(key string) error {
-		records, err := c.store.get(ctx, partition, key)
+		records, err := c.store.Get(ctx, partition, []string{key})
 		if err == nil {
 			_, err = parseCluster(records)
 		}
 		return err
 	}
-	return parse(headKey) == nil && errors.Is(parse(key), ErrStoredFormat) &&
-		c.store.commit(ctx, partition, Transaction{Puts: []Record{markerRecord()}, Deletes: []string{key}}) == nil
+	return parse(record.HeadKey) == nil && errors.Is(parse(key), ErrStoredFormat) &&
+		c.store.Commit(ctx, partition, Transaction{Puts: []Record{record.Marker()}, Deletes: []string{key}}) == nil
 }

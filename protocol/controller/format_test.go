@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"errors"
+	"flag"
 	"os"
 	"strings"
 	"testing"
@@ -21,7 +22,10 @@ import (
 const (
 	format1 = "testdata/format-1.json"
 	format2 = "testdata/format-2.json"
+	format3 = "testdata/format-3.json"
 )
+
+var update = flag.Bool("update", false, "write the file of the current format, while that is unreleased")
 
 type dump map[string]map[string]string
 
@@ -44,7 +48,7 @@ func playFrozenHistory(t *testing.T) *fixture {
 	return d
 }
 
-// playFormat2History adds what only format 2 can hold.
+// playFormat2History adds what format 1 cannot hold.
 func playFormat2History(t *testing.T) *fixture {
 	d := playFrozenHistory(t)
 	accept(t, d.Controller, node("n3"), worker("w9").Stamped("a", 1, epoch+1998))
@@ -91,16 +95,24 @@ func (d dump) open(t *testing.T) *fixture {
 	return opened
 }
 
-func TestFormat2IsWritten(t *testing.T) {
-	require.Equal(t, readFrozen(t, format2), dumpOf(t, playFormat2History(t).store))
+func TestCurrentFormatIsWritten(t *testing.T) {
+	written := dumpOf(t, playFormat2History(t).store)
+	if *update {
+		text, err := json.MarshalIndent(written, "", " ")
+		require.NoError(t, err)
+		require.NoError(t, os.WriteFile(format3, append(text, '\n'), 0o644))
+	}
+	require.Equal(t, readFrozen(t, format3), written)
 }
 
 func TestFrozenFormatsOpen(t *testing.T) {
-	for _, file := range []string{format1, format2} {
+	for _, file := range []string{format1, format2, format3} {
 		t.Run(file, func(t *testing.T) {
 			d := readFrozen(t, file).open(t)
 			requireFrozenState(t, d)
-			require.Zero(t, d.store.commits.Load())
+			if file != format1 { // whose actions move
+				require.Zero(t, d.store.commits.Load())
+			}
 		})
 	}
 }
@@ -184,7 +196,7 @@ func TestFormat1GoesOn(t *testing.T) {
 	require.EqualValues(t, 2, accept(t, d.Controller, node("n2"), manager(t, "m2", nodes...).Stamped("a", 2, d.millis())).TargetGenerationAtAcceptance)
 	for _, values := range dumpOf(t, d.store) {
 		for key, value := range values {
-			require.Equal(t, "02", value[:2], "%s is in the current format", key)
+			require.Equal(t, "03", value[:2], "%s is in the current format", key)
 		}
 	}
 }
@@ -220,11 +232,11 @@ func TestLaterFormatsAreNamedAndKept(t *testing.T) {
 	for partition, values := range readFrozen(t, format2) {
 		delete(values, "refreshed") // only its version is read
 		for key, good := range values {
-			frozen[partition][key] = "03" + good[2:]
-			refused(frozen, partition, key, "has format 3")
+			frozen[partition][key] = "04" + good[2:]
+			refused(frozen, partition, key, "has format 4")
 			frozen[partition][key] = good
 		}
 	}
 	frozen["cluster/prod"]["novelty"] = "02"
-	refused(frozen, "cluster/prod", "novelty", "knows no record")
+	refused(frozen, "cluster/prod", "novelty", "no record is called")
 }

@@ -39,7 +39,7 @@ func ExampleTokenAuthenticator_Rotate() {
 func ExampleRefusal() {
 	tokens := controller.NewTokenAuthenticator()
 	_ = tokens.Add(controller.Identity{ClusterID: "prod", NodeID: "node-1"}, contract.NewSecret("a-long-random-token"))
-	c, _ := controller.New(controller.Config{OnRefusal: func(id controller.Identity, r controller.Refusal) {
+	c, _ := controller.New(controller.Config{Store: controller.NewMemoryStore(), OnRefusal: func(id controller.Identity, r controller.Refusal) {
 		fmt.Println(r.Status, "for", id.NodeID, "at", r.Path)
 	}})
 	handler, _ := controller.NewHandler(c, controller.HandlerConfig{Authenticator: tokens})
@@ -52,6 +52,7 @@ func ExampleRefusal() {
 func ExampleConfig_onHeartbeat() {
 	fleet := controllertest.NewFleet(controllertest.FleetConfig{Managers: 1})
 	c, _ := controller.New(controller.Config{
+		Store: controller.NewMemoryStore(),
 		OnHeartbeat: func(id controller.Identity, metrics contract.NodeMetrics, info contract.NodeRuntimeInfo) {
 			fmt.Println(id.NodeID, "runs", info.Platform, "and has", metrics.DiskAvailableGB, "GB free")
 		},

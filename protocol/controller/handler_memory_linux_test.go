@@ -28,7 +28,7 @@ const largeBodiesVariable = "LARGE_BODIES_SERVER"
 
 // serveUntilEOF is the child process of BenchmarkLargeBodies. It prints its URL.
 func serveUntilEOF(b *testing.B) {
-	c, err := controller.New(controller.Config{Logger: slog.New(slog.NewTextHandler(io.Discard, nil))})
+	c, err := controller.New(controller.Config{Store: controller.NewMemoryStore(), Logger: slog.New(slog.NewTextHandler(io.Discard, nil))})
 	require.NoError(b, err)
 	tokens := controllertest.NewFleet(controllertest.FleetConfig{Managers: 1, Workers: 1}).Tokens()
 	handler, err := controller.NewHandler(c, controller.HandlerConfig{Authenticator: tokens})

@@ -109,6 +109,9 @@ func node(nodeID string) controller.Identity {
 
 func newController(t testing.TB, cfg controller.Config) *controller.Controller {
 	t.Helper()
+	if cfg.Store == nil {
+		cfg.Store = controller.NewMemoryStore()
+	}
 	c, err := controller.New(cfg)
 	require.NoError(t, err)
 	return c

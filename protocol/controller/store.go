@@ -24,8 +24,10 @@ type Store interface {
 	Commit(ctx context.Context, partition string, tx Transaction) error
 }
 
+// These are aliases, so that they are identical to those of package record and still show their fields here.
+
 // Record is one entry of a [Store].
-type Record struct {
+type Record = struct {
 	// Key names the record within its partition.
 	Key string
 
@@ -38,7 +40,7 @@ type Record struct {
 }
 
 // Transaction is a conditional change to several records of one partition. No key is changed twice in it.
-type Transaction struct {
+type Transaction = struct {
 	// Conditions must all hold beforehand. They may name records that are not changed.
 	Conditions []Condition
 
@@ -50,7 +52,7 @@ type Transaction struct {
 }
 
 // Condition holds when a record has a given version.
-type Condition struct {
+type Condition = struct {
 	// Key names the record.
 	Key string
 

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/swarmpact/swarmpact/contract"
+	"github.com/swarmpact/swarmpact/protocol/controller/internal/record"
 )
 
 // ObservationOutcome tells [Config.OnObservation] how an observation was answered.
@@ -88,11 +89,11 @@ func (c *Controller) submit(ctx context.Context, id Identity, report Report) (Ob
 	}
 	j := job{kind: submitJob, nodeID: id.NodeID, report: report, vote: report.vote()}
 	if report.Snapshot != nil {
-		j.snapshot, j.report.Snapshot = snapshotRecord(report.Snapshot), nil
+		j.snapshot, j.report.Snapshot = record.Snapshot(report.Snapshot), nil
 	}
-	result, err := c.jobs.do(ctx, id.ClusterID, j)
+	result, err := c.jobs.Do(ctx, id.ClusterID, j)
 	if errors.Is(err, ErrStoredFormat) && j.vote != "" && c.deleteUnreadable(ctx, id.ClusterID, j.snapshot.Key) {
-		result, err = c.jobs.do(ctx, id.ClusterID, j) // this report replaces the snapshot
+		result, err = c.jobs.Do(ctx, id.ClusterID, j) // this report replaces the snapshot
 	}
 	outcome := result.outcome
 	if errors.Is(err, ErrConflict) {

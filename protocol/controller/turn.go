@@ -3,6 +3,8 @@ package controller
 import (
 	"context"
 	"time"
+
+	"github.com/swarmpact/swarmpact/protocol/controller/internal/record"
 )
 
 // Commits are optimistic, so a controller that is busier or nearer to the store could win every race. To
@@ -40,15 +42,15 @@ func (b *batch) awaitTurn(ctx context.Context) error {
 	if err != nil || !overdue && !b.mustDerive && b.losses < lossesBeforeTurn {
 		return err
 	}
-	record := turnRecord(min(max(4*b.longest, minTurn), maxTurn))
-	tx := Transaction{Puts: []Record{record}}
+	turn := record.Turn(min(max(4*b.longest, minTurn), maxTurn))
+	tx := Transaction{Puts: []Record{turn}}
 	if b.losses < lossesBeforeTakeover {
-		tx.Conditions = []Condition{{turnKey, current}}
+		tx.Conditions = []Condition{{record.TurnKey, current}}
 	}
-	if err := b.store.commit(ctx, b.partition, tx); err != nil {
+	if err := b.store.Commit(ctx, b.partition, tx); err != nil {
 		return err
 	}
-	b.turnVersion = record.Version
+	b.turnVersion = turn.Version
 	return nil
 }
 
@@ -57,7 +59,7 @@ func (b *batch) awaitTurn(ctx context.Context) error {
 func (b *batch) waitWhileTaken(ctx context.Context) (version int64, overdue bool, err error) {
 	var deadline time.Time
 	for pause := minTurnPoll; ; pause = min(2*pause, maxTurnPoll) {
-		records, err := b.store.get(ctx, b.partition, turnKey)
+		records, err := b.store.Get(ctx, b.partition, []string{record.TurnKey})
 		if err != nil {
 			return 0, false, err
 		}
@@ -65,7 +67,7 @@ func (b *batch) waitWhileTaken(ctx context.Context) (version int64, overdue bool
 			return version, false, nil
 		}
 		if deadline.IsZero() {
-			deadline = time.Now().Add(min(decodeTurn(records[0]), maxTurn))
+			deadline = time.Now().Add(min(record.DecodeTurn(records[0]), maxTurn))
 		}
 		if !time.Now().Before(deadline) {
 			return version, true, nil
@@ -81,6 +83,6 @@ func (b *batch) waitWhileTaken(ctx context.Context) (version int64, overdue bool
 // releaseTurn gives back a turn that ended without a commit. If that fails, the next batch takes it over.
 func (b *batch) releaseTurn(ctx context.Context) {
 	if b.turnVersion != 0 {
-		_ = b.store.commit(ctx, b.partition, Transaction{Conditions: []Condition{{turnKey, b.turnVersion}}, Deletes: []string{turnKey}})
+		_ = b.store.Commit(ctx, b.partition, Transaction{Conditions: []Condition{{record.TurnKey, b.turnVersion}}, Deletes: []string{record.TurnKey}})
 	}
 }

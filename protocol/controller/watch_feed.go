@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/swarmpact/swarmpact/contract"
+	"github.com/swarmpact/swarmpact/protocol/controller/internal/record"
 )
 
 const (
@@ -82,16 +83,16 @@ func (f *feed) poll(ctx context.Context) {
 func (f *feed) readHead(ctx context.Context) (*head, error) {
 	ctx, cancel := context.WithTimeout(ctx, pollTimeout)
 	defer cancel()
-	partition := clusterPartition(f.clusterID)
-	records, err := f.c.store.get(ctx, partition, headKey)
+	partition := record.ClusterPartition(f.clusterID)
+	records, err := f.c.store.Get(ctx, partition, []string{record.HeadKey})
 	if err != nil {
-		return nil, inPartition(partition, err)
+		return nil, record.InPartition(partition, err)
 	}
 	h, err := decodeHead(records[0])
-	if errors.Is(err, errDamaged) {
+	if errors.Is(err, record.ErrDamaged) {
 		return &head{}, nil
 	}
-	return h, inPartition(partition, err)
+	return h, record.InPartition(partition, err)
 }
 
 // needsDerivation reports whether the last read failed, the stored generation has changed, or time has passed
@@ -111,7 +112,7 @@ func (f *feed) update(d *derivation, stored Generation) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if d.snapshotErr != nil {
-		f.publishError(inPartition(clusterPartition(f.clusterID), d.snapshotErr))
+		f.publishError(record.InPartition(record.ClusterPartition(f.clusterID), d.snapshotErr))
 		return
 	}
 	if f.state.err != nil || d.generation != f.generation || !f.keep.contains(d.t) || d.set.FreshUntil < f.state.set.FreshUntil {

@@ -32,7 +32,7 @@ func exchangeOp(line []byte) (any, error) {
 		return nil, errors.New("the request needs steps")
 	}
 	e := &exchange{clusterID: request.ClusterID, now: time.UnixMilli(0)}
-	cfg := controller.Config{Now: func() time.Time { return e.now }}
+	cfg := controller.Config{Store: controller.NewMemoryStore(), Now: func() time.Time { return e.now }}
 	if request.FreshFor != nil {
 		freshFor, ok := wholeMillis(request.FreshFor)
 		if cfg.FreshFor = freshFor.Time().Sub(time.UnixMilli(0)); !ok || freshFor == 0 {

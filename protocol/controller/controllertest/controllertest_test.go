@@ -19,7 +19,7 @@ func TestFleet(t *testing.T) {
 	var clock controllertest.Clock
 	require.Equal(t, time.Date(2027, time.January, 15, 8, 0, 0, 0, time.UTC), clock.Now())
 	fleet := controllertest.NewFleet(controllertest.FleetConfig{ClusterID: "lab", Managers: 3, Workers: 2, Now: clock.Now})
-	c, err := controller.New(controller.Config{Now: clock.Now})
+	c, err := controller.New(controller.Config{Store: controller.NewMemoryStore(), Now: clock.Now})
 	require.NoError(t, err)
 	report := func() controller.Explanation {
 		t.Helper()

@@ -17,7 +17,7 @@ func ExampleFleet() {
 	ctx := context.Background()
 	var clock controllertest.Clock
 	fleet := controllertest.NewFleet(controllertest.FleetConfig{Managers: 3, Workers: 2, Now: clock.Now})
-	c, err := controller.New(controller.Config{Now: clock.Now})
+	c, err := controller.New(controller.Config{Store: controller.NewMemoryStore(), Now: clock.Now})
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -68,6 +68,9 @@ func NewServer(fleet *Fleet, cfg ServerConfig) *Server {
 	if cfg.Handler.Authenticator == nil {
 		cfg.Handler.Authenticator = fleet.tokens
 	}
+	if cfg.Controller.Store == nil {
+		cfg.Controller.Store = controller.NewMemoryStore()
+	}
 	c, err := controller.New(cfg.Controller)
 	must(err)
 	handler, err := controller.NewHandler(c, cfg.Handler)

@@ -53,7 +53,7 @@ func churnPercent(t *testing.T, gap func(*rand.Rand) time.Duration, triggers boo
 func churnOneSwarm(t *testing.T, random *rand.Rand, gap func(*rand.Rand) time.Duration, triggers bool) float64 {
 	fleet := controllertest.NewFleet(controllertest.FleetConfig{Managers: 3, Workers: 5})
 	managerNodes, workerNodes := fleet.Nodes()[:3], fleet.Nodes()[3:]
-	c, err := controller.New(controller.Config{})
+	c, err := controller.New(controller.Config{Store: controller.NewMemoryStore()})
 	require.NoError(t, err)
 	handler, err := controller.NewHandler(c, controller.HandlerConfig{Authenticator: fleet.Tokens()})
 	require.NoError(t, err)

@@ -1,35 +1,41 @@
-package controller
+// Package batcher lets calls that overlap share one piece of work.
+package batcher
 
 import (
 	"container/list"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
 )
 
-// batchTimeout ends a batch that hangs in the store, so that one caller without a deadline cannot hold up
+// Timeout ends a batch that hangs in the store, so that one caller without a deadline cannot hold up
 // the calls behind it forever.
-const batchTimeout = 30 * time.Second
+const Timeout = 30 * time.Second
 
-// batcher runs the calls that share a key one batch at a time. Calls that arrive while a batch runs form
+// Batcher runs the calls that share a key one batch at a time. Calls that arrive while a batch runs form
 // the next one. A call that finds the key idle is a batch of its own and runs on its caller's goroutine,
 // so batching adds no delay, and an idle batcher has no goroutine.
-type batcher[In, Out any] struct {
-	// run handles one batch. Its error goes to every call that it has not answered.
-	run    func(ctx context.Context, key string, calls []*call[In, Out]) error
-	logger *slog.Logger
+type Batcher[In, Out any] struct {
+	// Run handles one batch. Its error goes to every call that it has not answered.
+	Run func(ctx context.Context, key string, calls []*Call[In, Out]) error
+
+	// Logger gets the panics of Run.
+	Logger *slog.Logger
 
 	mu      sync.Mutex
 	waiting map[string]*list.List // has an entry, possibly nil, for each key whose batch is running
 }
 
-// call is one caller's part of a batch.
-type call[In, Out any] struct {
+// Call is one caller's part of a batch.
+type Call[In, Out any] struct {
+	In In
+
 	ctx  context.Context
-	in   In
 	done chan struct{} // closed when its batch has ended; nil if the caller runs the batch
 
 	answered bool
@@ -37,18 +43,26 @@ type call[In, Out any] struct {
 	err      error
 }
 
-// answer sets the call's result. The caller gets it when the batch ends.
-func (c *call[In, Out]) answer(out Out, err error) { c.answered, c.out, c.err = true, out, err }
+// Answer sets the call's result. The caller gets it when the batch ends.
+func (c *Call[In, Out]) Answer(out Out, err error) { c.answered, c.out, c.err = true, out, err }
 
-// do returns the call's result, or the context's error as soon as the context ends.
-func (b *batcher[In, Out]) do(ctx context.Context, key string, in In) (out Out, err error) {
+// Done reports whether the call has an answer, or its caller has given up.
+func (c *Call[In, Out]) Done() bool {
+	if err := c.ctx.Err(); err != nil && !c.answered {
+		c.answered, c.err = true, err
+	}
+	return c.answered
+}
+
+// Do returns the call's result, or the context's error as soon as the context ends.
+func (b *Batcher[In, Out]) Do(ctx context.Context, key string, in In) (out Out, err error) {
 	if err := ctx.Err(); err != nil {
 		return out, err
 	}
-	c := &call[In, Out]{ctx: ctx, in: in}
+	c := &Call[In, Out]{ctx: ctx, In: in}
 	queue, place := b.join(key, c)
 	if queue == nil {
-		b.runBatch(key, []*call[In, Out]{c})
+		b.runBatch(key, []*Call[In, Out]{c})
 		return c.out, c.err
 	}
 	select {
@@ -63,7 +77,7 @@ func (b *batcher[In, Out]) do(ctx context.Context, key string, in In) (out Out, 
 }
 
 // join queues a call behind the running batch. If there is none, it returns nil and the caller must run one.
-func (b *batcher[In, Out]) join(key string, c *call[In, Out]) (*list.List, *list.Element) {
+func (b *Batcher[In, Out]) join(key string, c *Call[In, Out]) (*list.List, *list.Element) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	queue, running := b.waiting[key]
@@ -83,7 +97,7 @@ func (b *batcher[In, Out]) join(key string, c *call[In, Out]) (*list.List, *list
 }
 
 // takeWaiting returns the next batch. If that is empty, the key becomes idle.
-func (b *batcher[In, Out]) takeWaiting(key string) (calls []*call[In, Out]) {
+func (b *Batcher[In, Out]) takeWaiting(key string) (calls []*Call[In, Out]) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	queue := b.waiting[key]
@@ -93,13 +107,13 @@ func (b *batcher[In, Out]) takeWaiting(key string) (calls []*call[In, Out]) {
 	}
 	b.waiting[key] = nil
 	for e := queue.Front(); e != nil; e = e.Next() {
-		calls = append(calls, e.Value.(*call[In, Out]))
+		calls = append(calls, e.Value.(*Call[In, Out]))
 	}
 	return calls
 }
 
-// runBatch is the one place where calls finish. It finishes them and starts the next batch however run ends.
-func (b *batcher[In, Out]) runBatch(key string, calls []*call[In, Out]) {
+// runBatch is the one place where calls finish. It finishes them and starts the next batch however Run ends.
+func (b *Batcher[In, Out]) runBatch(key string, calls []*Call[In, Out]) {
 	err := errGoexit
 	defer func() {
 		for _, c := range calls {
@@ -117,21 +131,21 @@ func (b *batcher[In, Out]) runBatch(key string, calls []*call[In, Out]) {
 			go b.runBatch(key, next)
 		}
 	}()
-	defer recoverAsError(b.logger, &err)
+	defer Recover(b.Logger, &err)
 	ctx, cancel := batchContext(calls)
 	defer cancel()
-	err = b.run(ctx, key, calls)
+	err = b.Run(ctx, key, calls)
 }
 
 var errGoexit = errors.New("the store ended its goroutine")
 
-// batchContext returns a context that ends when those of all calls have, or after batchTimeout. It has the
+// batchContext returns a context that ends when those of all calls have, or after Timeout. It has the
 // first call's values.
-func batchContext[In, Out any](calls []*call[In, Out]) (context.Context, context.CancelFunc) {
+func batchContext[In, Out any](calls []*Call[In, Out]) (context.Context, context.CancelFunc) {
 	if len(calls) == 1 {
-		return context.WithTimeout(calls[0].ctx, batchTimeout)
+		return context.WithTimeout(calls[0].ctx, Timeout)
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(calls[0].ctx), batchTimeout)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(calls[0].ctx), Timeout)
 	var left atomic.Int64
 	left.Store(int64(len(calls)))
 	leave := func() {
@@ -148,5 +162,13 @@ func batchContext[In, Out any](calls []*call[In, Out]) (context.Context, context
 			stop()
 		}
 		cancel()
+	}
+}
+
+// Recover, when deferred, stops a panic, logs it with its stack and stores it in err.
+func Recover(logger *slog.Logger, err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("panic: %v", cause)
+		logger.Error("recovered from a panic", "error", (*err).Error(), "stack", string(debug.Stack()))
 	}
 }

@@ -1,4 +1,4 @@
-package controller
+package record
 
 import (
 	"fmt"
@@ -16,7 +16,6 @@ func filled[T any](t *testing.T) (value T) {
 	count := 0
 	var fill func(reflect.Value)
 	fill = func(v reflect.Value) {
-		v = reflect.NewAt(v.Type(), v.Addr().UnsafePointer()).Elem() // reaches unexported fields
 		switch count++; v.Kind() {
 		case reflect.String:
 			v.SetString(fmt.Sprint("text-", count))
@@ -44,17 +43,15 @@ func filled[T any](t *testing.T) (value T) {
 }
 
 func TestHeadCodecHasEveryField(t *testing.T) {
-	want := filled[*head](t)
-	got, err := decodeHead(want.record())
+	want := filled[Head](t)
+	got, err := DecodeHead(want.Record())
 	require.NoError(t, err)
 	require.Equal(t, want, got)
 }
 
 func TestNodeCodecHasEveryField(t *testing.T) {
-	want := filled[*storedNode](t)
-	record := nodeRecord("node/a", want)
-	want.Report.Snapshot, want.version = nil, record.Version // the snapshot has a record of its own
-	got, err := decodeNode(record)
+	want := filled[Node](t)
+	got, err := DecodeNode(want.Record("a"))
 	require.NoError(t, err)
 	require.Equal(t, want, got)
 }
@@ -62,7 +59,7 @@ func TestNodeCodecHasEveryField(t *testing.T) {
 func TestSnapshotCodecHasEveryField(t *testing.T) {
 	want := filled[*contract.ManagerSnapshot](t)
 	want.SnapshotVersion, want.NodeCount = 1, int64(len(want.Nodes)) // as in every valid snapshot
-	got, err := decodeSnapshot(snapshotRecord(want), "swarm", want.SnapshotDigest)
+	got, err := DecodeSnapshot(Snapshot(want), "swarm", want.SnapshotDigest)
 	require.NoError(t, err)
 	require.Equal(t, want, got)
 }
@@ -72,7 +69,7 @@ func TestActionCodecHasEveryField(t *testing.T) {
 	action.ResultText = "" // it has a record of its own
 	for _, payload := range []*contract.NodeActionPayload{action.Payload, {DrainFirst: new(false)}, {}, nil} {
 		action.Payload = payload
-		got, err := decodeActions(actionsRecord("a/open", []contract.NodeAction{action}))
+		got, err := DecodeActions(Actions("a/open", []contract.NodeAction{action}))
 		require.NoError(t, err)
 		require.Equal(t, []contract.NodeAction{action}, got)
 	}

@@ -1,48 +1,24 @@
-package controller
+package record
 
 import (
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"hash/crc32"
-	"math"
-	"math/rand/v2"
 )
 
-// storedFormat is the first byte of every record that this release writes. A release that changes a layout
-// writes a new number, and goes on reading the old ones. From format 2, a record ends in a checksum.
-const storedFormat = 2
-
-// errDamaged marks the cases of ErrStoredFormat that no later release can have caused.
-var errDamaged = errors.New("is damaged")
-
-// missingError is errDamaged for a record that must exist.
-type missingError struct{}
-
-func (missingError) Error() string { return "is missing" }
-func (missingError) Unwrap() error { return errDamaged }
-
-func damaged(r Record) error {
-	cause := errDamaged
-	if r.Version == 0 {
-		cause = missingError{}
-	}
-	return fmt.Errorf("%w: %q %w", ErrStoredFormat, r.Key, cause)
-}
+// format is the first byte of every record that is written. A release that changes a layout writes a new
+// number, and goes on reading the old ones. From format 2, a record ends in a checksum.
+const format = 3
 
 // checksum covers the key too, so that a value under the wrong key counts as damaged.
 func checksum(key string, value []byte) uint32 {
 	return crc32.Update(crc32.ChecksumIEEE([]byte(key)), crc32.IEEETable, value)
 }
 
-// newVersion returns a random version. A counter would repeat after a delete or a restore from backup, and
-// let a commit through that was computed from other content.
-func newVersion() int64 { return 1 + rand.Int64N(math.MaxInt64) }
-
 // encoder builds a record's value from signed varints, and strings that follow their length.
 type encoder []byte
 
-func newEncoder(size int) encoder { return append(make(encoder, 0, size), storedFormat) }
+func newEncoder(size int) encoder { return append(make(encoder, 0, size), format) }
 
 func (e *encoder) int(n int64) { *e = binary.AppendVarint(*e, n) }
 
@@ -59,10 +35,10 @@ func (e *encoder) strings(list []string) {
 }
 
 func (e encoder) record(key string) Record {
-	return Record{Key: key, Version: newVersion(), Value: binary.BigEndian.AppendUint32(e, checksum(key, e))}
+	return Record{Key: key, Version: NewVersion(), Value: binary.BigEndian.AppendUint32(e, checksum(key, e))}
 }
 
-// decoder reads what encoder wrote, in any format up to storedFormat. After an error it returns zeros, and
+// decoder reads what encoder wrote, in any format so far. After an error it returns zeros, and
 // end reports the error.
 type decoder struct {
 	record Record
@@ -82,7 +58,7 @@ func newDecoder(r Record) decoder {
 	switch {
 	case d.format == 1:
 		d.text, d.failed = string(r.Value), false
-	case d.format == storedFormat && end > 0 && binary.BigEndian.Uint32(r.Value[end:]) == checksum(r.Key, r.Value[:end]):
+	case d.format > 1 && d.format <= format && end > 0 && binary.BigEndian.Uint32(r.Value[end:]) == checksum(r.Key, r.Value[:end]):
 		d.text, d.failed = string(r.Value[:end]), false
 	}
 	return d
@@ -134,10 +110,10 @@ func (d *decoder) strings() []string {
 
 func (d *decoder) end() error {
 	switch {
-	case d.format > storedFormat:
-		return fmt.Errorf("%w: %q has format %d, and this release reads formats 1 to %d", ErrStoredFormat, d.record.Key, d.format, storedFormat)
+	case d.format > format:
+		return fmt.Errorf("%w: %q has format %d, and only formats 1 to %d are known", ErrFormat, d.record.Key, d.format, format)
 	case d.failed || d.offset != len(d.text):
-		return damaged(d.record)
+		return Damaged(d.record)
 	}
 	return nil
 }

@@ -1,14 +1,17 @@
-package controller
+package queue
 
 import (
 	"slices"
 
 	"github.com/swarmpact/swarmpact/contract"
+	"github.com/swarmpact/swarmpact/protocol/controller/internal/record"
 )
 
+// The result texts of actions that the controller ends.
 const (
-	maxOpenActions     = 100
-	maxFinishedActions = 100
+	resultCancelled      = "cancelled"
+	resultNeverStarted   = "never started"
+	resultOutcomeUnknown = "outcome unknown"
 )
 
 // queue is one node's actions at one instant, and the changes made to them. Result texts can be large, so
@@ -21,8 +24,7 @@ type queue struct {
 	texts    map[string]string     // the result texts that were read or set, by action id
 	changes  []contract.NodeAction // each action as it was after each change, with its text
 
-	version     int64 // of the open record
-	fromFormat1 bool  // it was read from the node's own partition, so the next commit must move all of it
+	version int64 // of the open record
 }
 
 func indexOf(actions []contract.NodeAction, actionID string) int {
@@ -50,13 +52,13 @@ func (q *queue) all() (actions []contract.NodeAction, complete bool) {
 	complete = true
 	for _, action := range slices.Concat(q.finished[q.excess():], q.open) {
 		_, read := q.texts[action.ID]
-		actions, complete = append(actions, q.withText(action)), complete && (read || !hasText(&action))
+		actions, complete = append(actions, q.withText(action)), complete && (read || !record.HasText(&action))
 	}
 	return actions, complete
 }
 
 // excess returns how many of the oldest finished actions the next commit drops.
-func (q *queue) excess() int { return max(0, len(q.finished)-maxFinishedActions) }
+func (q *queue) excess() int { return max(0, len(q.finished)-record.MaxActions) }
 
 func (q *queue) add(action contract.NodeAction) contract.NodeAction {
 	action.RequestedAt = q.now
@@ -78,7 +80,10 @@ func (q *queue) finish(action contract.NodeAction, status contract.NodeActionSta
 }
 
 func (q *queue) changed(action contract.NodeAction, text string) contract.NodeAction {
-	put(&q.texts, action.ID, text)
+	if q.texts == nil {
+		q.texts = map[string]string{}
+	}
+	q.texts[action.ID] = text
 	action.ResultText = text
 	q.changes = append(q.changes, action)
 	return action
@@ -95,4 +100,49 @@ func (q *queue) expire(cfg *Config) {
 			q.finish(action, contract.NodeActionStatusFailed, text, due)
 		}
 	}
+}
+
+// decodeQueue takes the text records of the actions in textsOf, in that order.
+func decodeQueue(nodeID string, open, finished record.Record, textsOf []string, texts []record.Record) (q *queue, err error) {
+	q = &queue{nodeID: nodeID, version: open.Version, texts: map[string]string{}}
+	switch { // the two are written together
+	case open.Version == 0 && finished.Version != 0:
+		return nil, record.Damaged(open)
+	case open.Version != 0 && finished.Version == 0:
+		return nil, record.Damaged(finished)
+	}
+	if q.open, err = record.DecodeActions(open); err != nil {
+		return nil, err
+	}
+	if q.finished, err = record.DecodeActions(finished); err != nil {
+		return nil, err
+	}
+	for i, actionID := range textsOf {
+		if action := q.find(actionID); action != nil && record.HasText(action) {
+			text, err := record.DecodeText(texts[i])
+			if err != nil {
+				return nil, err
+			}
+			q.texts[actionID] = text
+		}
+	}
+	return q, nil
+}
+
+// transaction returns the commit of the queue's changes.
+func (q *queue) transaction() record.Transaction {
+	dropped, kept := q.finished[:q.excess()], q.finished[q.excess():]
+	tx := record.Transaction{
+		Conditions: []record.Condition{{Key: record.OpenKey(q.nodeID), Version: q.version}},
+		Puts:       []record.Record{record.Actions(record.OpenKey(q.nodeID), q.open), record.Actions(record.FinishedKey(q.nodeID), kept)},
+	}
+	for _, action := range slices.Concat(q.open, kept) {
+		if record.HasText(&action) && indexOf(q.changes, action.ID) >= 0 {
+			tx.Puts = append(tx.Puts, record.Text(record.TextKey(q.nodeID, action.ID), q.texts[action.ID]))
+		}
+	}
+	for _, action := range dropped {
+		tx.Deletes = append(tx.Deletes, record.TextKey(q.nodeID, action.ID))
+	}
+	return tx
 }
