@@ -2,7 +2,6 @@
 package openapi
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"reflect"
@@ -13,8 +12,6 @@ import (
 )
 
 type object = map[string]any
-
-const schemasPath = "#/components/schemas/"
 
 // Document returns the document as an indented file.
 func Document() []byte {
@@ -31,13 +28,13 @@ func Document() []byte {
 			}
 		}
 		paths[e.Path] = object{"post": object{
-			"operationId": e.Name,
+			"operationId": "post-" + e.Name, // generators name a type after it, which must not be a schema's name
 			"summary":     e.Summary,
 			"requestBody": object{"required": true, "content": content(schemas, e.RequestKind())},
 			"responses":   responses,
 		}}
 	}
-	data, _ := json.MarshalIndent(object{ // maps, lists and numbers that were read from JSON always marshal
+	data, _ := json.MarshalIndent(object{ // maps, lists and finite scalars always marshal
 		"openapi": "3.1.0",
 		"info": object{
 			"title":   "swarmpact controller",
@@ -82,22 +79,12 @@ func content(schemas object, kindName string) object {
 	if err != nil {
 		panic(err)
 	}
-	decoder := json.NewDecoder(bytes.NewReader(bytes.ReplaceAll(schema.For(k), []byte("#/$defs/"), []byte(schemasPath))))
-	decoder.UseNumber()
-	var root object
-	if err := decoder.Decode(&root); err != nil {
-		panic(err)
-	}
-	definitions, _ := root["$defs"].(object)
+	definitions, ref := schema.Components(k)
 	for name, definition := range definitions {
 		if earlier, ok := schemas[name]; ok && !reflect.DeepEqual(earlier, definition) {
 			panic(fmt.Sprintf("two kinds define %s differently", name))
 		}
 		schemas[name] = definition
 	}
-	for _, member := range []string{"$defs", "$schema", "title", "description"} {
-		delete(root, member)
-	}
-	schemas[k.Type.Name()] = root
-	return object{"application/json": object{"schema": object{"$ref": schemasPath + k.Type.Name()}}}
+	return object{"application/json": object{"schema": ref}}
 }

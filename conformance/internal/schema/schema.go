@@ -3,8 +3,8 @@ package schema
 
 import (
 	"encoding/json"
+	"maps"
 	"math"
-	"slices"
 
 	"github.com/swarmpact/swarmpact/conformance/internal/kind"
 	"github.com/swarmpact/swarmpact/contract"
@@ -18,7 +18,7 @@ type (
 
 // For returns the schema of k as an indented file.
 func For(k kind.Kind) []byte {
-	w := writer{open: k.Open, defs: object{}}
+	w := writer{open: k.Open, defs: object{}, path: "#/$defs/"}
 	root := w.object(wire.ShapeOf(k.Type))
 	root["$schema"] = "https://json-schema.org/draft/2020-12/schema"
 	root["title"] = k.Name
@@ -31,14 +31,22 @@ func For(k kind.Kind) []byte {
 	return append(data, '\n')
 }
 
+// Components returns the schemas of k and of its parts for an OpenAPI document, by name, and a reference to k's.
+// They have OpenAPI's formats and discriminators too, which a strict validator of plain JSON Schema refuses.
+func Components(k kind.Kind) (schemas, ref map[string]any) {
+	w := writer{open: k.Open, openAPI: true, defs: object{}, path: "#/components/schemas/"}
+	return w.defs, w.value(wire.ShapeOf(k.Type))
+}
+
 type writer struct {
-	open bool
-	defs object
+	open, openAPI bool
+	defs          object
+	path          string // of defs
 }
 
 func (w *writer) define(name string, schema object) object {
 	w.defs[name] = schema
-	return object{"$ref": "#/$defs/" + name}
+	return object{"$ref": w.path + name}
 }
 
 func (w *writer) value(s *wire.Shape) object {
@@ -47,11 +55,11 @@ func (w *writer) value(s *wire.Shape) object {
 		return w.text(s)
 	case wire.Integer:
 		if s.Constant {
-			return object{"const": s.Min}
+			return w.number("int64", object{"type": "integer", "const": s.Min})
 		}
-		return object{"type": "integer", "minimum": s.Min, "maximum": s.Max}
+		return w.number("int64", object{"type": "integer", "minimum": s.Min, "maximum": s.Max})
 	case wire.Number:
-		return object{"type": "number", "minimum": 0, "maximum": math.MaxFloat64}
+		return w.number("double", object{"type": "number", "minimum": 0, "maximum": math.MaxFloat64})
 	case wire.Boolean:
 		return object{"type": "boolean"}
 	case wire.Array:
@@ -70,9 +78,16 @@ func (w *writer) value(s *wire.Shape) object {
 	return schema
 }
 
+func (w *writer) number(format string, schema object) object {
+	if w.openAPI {
+		schema["format"] = format
+	}
+	return schema
+}
+
 func (w *writer) text(s *wire.Shape) object {
 	if s.Enum != nil {
-		return object{"enum": s.Enum}
+		return object{"type": "string", "enum": s.Enum}
 	}
 	format := object{"type": "string", "maxLength": s.Format.MaxLength}
 	if s.Format.MinLength > 0 {
@@ -90,16 +105,47 @@ func (w *writer) text(s *wire.Shape) object {
 	return schema
 }
 
+// object writes a union as oneOf its variants, which is the form that code generators turn into a union type.
 func (w *writer) object(s *wire.Shape) object {
-	properties, required := object{}, []string(nil)
-	var variants [][]wire.Condition
-	for _, m := range s.Members {
-		properties[m.Name] = w.value(m.Shape)
-		switch {
-		case m.When == nil && !m.Optional:
+	variants := variantsOf(s, variant{name: s.Name})
+	if len(variants) == 1 {
+		return w.variant(s, variants[0])
+	}
+	var oneOf list
+	mapping, discriminator := object{}, ""
+	for _, v := range variants {
+		oneOf = append(oneOf, w.define(v.name, w.variant(s, v)))
+		for member, value := range v.values {
+			if len(v.values) == 1 {
+				mapping[value], discriminator = w.path+v.name, s.Members[member].Name
+			}
+		}
+	}
+	schema := object{"oneOf": oneOf}
+	if w.openAPI && len(mapping) == len(variants) {
+		schema["discriminator"] = object{"propertyName": discriminator, "mapping": mapping}
+	}
+	return schema
+}
+
+func (w *writer) variant(s *wire.Shape, v variant) object {
+	properties := object{}
+	var required, foreign list
+	for i, m := range s.Members {
+		if !v.has(m) {
+			foreign = append(foreign, object{"required": list{m.Name}})
+			continue
+		}
+		switch value, selects := v.values[i]; {
+		case !selects:
+			properties[m.Name] = w.value(m.Shape)
+		case m.Shape.Kind == wire.Boolean:
+			properties[m.Name] = object{"type": "boolean", "const": value == "true"}
+		default:
+			properties[m.Name] = object{"type": "string", "const": value}
+		}
+		if !m.Optional {
 			required = append(required, m.Name)
-		case m.When != nil && !slices.ContainsFunc(variants, func(v []wire.Condition) bool { return slices.Equal(v, m.When) }):
-			variants = append(variants, m.When)
 		}
 	}
 	schema := object{"type": "object", "properties": properties}
@@ -108,41 +154,11 @@ func (w *writer) object(s *wire.Shape) object {
 	}
 	if !w.open {
 		schema["additionalProperties"] = false
+	} else if foreign != nil {
+		schema["not"] = object{"anyOf": foreign}
 	}
-	var all list
-	for _, when := range variants {
-		all = append(all, variant(s, when))
-	}
-	if all = append(all, crossField(s.Name)...); all != nil {
-		schema["allOf"] = all
-	}
+	maps.Copy(schema, crossField(v.name, properties))
 	return schema
-}
-
-// variant demands the members that depend on a condition when it holds, and forbids them otherwise.
-func variant(s *wire.Shape, when []wire.Condition) object {
-	var conditions list
-	for _, c := range when {
-		discriminator, value := s.Members[c.Member], any(c.Value)
-		if discriminator.Shape.Kind == wire.Boolean {
-			value = c.Value == "true"
-		}
-		conditions = append(conditions, has(discriminator.Name, value))
-	}
-	required, forbidden := []string{}, object{}
-	for _, m := range s.Members {
-		if slices.Equal(m.When, when) {
-			forbidden[m.Name] = false
-			if !m.Optional {
-				required = append(required, m.Name)
-			}
-		}
-	}
-	condition := conditions[0]
-	if len(conditions) > 1 {
-		condition = object{"allOf": conditions}
-	}
-	return object{"if": condition, "then": object{"required": required}, "else": object{"properties": forbidden}}
 }
 
 // has matches an object whose member has the value.
