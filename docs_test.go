@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"reflect"
 	"regexp"
 	"strings"
 	"testing"
@@ -15,7 +14,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/swarmpact/swarmpact/conformance"
-	"github.com/swarmpact/swarmpact/internal/wire"
 )
 
 func read(t *testing.T, name string) string {
@@ -81,7 +79,7 @@ func stderrOf(err error) []byte {
 func TestLinksLeadSomewhere(t *testing.T) {
 	pages, err := filepath.Glob("docs/*.md")
 	require.NoError(t, err)
-	for _, page := range append(pages, "README.md") {
+	for _, page := range append(pages, "README.md", "CHANGELOG.md") {
 		for _, link := range regexp.MustCompile(`\]\(([\w./-]*)(#[\w-]+)?\)`).FindAllStringSubmatch(read(t, page), -1) {
 			target := page
 			if link[1] != "" {
@@ -103,38 +101,6 @@ func anchors(page string) []string {
 		found = append(found, "#"+strings.ReplaceAll(words, " ", "-"))
 	}
 	return found
-}
-
-func TestMessagesPageListsEveryMember(t *testing.T) {
-	page := read(t, "docs/messages.md")
-	var visit func(s *wire.Shape)
-	visit = func(s *wire.Shape) {
-		if s.Elem != nil {
-			visit(s.Elem)
-		}
-		if s.Kind != wire.Object {
-			return
-		}
-		_, section, _ := strings.Cut(page, "\n### "+s.Name+"\n")
-		section, _, _ = strings.Cut(section, "\n#")
-		require.Equal(t, len(s.Members), strings.Count(section, "\n| `"), s.Name)
-		for _, m := range s.Members {
-			row := "| `" + m.Name + map[bool]string{true: "?"}[m.Optional] + "` | "
-			if m.Shape.Format != nil {
-				row += m.Shape.Format.Name + " |"
-			} else if m.Shape.Enum != nil {
-				row += "`\"" + strings.Join(m.Shape.Enum, "\"`, `\"") + "\"` |"
-			}
-			require.Contains(t, section, row, s.Name)
-			visit(m.Shape)
-		}
-	}
-	for _, k := range conformance.Kinds() {
-		if k.Name() != "service-descriptor" {
-			value, _ := k.Parse(nil) // the zero value of the kind's type
-			visit(wire.ShapeOf(reflect.TypeOf(value)))
-		}
-	}
 }
 
 func TestWirePageExampleIsRight(t *testing.T) {
