@@ -90,6 +90,10 @@ type ActionResultRequest struct {
 	// ActionID identifies the action.
 	ActionID string `json:"actionId" swarmpact:"id"`
 
+	// ClaimID is a random id that the agent makes for each claim, and sends with that claim's running status and
+	// its result. It lets the controller tell a repeated request from a second claimant's.
+	ClaimID string `json:"claimId,omitempty" swarmpact:"id"`
+
 	// Status is the new status, which cannot be pending.
 	Status NodeActionStatus `json:"status" swarmpact:"oneof=running succeeded failed"`
 

@@ -9,7 +9,7 @@ import (
 type checker struct{ wire.Report }
 
 func (c *checker) inconsistent(at, message string) {
-	c.Add(at, string(validate.RuleConsistency), message)
+	c.Add(at, validate.RuleConsistency, message)
 }
 
 // firstPaths holds the path at which each value of a list first appeared.
@@ -24,13 +24,7 @@ func (c *checker) checkUnique(seen firstPaths, value, at, what string) {
 	}
 }
 
-func (c *checker) problems() validate.Problems {
-	var list validate.Problems
-	for _, p := range c.Problems() {
-		list = append(list, validate.Problem{Path: p.Path, Rule: validate.Rule(p.Rule), Message: p.Message})
-	}
-	return list
-}
+func (c *checker) problems() validate.Problems { return c.Problems() }
 
 func (c *checker) err() error {
 	if list := c.problems(); len(list) > 0 {

@@ -59,5 +59,5 @@ func crossField[T Document](p *pass, value *T) Problems {
 	if check := kind.CrossField[T](); check != nil {
 		check(&p.checker, *value)
 	}
-	return problemsOf(&p.checker.Report)
+	return p.checker.Problems()
 }

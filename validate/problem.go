@@ -7,41 +7,34 @@ import (
 )
 
 // Rule is the stable id of a kind of problem.
-type Rule string
+type Rule = wire.Rule
 
 // The rules.
 const (
-	RuleSyntax          Rule = "syntax"           // not one JSON value in UTF-8
-	RuleDuplicateMember Rule = "duplicate-member" // a name twice in one object
-	RuleLimit           Rule = "limit"            // too large, deep or long, or over 100 problems
-	RuleType            Rule = "type"             // the wrong JSON type, null, or a fraction for an integer
-	RuleRequired        Rule = "required"         // a missing member
-	RuleUnknownMember   Rule = "unknown-member"   // an undeclared member in a closed document, or a member of another variant
-	RuleEnum            Rule = "enum"             // not one of the declared values
-	RuleFormat          Rule = "format"           // a string of the wrong length or characters
-	RuleRange           Rule = "range"            // a number out of bounds, or an array that must not be empty
-	RuleOrder           Rule = "order"            // a list that is not sorted by id, or repeats one
-	RuleCount           Rule = "count"            // a count that does not match the array
-	RuleConsistency     Rule = "consistency"      // members that contradict each other
-	RuleDigest          Rule = "digest"           // a digest that does not match the content
-	RuleBinding         Rule = "binding"          // a receipt that is not for this request
+	RuleSyntax          = wire.RuleSyntax          // not one JSON value in UTF-8
+	RuleDuplicateMember = wire.RuleDuplicateMember // a name twice in one object
+	RuleLimit           = wire.RuleLimit           // too large, deep or long, or over 100 problems
+	RuleType            = wire.RuleType            // the wrong JSON type, null, or a fraction for an integer
+	RuleRequired        = wire.RuleRequired        // a missing member
+	RuleUnknownMember   = wire.RuleUnknownMember   // an undeclared member in a closed document, or a member of another variant
+	RuleEnum            = wire.RuleEnum            // not one of the declared values
+	RuleFormat          = wire.RuleFormat          // a string of the wrong length or characters
+	RuleRange           = wire.RuleRange           // a number out of bounds, or an array that must not be empty
+	RuleOrder           = wire.RuleOrder           // a list that is not sorted by id, or repeats one
+	RuleCount           = wire.RuleCount           // a count that does not match the array
+	RuleConsistency     = wire.RuleConsistency     // members that contradict each other
+	RuleDigest          = wire.RuleDigest          // a digest that does not match the content
+	RuleBinding         = wire.RuleBinding         // a receipt that is not for this request
 )
 
-// Problem is one violation of a rule.
-type Problem struct {
-	// Path locates the member, as in $.observation.managerSnapshot.nodes[2].role. It does not change between
-	// releases, so programs can rely on it.
-	Path string `json:"path"`
-
-	// Rule says what kind of problem it is. It does not change between releases, so programs can rely on it.
-	Rule Rule `json:"rule"`
-
-	// Message describes the rule for a human reader. Its wording may change.
-	Message string `json:"message"`
-}
-
-// String returns "path: message".
-func (p Problem) String() string { return p.Path + ": " + p.Message }
+// Problem is one violation of a rule. Its String method returns "path: message", and its fields are:
+//
+//	Path    string  the member, as in $.observation.managerSnapshot.nodes[2].role
+//	Rule    Rule    the kind of problem
+//	Message string  the rule, for a human reader
+//
+// Programs can rely on Path and Rule. The wording of Message may change.
+type Problem = wire.Problem
 
 // Problems is the error for an invalid document. It lists up to 100 problems; if there are more, a final
 // [RuleLimit] problem says so. Retrieve it with errors.As.
@@ -65,12 +58,4 @@ func (ps Problems) err() error {
 		return nil
 	}
 	return ps
-}
-
-func problemsOf(report *wire.Report) Problems {
-	var found Problems
-	for _, p := range report.Problems() {
-		found = append(found, Problem{p.Path, Rule(p.Rule), p.Message})
-	}
-	return found
 }

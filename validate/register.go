@@ -50,7 +50,7 @@ func Register(v *validator.Validate) {
 			}
 			report := check(pointer.Interface())
 			for _, p := range report.Problems() {
-				level.ReportError("", strings.TrimPrefix(p.Path, "$."), wire.ShapeOf(typ).GoPath(p.Path), p.Rule, p.Message)
+				level.ReportError("", strings.TrimPrefix(p.Path, "$."), wire.ShapeOf(typ).GoPath(p.Path), string(p.Rule), p.Message)
 			}
 		}, reflect.Zero(typ).Interface())
 	}

@@ -59,9 +59,26 @@ func Marshal[T Document](value T) ([]byte, error) {
 	if problems := crossField(p, &value); len(problems) > 0 {
 		return nil, problems
 	}
+	return owned(data), nil
+}
+
+// MarshalRequest is [Marshal] for a V2 request. It also returns the observation's digest, which the receipt
+// must repeat, without encoding the node list again.
+func MarshalRequest(request contract.ObservationV2Request) ([]byte, contract.Digest, error) {
+	p := newPass()
+	defer p.release()
+	data := encode(p, &request)
+	if problems := crossField(p, &request); len(problems) > 0 {
+		return nil, "", problems
+	}
+	return owned(data), p.writer.ObservationV2Digest(request.Observation), nil
+}
+
+// owned copies data out of a pass's buffer.
+func owned(data []byte) []byte {
 	out := make([]byte, len(data))
 	copy(out, data)
-	return out, nil
+	return out
 }
 
 // ObservationV1 returns the problems of a V1 observation, each as "path: message", and none when it is valid.

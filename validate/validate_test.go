@@ -164,7 +164,8 @@ func TestReceiptsBind(t *testing.T) {
 	request.Observation.ObservedAt++
 	parsed, err = validate.ParseReceipt(marshal(t, receipt), request)
 	require.Equal(t, []string{"$.observationDigest binding"}, found(err))
-	require.ErrorContains(t, err, "another digest definition")
+	ours, _ := digest.ObservationV2(request.Observation)
+	require.Regexp(t, string(ours)+", not "+string(receipt.ObservationDigest)+".*docs/porting.md", err.Error())
 	require.Zero(t, parsed)
 
 	_, err = validate.ParseReceipt(marshal(t, receipt), contract.ObservationV2Request{})
@@ -255,6 +256,10 @@ func TestParseRequestAndMarshalAgreeWithPackageDigest(t *testing.T) {
 
 		sent, err := validate.Marshal(request)
 		require.NoError(t, err)
+		again, sum, err := validate.MarshalRequest(request)
+		require.NoError(t, err)
+		require.Equal(t, sent, again)
+		require.Equal(t, want, sum)
 		unusual := bytes.Replace(sent, []byte(`"schemaVersion":2`), []byte(`"\u0073chemaVersion":2.0`), 1) // read by reflection
 		for _, body := range [][]byte{sent, marshal(t, request), unusual} {
 			parsed, sum, err := validate.ParseRequest(body)
@@ -266,6 +271,9 @@ func TestParseRequestAndMarshalAgreeWithPackageDigest(t *testing.T) {
 		snapshot.Nodes[1].State = contract.SwarmNodeStateDown // in place, so a remembered list would be stale
 		wrongDigest := []string{"$.observation.managerSnapshot.snapshotDigest digest"}
 		_, err = validate.Marshal(request)
+		require.Equal(t, wrongDigest, found(err))
+		require.ErrorContains(t, err, ", not "+string(snapshot.SnapshotDigest))
+		_, _, err = validate.MarshalRequest(request)
 		require.Equal(t, wrongDigest, found(err))
 		parsed, sum, err := validate.ParseRequest(marshal(t, request))
 		require.Equal(t, wrongDigest, found(err))

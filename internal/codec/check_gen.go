@@ -300,6 +300,7 @@ func validActionResultRequest(v *contract.ActionResultRequest) bool {
 	case !rule.ID(v.NodeID),
 		!rule.Token(v.NodeToken.Reveal()),
 		!rule.ID(v.ActionID),
+		v.ClaimID != "" && !rule.ID(v.ClaimID),
 		v.Status != "running" && v.Status != "succeeded" && v.Status != "failed",
 		v.ResultText != "" && !rule.Text(v.ResultText):
 		return false

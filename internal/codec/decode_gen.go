@@ -1119,6 +1119,7 @@ func (d *decoder) nodeActionPayload(b []byte, v *contract.NodeActionPayload) []b
 func (d *decoder) actionResultRequest(b []byte, v *contract.ActionResultRequest) []byte {
 	const ( // in canonical order
 		hasActionID uint64 = 1 << iota
+		hasClaimID
 		hasNodeID
 		hasNodeToken
 		hasResultText
@@ -1133,6 +1134,9 @@ func (d *decoder) actionResultRequest(b []byte, v *contract.ActionResultRequest)
 		case len(b) >= 10 && string(b[:10]) == `"actionId"`:
 			member, b = hasActionID, after(b[10:], ':')
 			b = d.id(b, &v.ActionID)
+		case len(b) >= 9 && string(b[:9]) == `"claimId"`:
+			member, b = hasClaimID, after(b[9:], ':')
+			b = d.id(b, &v.ClaimID)
 		case len(b) >= 8 && string(b[:8]) == `"nodeId"`:
 			member, b = hasNodeID, after(b[8:], ':')
 			b = d.id(b, &v.NodeID)
@@ -1163,7 +1167,7 @@ func (d *decoder) actionResultRequest(b []byte, v *contract.ActionResultRequest)
 		seen |= member
 	}
 	required := hasNodeID | hasNodeToken | hasActionID | hasStatus
-	optional := hasResultText
+	optional := hasClaimID | hasResultText
 	if seen&^optional != required {
 		return nil
 	}

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/swarmpact/swarmpact/contract"
+	"github.com/swarmpact/swarmpact/internal/lex"
 )
 
 func (w *Writer) document(b []byte, pointer any) []byte {
@@ -345,15 +346,15 @@ func (w *Writer) nodeMetrics(b []byte, v *contract.NodeMetrics) []byte {
 	b = append(b, `{"containerCount":`...)
 	b = w.integer(b, v.ContainerCount, "containerCount")
 	b = append(b, `,"cpuUsagePercent":`...)
-	b = appendAmount(b, v.CPUUsagePercent)
+	b = lex.AppendNumber(b, v.CPUUsagePercent)
 	b = append(b, `,"diskAvailableGB":`...)
-	b = appendAmount(b, v.DiskAvailableGB)
+	b = lex.AppendNumber(b, v.DiskAvailableGB)
 	b = append(b, `,"diskUsedGB":`...)
-	b = appendAmount(b, v.DiskUsedGB)
+	b = lex.AppendNumber(b, v.DiskUsedGB)
 	b = append(b, `,"memoryAvailableMB":`...)
-	b = appendAmount(b, v.MemoryAvailableMB)
+	b = lex.AppendNumber(b, v.MemoryAvailableMB)
 	b = append(b, `,"memoryUsedMB":`...)
-	b = appendAmount(b, v.MemoryUsedMB)
+	b = lex.AppendNumber(b, v.MemoryUsedMB)
 	b = append(b, `,"timestamp":`...)
 	b = w.integer(b, int64(v.Timestamp), "timestamp")
 	b = append(b, '}')
@@ -362,18 +363,18 @@ func (w *Writer) nodeMetrics(b []byte, v *contract.NodeMetrics) []byte {
 
 func (w *Writer) nodeMetricsSample(b []byte, v *contract.NodeMetricsSample) []byte {
 	b = append(b, `{"cpuUsagePercent":`...)
-	b = appendAmount(b, v.CPUUsagePercent)
+	b = lex.AppendNumber(b, v.CPUUsagePercent)
 	b = append(b, `,"memoryAvailableMB":`...)
-	b = appendAmount(b, v.MemoryAvailableMB)
+	b = lex.AppendNumber(b, v.MemoryAvailableMB)
 	b = append(b, `,"memoryUsedMB":`...)
-	b = appendAmount(b, v.MemoryUsedMB)
+	b = lex.AppendNumber(b, v.MemoryUsedMB)
 	if v.NetworkRxBytesPerSec != nil {
 		b = append(b, `,"networkRxBytesPerSec":`...)
-		b = appendAmount(b, *v.NetworkRxBytesPerSec)
+		b = lex.AppendNumber(b, *v.NetworkRxBytesPerSec)
 	}
 	if v.NetworkTxBytesPerSec != nil {
 		b = append(b, `,"networkTxBytesPerSec":`...)
-		b = appendAmount(b, *v.NetworkTxBytesPerSec)
+		b = lex.AppendNumber(b, *v.NetworkTxBytesPerSec)
 	}
 	b = append(b, `,"timestamp":`...)
 	b = w.integer(b, int64(v.Timestamp), "timestamp")
@@ -461,7 +462,13 @@ func (w *Writer) nodeActionPayload(b []byte, v *contract.NodeActionPayload) []by
 func (w *Writer) actionResultRequest(b []byte, v *contract.ActionResultRequest) []byte {
 	b = append(b, `{"actionId":"`...)
 	b = w.word(b, v.ActionID, "actionId")
-	b = append(b, `","nodeId":"`...)
+	b = append(b, '"')
+	if v.ClaimID != "" {
+		b = append(b, `,"claimId":"`...)
+		b = w.word(b, v.ClaimID, "claimId")
+		b = append(b, '"')
+	}
+	b = append(b, `,"nodeId":"`...)
 	b = w.word(b, v.NodeID, "nodeId")
 	b = append(b, `","nodeToken":"`...)
 	b = w.secret(b, v.NodeToken, "nodeToken")

@@ -174,14 +174,6 @@ func (w *Writer) integer(b []byte, n int64, member string) []byte {
 	return strconv.AppendInt(b, n, 10)
 }
 
-// appendAmount appends a finite number.
-func appendAmount(b []byte, x float64) []byte {
-	if x == 0 {
-		return append(b, '0') // for −0 too
-	}
-	return jsontext.AppendFloat(b, x, 64)
-}
-
 func (w *Writer) fail(member, why string) {
 	if w.Fault == "" {
 		w.Fault = member + " " + why

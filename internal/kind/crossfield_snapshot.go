@@ -67,7 +67,7 @@ func (c *Checker) snapshot(at, digestAt string, s *contract.ManagerSnapshot) {
 	if !c.Clean(at, digestAt) {
 		return
 	}
-	nodeProblem := func(i int, member, rule, message string) {
+	nodeProblem := func(i int, member string, rule wire.Rule, message string) {
 		c.Add(wire.Index(at+".nodes", i)+member, rule, message)
 	}
 	var managers, leaders int64
@@ -110,6 +110,6 @@ func (c *Checker) sealedSnapshot(at *snapshotPaths, swarmClusterID string, s *co
 	}
 	want := c.Digests.SnapshotDocumentDigest(contract.SnapshotDocument{SwarmClusterID: swarmClusterID, Snapshot: *s})
 	if s.SnapshotDigest != want {
-		c.Add(at.digest, wire.RuleDigest, "must equal the digest of the snapshot, which is "+string(want))
+		c.Add(at.digest, wire.RuleDigest, wire.OtherDigest("snapshot", want, s.SnapshotDigest))
 	}
 }

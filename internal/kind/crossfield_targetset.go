@@ -38,6 +38,6 @@ func targetSet(c *Checker, s contract.TargetSet) {
 		return
 	}
 	if want := c.Digests.TargetSetDigest(s); s.TargetSetDigest != want {
-		c.Add(targetSetDigestPath, wire.RuleDigest, "must equal the digest of the target set, which is "+string(want))
+		c.Add(targetSetDigestPath, wire.RuleDigest, wire.OtherDigest("target set", want, s.TargetSetDigest))
 	}
 }

@@ -1,6 +1,6 @@
-// Package lex finds the ends of JSON tokens in place. Both decoders use it.
+// Package lex finds the ends of JSON tokens in place, and spells numbers.
 //
-// They follow the structure of a document themselves because jsontext, on an error, builds a path
+// Both decoders follow the structure of a document themselves because jsontext, on an error, builds a path
 // from the member names above it, which takes many times the memory of a document that is one long name.
 package lex
 

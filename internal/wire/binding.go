@@ -17,8 +17,13 @@ func Binding(receipt *contract.ObservationV2Response, request *contract.Observat
 		found = append(found, Problem{"$.observationSequence", RuleBinding, differs})
 	}
 	if receipt.ObservationDigest != sum {
-		found = append(found, Problem{"$.observationDigest", RuleBinding, "must equal the digest of the request's observation, which is " +
-			string(sum) + "; if the other members match, the controller follows another digest definition"})
+		found = append(found, Problem{"$.observationDigest", RuleBinding, OtherDigest("request's observation", sum, receipt.ObservationDigest)})
 	}
 	return found
+}
+
+// OtherDigest is the message for a well-formed digest that is not the one computed here.
+func OtherDigest(of string, computed, given contract.Digest) string {
+	return "must equal the digest of the " + of + ", which is " + string(computed) + ", not " + string(given) +
+		"; if the content is unchanged, its sender hashes another layout: docs/porting.md shows how to compare them"
 }

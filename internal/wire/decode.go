@@ -79,7 +79,7 @@ func (d *decoder) value(s *Shape, v reflect.Value) bool {
 }
 
 // end records a fatal problem.
-func (d *decoder) end(path, rule, message string) bool {
+func (d *decoder) end(path string, rule Rule, message string) bool {
 	d.fatal = Problem{path, rule, message}
 	return false
 }

@@ -26,7 +26,7 @@ func (d *decoder) scalar(s *Shape, v reflect.Value) bool {
 }
 
 // store converts a scalar token into v, or returns the rule that keeps it from fitting.
-func (d *decoder) store(s *Shape, v reflect.Value, raw []byte) (broken, message string) {
+func (d *decoder) store(s *Shape, v reflect.Value, raw []byte) (broken Rule, message string) {
 	first := raw[0]
 	numeric := first == '-' || '0' <= first && first <= '9'
 	switch {

@@ -72,13 +72,13 @@ func (c *cursor) path() string {
 	return string(path)
 }
 
-func (c *cursor) problem(rule, message string) {
+func (c *cursor) problem(rule Rule, message string) {
 	if !c.Full() {
 		c.Add(c.path(), rule, message)
 	}
 }
 
-func (c *cursor) memberProblem(name, rule, message string) {
+func (c *cursor) memberProblem(name string, rule Rule, message string) {
 	c.enter(name)
 	c.problem(rule, message)
 	c.leave()

@@ -5,22 +5,25 @@ import (
 	"strings"
 )
 
-// The ids of the rules.
+// Rule is the id of a kind of problem.
+type Rule string
+
+// The rules.
 const (
-	RuleSyntax          = "syntax"
-	RuleDuplicateMember = "duplicate-member"
-	RuleLimit           = "limit"
-	RuleType            = "type"
-	RuleRequired        = "required"
-	RuleUnknownMember   = "unknown-member"
-	RuleEnum            = "enum"
-	RuleFormat          = "format"
-	RuleRange           = "range"
-	RuleOrder           = "order"
-	RuleCount           = "count"
-	RuleConsistency     = "consistency"
-	RuleDigest          = "digest"
-	RuleBinding         = "binding"
+	RuleSyntax          Rule = "syntax"
+	RuleDuplicateMember Rule = "duplicate-member"
+	RuleLimit           Rule = "limit"
+	RuleType            Rule = "type"
+	RuleRequired        Rule = "required"
+	RuleUnknownMember   Rule = "unknown-member"
+	RuleEnum            Rule = "enum"
+	RuleFormat          Rule = "format"
+	RuleRange           Rule = "range"
+	RuleOrder           Rule = "order"
+	RuleCount           Rule = "count"
+	RuleConsistency     Rule = "consistency"
+	RuleDigest          Rule = "digest"
+	RuleBinding         Rule = "binding"
 )
 
 // Root is the path of the document itself.
@@ -28,10 +31,15 @@ const Root = "$"
 
 const maxProblems = 100
 
-// Problem is one violation of a rule. Its message never quotes a value, since any value may be a secret.
+// Problem is one violation of a rule. Its message quotes no string but a well-formed digest, since any other may be a secret.
 type Problem struct {
-	Path, Rule, Message string
+	Path    string `json:"path"`    // locates the member, as in $.observation.managerSnapshot.nodes[2].role
+	Rule    Rule   `json:"rule"`    // says what kind of problem it is
+	Message string `json:"message"` // describes the rule for a human reader
 }
+
+// String returns "path: message".
+func (p Problem) String() string { return p.Path + ": " + p.Message }
 
 // Report gathers the problems of one document.
 type Report struct {
@@ -40,7 +48,7 @@ type Report struct {
 }
 
 // Add records a problem, unless the report is full.
-func (r *Report) Add(path, rule, message string) {
+func (r *Report) Add(path string, rule Rule, message string) {
 	if !r.Full() {
 		r.list = append(r.list, Problem{path, rule, message})
 	}
@@ -75,7 +83,7 @@ func (r *Report) Problems() []Problem {
 }
 
 // only returns the report of a problem that ends the check.
-func only(path, rule, message string) Report {
+func only(path string, rule Rule, message string) Report {
 	return Report{list: []Problem{{path, rule, message}}, members: 1}
 }
 

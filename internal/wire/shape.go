@@ -45,10 +45,11 @@ type Shape struct {
 	Bare    bool     // the Object may be written as its first member alone
 	Elem    *Shape   // of an Array or a Map
 
-	tag        string             // what the validator runs
-	rule, must string             // the problem when the tag fails
-	mustMatch  string             // the message when the pattern does
-	hint       func(int64) string // more for the message about an Integer
+	tag       string             // what the validator runs
+	rule      Rule               // the problem when the tag fails
+	must      string             // its message
+	mustMatch string             // the message when the pattern does
+	hint      func(int64) string // more for the message about an Integer
 }
 
 // Member is one declared member of an object. Its index is that of its struct field.

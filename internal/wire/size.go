@@ -4,9 +4,8 @@ import (
 	"reflect"
 	"strconv"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/swarmpact/swarmpact/contract"
+	"github.com/swarmpact/swarmpact/internal/lex"
 )
 
 // Size returns the length of v's canonical JSON (RFC 8785), which is what validate.Marshal writes.
@@ -24,10 +23,7 @@ func (s *Shape) Size(v reflect.Value) int {
 	case Integer:
 		return len(strconv.AppendInt(digits[:0], v.Int(), 10))
 	case Number:
-		if v.Float() == 0 {
-			return 1 // for −0 too
-		}
-		return len(jsontext.AppendFloat(digits[:0], v.Float(), 64))
+		return len(lex.AppendNumber(digits[:0], v.Float()))
 	case Boolean:
 		return len(strconv.FormatBool(v.Bool()))
 	}

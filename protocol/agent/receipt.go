@@ -6,7 +6,6 @@ import (
 	"fmt"
 
 	"github.com/swarmpact/swarmpact/contract"
-	"github.com/swarmpact/swarmpact/digest"
 	"github.com/swarmpact/swarmpact/internal/wire"
 	"github.com/swarmpact/swarmpact/validate"
 )
@@ -20,11 +19,7 @@ type encodedObservation struct {
 
 func (c *Client) encodeObservation(observation contract.ObservationV2) (*encodedObservation, error) {
 	request := contract.ObservationV2Request{NodeID: c.nodeID, NodeToken: c.token(), Observation: observation}
-	body, err := encode(request)
-	if err != nil {
-		return nil, err
-	}
-	sum, err := digest.ObservationV2(observation)
+	body, sum, err := validate.MarshalRequest(request)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
 	}
@@ -52,10 +47,7 @@ func (c *Client) sendObservation(ctx context.Context, e *encodedObservation) (co
 	if err != nil {
 		return none, c.invalidReply(r, err)
 	}
-	var unbound validate.Problems
-	for _, p := range wire.Binding(&receipt, &e.request, e.digest) {
-		unbound = append(unbound, validate.Problem{Path: p.Path, Rule: validate.RuleBinding, Message: p.Message})
-	}
+	unbound := validate.Problems(wire.Binding(&receipt, &e.request, e.digest))
 	switch {
 	case unbound == nil:
 		return receipt, nil

@@ -145,7 +145,7 @@ func (e *encoder) value(s *wire.Shape, x, member string) {
 	case wire.Integer:
 		e.statement("b = w.integer(b, %s, %q)", as("int64", s, v), member)
 	case wire.Number:
-		e.statement("b = appendAmount(b, %s)", v)
+		e.statement("b = lex.AppendNumber(b, %s)", v)
 	case wire.Boolean:
 		e.statement("b = strconv.AppendBool(b, %s)", v)
 	case wire.Array:

@@ -26,7 +26,7 @@ func (f *file) source() ([]byte, error) {
 	}
 	head += "package " + f.pkg + "\n"
 	imports := ""
-	for _, group := range [][]string{{"log/slog", "strconv"}, {module + "contract", module + "internal/rule"}} {
+	for _, group := range [][]string{{"log/slog", "strconv"}, {module + "contract", module + "internal/lex", module + "internal/rule"}} {
 		for _, name := range group {
 			if regexp.MustCompile(`\b` + path.Base(name) + `\.[A-Z]`).MatchString(f.body.String()) {
 				imports += fmt.Sprintf("%q\n", name)

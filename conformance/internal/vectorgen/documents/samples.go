@@ -32,7 +32,7 @@ func kinds() []kind {
 		one("metrics-sample-request", open, authenticated(req("sample", metricsSample()))),
 		one("metrics-sample-response", open, answer(opt("pendingActions", array(action)))),
 		one("node-action", open, action(0)),
-		one("action-result-request", open, actionResult()),
+		{"action-result-request", open, []sample{{"full", actionResult()}, {"claimed", actionResult(opt("claimId", id("claim-1")))}}},
 		one("action-result-response", open, answer()),
 		one("service-runtime-info", open, serviceRuntime(0)),
 		one("node-runtime-info", open, nodeRuntime()),

@@ -39,10 +39,10 @@ func action(i int) *node {
 		opt("resultText", text("done")))
 }
 
-func actionResult() *node {
+func actionResult(more ...*node) *node {
 	status := enum("running", "succeeded", "failed")
 	status.trials = append(status.trials, trial{"is-pending", `"pending"`, "enum"})
-	return authenticated(req("actionId", id("a1")), req("status", status), opt("resultText", text("done")))
+	return authenticated(append([]*node{req("actionId", id("a1")), req("status", status), opt("resultText", text("done"))}, more...)...)
 }
 
 func serviceRuntime(int) *node {

@@ -27,7 +27,7 @@ export const nodeAction = withRules(
 export const actionResultRequest = open(
   members(
     { nodeId: id, nodeToken: token, actionId: id, status: oneOf("running", "succeeded", "failed") },
-    { resultText: text },
+    { claimId: id, resultText: text },
   ),
 );
 
