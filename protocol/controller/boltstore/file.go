@@ -33,11 +33,7 @@ type file struct {
 func openFile(path string, lockTimeout time.Duration) (*file, *controller.MemoryStore, error) {
 	records, lastTx, blank := controller.NewMemoryStore(), firstTx, true
 	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
-		db, err := openBolt(path, bbolt.Options{ReadOnly: true, Timeout: lockTimeout})
-		if err != nil {
-			return nil, nil, err
-		}
-		err = db.View(func(tx *bbolt.Tx) error {
+		err := view(path, lockTimeout, func(tx *bbolt.Tx) error {
 			lastTx, blank = tx.ID(), isBlank(tx)
 			if err := checkPages(tx); err != nil || blank {
 				return err
@@ -48,7 +44,10 @@ func openFile(path string, lockTimeout time.Duration) (*file, *controller.Memory
 			}
 			return c.readAll(records)
 		})
-		if err := cmp.Or(err, db.Close()); err != nil {
+		if errors.Is(err, controller.ErrStoredFormat) && isUnfinished(path) {
+			lastTx, blank, err = firstTx, true, os.Truncate(path, 0)
+		}
+		if err != nil {
 			return nil, nil, err
 		}
 	}
@@ -63,7 +62,7 @@ func openFile(path string, lockTimeout time.Duration) (*file, *controller.Memory
 	} else {
 		// This fails if another store wrote to the file between the two opens. It also syncs what a killed
 		// process wrote last, before anybody reads it.
-		err = f.writeEmpty()
+		err = f.update(upgradeContents)
 	}
 	if err != nil {
 		f.broken = err // so that closing writes nothing
@@ -71,6 +70,14 @@ func openFile(path string, lockTimeout time.Duration) (*file, *controller.Memory
 		return nil, nil, err
 	}
 	return f, records, nil
+}
+
+func view(path string, lockTimeout time.Duration, read func(*bbolt.Tx) error) error {
+	db, err := openBolt(path, bbolt.Options{ReadOnly: true, Timeout: lockTimeout})
+	if err != nil {
+		return err
+	}
+	return cmp.Or(db.View(read), db.Close())
 }
 
 func openBolt(path string, options bbolt.Options) (*bbolt.DB, error) {
@@ -160,12 +167,10 @@ func (f *file) update(edit func(*bbolt.Tx) error) (err error) {
 	return err
 }
 
-func (f *file) writeEmpty() error { return f.update(func(*bbolt.Tx) error { return nil }) }
-
 // close first writes an empty transaction. bbolt silently goes back one transaction if the newer of its
 // two meta pages is damaged, and that way it loses nothing.
 func (f *file) close() error {
-	err := f.writeEmpty()
+	err := f.update(func(*bbolt.Tx) error { return nil })
 	if f.stuck {
 		return err
 	}

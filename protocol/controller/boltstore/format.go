@@ -2,6 +2,7 @@ package boltstore
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/binary"
 	"fmt"
@@ -17,12 +18,17 @@ import (
 
 // The package's documentation describes the format.
 const (
-	format = 1
+	format = 2
 
 	infoBucket    = "swarmpact"
 	formatKey     = "format"
 	checksumKey   = "checksum"
 	recordsBucket = "records"
+	valueKey      = "value"
+
+	// maxInline is the length of the longest value that shares a page with other records. bbolt rewrites a
+	// whole page for any change, and never splits one of under five keys, however long their values are.
+	maxInline = 2048
 
 	separator    = "\x00"
 	crcLength    = 4
@@ -63,6 +69,7 @@ func decodeVersion(key, value []byte) (int64, error) {
 // contents is the file's buckets within one bbolt transaction.
 type contents struct {
 	info, records *bbolt.Bucket
+	format        int
 	checksum      uint64
 }
 
@@ -79,10 +86,28 @@ func createContents(tx *bbolt.Tx) error {
 	if err != nil {
 		return err
 	}
-	if err := info.Put([]byte(formatKey), []byte(strconv.Itoa(format))); err != nil {
+	c := &contents{info: info}
+	return cmp.Or(c.saveFormat(), c.saveChecksum())
+}
+
+// upgradeContents moves the long values of a file of format 1 into their buckets.
+func upgradeContents(tx *bbolt.Tx) error {
+	c, err := openContents(tx)
+	if err != nil || c.format == format {
 		return err
 	}
-	return (&contents{info: info}).saveChecksum()
+	long := map[string][]byte{}
+	for key, value := range c.all {
+		if len(value) > maxInline {
+			long[string(key)] = value
+		}
+	}
+	for key, value := range long {
+		if err := c.put([]byte(key), value); err != nil {
+			return err
+		}
+	}
+	return c.saveFormat()
 }
 
 func openContents(tx *bbolt.Tx) (*contents, error) {
@@ -90,26 +115,77 @@ func openContents(tx *bbolt.Tx) (*contents, error) {
 	if c.info == nil {
 		return nil, fmt.Errorf("%w: the file is damaged, or is another program's bbolt file", controller.ErrStoredFormat)
 	}
-	found, err := strconv.Atoi(string(c.info.Get([]byte(formatKey))))
-	if err == nil && found > format {
-		return nil, fmt.Errorf("%w: the file has format %d, from a later release; this one reads format %d", controller.ErrStoredFormat, found, format)
+	c.format, _ = strconv.Atoi(string(c.info.Get([]byte(formatKey))))
+	if c.format > format {
+		return nil, fmt.Errorf("%w: the file has format %d, from a later release; this one reads up to format %d", controller.ErrStoredFormat, c.format, format)
 	}
 	checksum := c.info.Get([]byte(checksumKey))
-	if found != format || c.records == nil || len(checksum) != 8 {
+	if c.format < 1 || c.records == nil || len(checksum) != 8 {
 		return nil, damaged("its format number, checksum or records are missing")
 	}
 	c.checksum = binary.BigEndian.Uint64(checksum)
 	return c, nil
 }
 
+func (c *contents) saveFormat() error {
+	return c.info.Put([]byte(formatKey), []byte(strconv.Itoa(format)))
+}
+
 func (c *contents) saveChecksum() error {
 	return c.info.Put([]byte(checksumKey), binary.BigEndian.AppendUint64(nil, c.checksum))
+}
+
+// get returns the stored value of a key, or nil.
+func (c *contents) get(key []byte) []byte {
+	if value := c.records.Get(key); value != nil {
+		return value
+	}
+	if bucket := c.records.Bucket(key); bucket != nil {
+		return bucket.Get([]byte(valueKey))
+	}
+	return nil
+}
+
+// all yields each key with its stored value.
+func (c *contents) all(yield func(key, value []byte) bool) {
+	cursor := c.records.Cursor()
+	for key, value := cursor.First(); key != nil; key, value = cursor.Next() {
+		if value == nil {
+			value = c.get(key)
+		}
+		if !yield(key, value) {
+			return
+		}
+	}
+}
+
+func (c *contents) put(key, value []byte) error {
+	if err := c.delete(key); err != nil {
+		return err
+	}
+	c.checksum += storedCRC(value)
+	if len(value) <= maxInline {
+		return c.records.Put(key, value)
+	}
+	bucket, err := c.records.CreateBucket(key)
+	if err != nil {
+		return err
+	}
+	return bucket.Put([]byte(valueKey), value)
+}
+
+func (c *contents) delete(key []byte) error {
+	c.checksum -= storedCRC(c.get(key))
+	if c.records.Bucket(key) != nil {
+		return c.records.DeleteBucket(key)
+	}
+	return c.records.Delete(key)
 }
 
 // readAll checks every record and copies it into a memory store.
 func (c *contents) readAll(into *controller.MemoryStore) error {
 	var sum uint64
-	err := c.records.ForEach(func(key, value []byte) error {
+	for key, value := range c.all {
 		version, err := decodeVersion(key, value)
 		if err != nil {
 			return err
@@ -117,12 +193,14 @@ func (c *contents) readAll(into *controller.MemoryStore) error {
 		sum += storedCRC(value)
 		partition, name, _ := strings.Cut(string(key), separator)
 		record := controller.Record{Key: name, Version: version, Value: bytes.Clone(value[headerLength:])}
-		return into.Commit(context.Background(), partition, controller.Transaction{Puts: []controller.Record{record}})
-	})
-	if err == nil && sum != c.checksum {
+		if err := into.Commit(context.Background(), partition, controller.Transaction{Puts: []controller.Record{record}}); err != nil {
+			return err
+		}
+	}
+	if sum != c.checksum {
 		return damaged("the records do not add up to its checksum, so some are missing or out of date")
 	}
-	return err
+	return nil
 }
 
 // apply makes a transaction's changes if its conditions hold.
@@ -131,7 +209,7 @@ func (c *contents) apply(partition string, tx controller.Transaction) (made bool
 	for _, condition := range tx.Conditions {
 		var version int64
 		key := keyOf(condition.Key)
-		if value := c.records.Get(key); value != nil {
+		if value := c.get(key); value != nil {
 			version, err = decodeVersion(key, value)
 		}
 		if err != nil || version != condition.Version {
@@ -141,16 +219,12 @@ func (c *contents) apply(partition string, tx controller.Transaction) (made bool
 	// bbolt splits pages only when it commits, so inserting out of order takes quadratic time.
 	for _, record := range slices.SortedFunc(slices.Values(tx.Puts), func(a, b controller.Record) int { return strings.Compare(a.Key, b.Key) }) {
 		key := keyOf(record.Key)
-		value := encode(key, record)
-		c.checksum += storedCRC(value) - storedCRC(c.records.Get(key))
-		if err := c.records.Put(key, value); err != nil {
+		if err := c.put(key, encode(key, record)); err != nil {
 			return false, err
 		}
 	}
 	for _, name := range tx.Deletes {
-		key := keyOf(name)
-		c.checksum -= storedCRC(c.records.Get(key))
-		if err := c.records.Delete(key); err != nil {
+		if err := c.delete(keyOf(name)); err != nil {
 			return false, err
 		}
 	}

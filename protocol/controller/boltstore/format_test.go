@@ -19,10 +19,12 @@ import (
 
 var flips = flag.Int("flips", 200, "how many single-bit flips TestDamagedFiles tries")
 
-// frozenFile returns a file of format 1 as released, which must never be edited. It has pages of 4,096
+const currentFormat = 2
+
+// frozenFile returns a file of a format as released, which must never be edited. It has pages of 4,096
 // bytes: branch, leaf, overflow and free ones.
-func frozenFile(t *testing.T) []byte {
-	data, err := os.ReadFile("testdata/format1.db")
+func frozenFile(t *testing.T, format int) []byte {
+	data, err := os.ReadFile(fmt.Sprintf("testdata/format%d.db", format))
 	require.NoError(t, err)
 	return data
 }
@@ -54,7 +56,7 @@ func editBolt(t *testing.T, path string, edit func(*bbolt.Tx) error) {
 
 func TestFrozenFormat(t *testing.T) {
 	t.Parallel()
-	old := saved(t, frozenFile(t))
+	old := saved(t, frozenFile(t, currentFormat))
 	store := open(t, old)
 	require.Equal(t, frozenRecords(), dump(t, store, "cluster/prod", "actions/prod"))
 
@@ -67,11 +69,20 @@ func TestFrozenFormat(t *testing.T) {
 	}
 	require.NoError(t, store.Close())
 	require.NoError(t, rewritten.Close())
+	converted := saved(t, frozenFile(t, 1))
+	for range 2 {
+		store := open(t, converted)
+		require.Equal(t, frozenRecords(), dump(t, store, "cluster/prod", "actions/prod"))
+		require.NoError(t, store.Close())
+	}
 	raw := func(path string) map[string]string {
 		all := map[string]string{}
 		editBolt(t, path, func(tx *bbolt.Tx) error {
 			return tx.ForEach(func(name []byte, bucket *bbolt.Bucket) error {
 				return bucket.ForEach(func(key, value []byte) error {
+					if value == nil {
+						value = append([]byte("in a bucket: "), bucket.Bucket(key).Get([]byte("value"))...)
+					}
 					all[string(name)+" "+string(key)] = string(value)
 					return nil
 				})
@@ -80,6 +91,7 @@ func TestFrozenFormat(t *testing.T) {
 		return all
 	}
 	require.Equal(t, raw(old), raw(fresh), "the same records are still written as the same bytes")
+	require.Equal(t, raw(old), raw(converted))
 }
 
 func TestUnreadableFilesAreRefusedAndKept(t *testing.T) {
@@ -89,10 +101,11 @@ func TestUnreadableFilesAreRefusedAndKept(t *testing.T) {
 		editBolt(t, path, edit)
 		return path
 	}
-	frozen, head := frozenFile(t), []byte("cluster/prod\x00head")
+	frozen, head := frozenFile(t, currentFormat), []byte("cluster/prod\x00head")
 	for path, want := range map[string]string{
 		saved(t, []byte("{}\n")):                        "not a bbolt file",
 		saved(t, bytes.Repeat([]byte("text\n"), 10000)): "not a bbolt file",
+		saved(t, frozen[:4096]):                         "damaged",
 		saved(t, frozen[:5000]):                         "damaged",
 		saved(t, frozen[:4*4096]):                       "cut short",
 		edited(nil, func(tx *bbolt.Tx) error {
@@ -100,8 +113,8 @@ func TestUnreadableFilesAreRefusedAndKept(t *testing.T) {
 			return err
 		}): "another program's",
 		edited(frozen, func(tx *bbolt.Tx) error {
-			return tx.Bucket([]byte("swarmpact")).Put([]byte("format"), []byte("2"))
-		}): "format 2, from a later release",
+			return tx.Bucket([]byte("swarmpact")).Put([]byte("format"), []byte("3"))
+		}): "format 3, from a later release",
 		edited(frozen, func(tx *bbolt.Tx) error { return tx.Bucket([]byte("records")).Delete(head) }):                "missing",
 		edited(frozen, func(tx *bbolt.Tx) error { return tx.Bucket([]byte("records")).Put(head, make([]byte, 20)) }): `head" fails its CRC`,
 	} {
@@ -123,7 +136,7 @@ func TestUnreadableFilesAreRefusedAndKept(t *testing.T) {
 func TestDamagedFiles(t *testing.T) {
 	t.Parallel()
 	const pageSize = 4096
-	frozen, want, path, refused := frozenFile(t), frozenRecords(), newPath(t), 0
+	frozen, want, path, refused := frozenFile(t, currentFormat), frozenRecords(), newPath(t), 0
 	try := func(what string, data []byte) {
 		require.NoError(t, os.WriteFile(path, data, 0o600))
 		store, err := boltstore.Open(path, boltstore.Config{})
@@ -169,7 +182,7 @@ func TestDamageWhileOpen(t *testing.T) {
 	}
 	t.Parallel()
 	for _, size := range []int64{0, 2 * 4096} {
-		path := saved(t, frozenFile(t))
+		path := saved(t, frozenFile(t, currentFormat))
 		store := open(t, path)
 		require.NoError(t, os.Truncate(path, size))
 		for range 2 {

@@ -27,7 +27,11 @@ const (
 	bucketFlag   = 0x01
 
 	metaPages      = 2
-	freeListOffset = pageHeader + 32 // within a meta page
+	magic          = 0xed0cdaed
+	magicOffset    = pageHeader // these offsets are within a meta page
+	pageSizeOffset = pageHeader + 8
+	freeListOffset = pageHeader + 32
+	txOffset       = pageHeader + 48
 	longFreeList   = 0xffff
 
 	// The root page and the transaction id of a file that bbolt has just created.
@@ -35,8 +39,24 @@ const (
 	firstTx       = 1
 )
 
-// pageChecker reads a file without bbolt. bbolt trusts its pages: on a damaged one it panics, faults, or
-// loops until memory runs out. So does its Tx.Check, on a goroutine where nobody can recover.
+// isUnfinished reports whether bbolt began to create the file and stopped short, as on a full disk. Such a
+// file lacks some of its first four pages, and still has transaction 0 in the first, which any commit replaces.
+func isUnfinished(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	var meta [txOffset + 8]byte
+	_, readErr := file.ReadAt(meta[:], 0)
+	info, err := file.Stat()
+	return readErr == nil && err == nil && u32(meta[magicOffset:]) == magic && u64(meta[txOffset:]) == 0 &&
+		uint64(info.Size()) < (firstRootPage+1)*u32(meta[pageSizeOffset:])
+}
+
+// pageChecker reads a file without bbolt, whose own checks cannot take its place, even with a recover. bbolt
+// trusts its pages, and Tx.Check walks them on a goroutine of its own that cannot be stopped. There, a branch
+// page that names itself as a child (see TestDamagedFiles) makes it loop until memory runs out.
 type pageChecker struct {
 	file     *os.File
 	pageSize uint64

@@ -112,7 +112,13 @@ func TestNewFiles(t *testing.T) {
 	db, err := bbolt.Open(blank, 0o600, nil) // as after a crash within the first Open
 	require.NoError(t, err)
 	require.NoError(t, db.Close())
-	for _, path := range []string{empty, blank, filepath.Join(t.TempDir(), "état du cluster")} {
+	paths := []string{empty, blank, filepath.Join(t.TempDir(), "état du cluster")}
+	whole, err := os.ReadFile(blank)
+	require.NoError(t, err)
+	for _, room := range []int{512, len(whole) / 4, len(whole) / 2, len(whole) * 3 / 4, len(whole) - 512} {
+		paths = append(paths, saved(t, whole[:room])) // as when the disk fills within the first Open
+	}
+	for _, path := range paths {
 		require.NoError(t, open(t, path).Commit(t.Context(), "x", put("a", 1, "")), path)
 	}
 }
