@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -37,10 +38,11 @@ func (e *Engine) Create(ctx context.Context, d swarmspec.Descriptor, options Cre
 // descriptor cannot say, such as the environment, the user or the update policy. In the spec that adjust
 // receives, TaskTemplate.ContainerSpec is never nil. A nil adjust changes nothing.
 //
-// The descriptor's rules do not cover what adjust changes. If the daemon would clear a setting because the API
-// version in use is too old, as it does with NoNewPrivileges below 1.44, the error is [ErrPrecondition].
+// The descriptor's rules do not cover what adjust changes. A setting that Docker is known to drop, such as a volume's
+// Subpath before 26.1, gives [ErrPrecondition]. So does any other that it did not store as it was sent; that service
+// is removed again.
 func (e *Engine) CreateWith(ctx context.Context, d swarmspec.Descriptor, options CreateOptions, adjust func(*swarm.ServiceSpec)) (Service, error) {
-	wait, err := WaitOptions{options.Timeout, 10 * time.Millisecond}.withDefaults(30 * time.Second)
+	wait, err := WaitOptions{Timeout: options.Timeout}.withDefaults(30 * time.Second)
 	if err != nil {
 		return Service{}, err
 	}
@@ -61,7 +63,7 @@ func (e *Engine) CreateWith(ctx context.Context, d swarmspec.Descriptor, options
 	if _, ok := imageref.Parse(imageOf(spec)); !ok {
 		return Service{}, invalid("the adjusted spec must have a container with an image reference")
 	}
-	if err := checkAPIVersion(e.docker(), &spec); err != nil {
+	if err := cmp.Or(checkAPIVersion(e.docker(), &spec), e.checkMounts(ctx, &spec)); err != nil {
 		return Service{}, err
 	}
 	auth, err := e.registryAuth(ctx, imageOf(spec))
@@ -75,22 +77,36 @@ func (e *Engine) CreateWith(ctx context.Context, d swarmspec.Descriptor, options
 	e.wasManager.Store(true)
 
 	service := Service{ID: created.ID, Spec: spec}
-	err = e.poll(ctx, wait.PollInterval, func() error {
+	var lost string
+	err = e.poll(ctx, 10*time.Millisecond, func() error {
 		found, err := e.inspect(ctx, created.ID)
 		if err != nil {
 			return err
 		}
+		var unallocated error
 		switch full, err := found.decode(); {
 		case err != nil:
 			return err
 		case full.PreviousSpec != nil || found.iteration() != 0:
 			return fmt.Errorf("%w: another writer has updated the new service %s", ErrConflict, spec.Name)
 		case !allocated(&full):
-			return fmt.Errorf("%w: the swarm has not allocated the networks and ports of %s", ErrPending, spec.Name)
+			unallocated = fmt.Errorf("%w: the swarm has not allocated the networks and ports of %s", ErrPending, spec.Name)
+		default:
+			service.VersionIndex = int64(found.Version.Index)
 		}
-		service.VersionIndex = int64(found.Version.Index)
-		return nil
+		if lost, err = notStored(spec, found); err != nil || lost != "" {
+			return err
+		}
+		return unallocated
 	})
+	if lost != "" {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 30*time.Second)
+		defer cancel()
+		if _, err := e.docker().ServiceRemove(ctx, created.ID, client.ServiceRemoveOptions{}); err != nil {
+			return service, wrapError(fmt.Sprintf("remove the service %s, whose %s Docker did not store as it was sent", spec.Name, lost), err)
+		}
+		return Service{}, precondition("Docker did not store %s as it was sent, so %s was removed again", lost, spec.Name)
+	}
 	return service, err
 }
 

@@ -282,8 +282,8 @@ func createKeepsTheID(t *testing.T) {
 	const network = `{"Name":"net","Scope":"swarm","Id":"%s","Created":"2026-01-0%dT00:00:00Z"}`
 	d := swarmspec.Descriptor{Name: "web", Image: "docker.io/library/app:1", Networks: []string{"net"}}
 	for inspected, want := range map[string]error{
-		`{"ID":"id","Spec":{"TaskTemplate":{"Networks":[{"Target":"new"}]}}}`: engine.ErrTimeout,
-		`{"ID":"id","PreviousSpec":{}}`:                                       engine.ErrConflict,
+		`{"ID":"id","Spec":{"Name":"web","TaskTemplate":{"Networks":[{"Target":"new"}]}}}`: engine.ErrTimeout,
+		`{"ID":"id","PreviousSpec":{}}`: engine.ErrConflict,
 	} {
 		e := replay(t, "1.41", engine.Config{}, routes{
 			"GET /images/docker.io/library/app:1/json": ok(`{"RepoTags":["app:1"]}`),

@@ -4,18 +4,12 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"maps"
 	"net/http"
 	"net/url"
-	"slices"
-	"strings"
 
 	"github.com/distribution/reference"
-	"github.com/moby/moby/api/types/mount"
 	"github.com/moby/moby/api/types/registry"
-	"github.com/moby/moby/api/types/swarm"
 	"github.com/moby/moby/client/pkg/versions"
 )
 
@@ -84,10 +78,8 @@ func (e *Engine) checkUpdatable(found inspection) error {
 	}
 	docker := e.docker()
 	if versions.LessThan(docker.ClientVersion(), docker.engineVersion) {
-		known, err := json.Marshal(full)
-		stored, storedErr := specIn(found.body)
-		kept, keptErr := specIn(known)
-		if err := errors.Join(err, storedErr, keptErr); err != nil {
+		stored, kept, err := bothSpecs(found, full.Spec)
+		if err != nil {
 			return err
 		}
 		delete(stored, "Networks") // older than moby's types, not newer
@@ -96,70 +88,4 @@ func (e *Engine) checkUpdatable(found inspection) error {
 		}
 	}
 	return checkAPIVersion(docker, &full.Spec)
-}
-
-// checkAPIVersion refuses a spec with members that are newer than the client's API version. The daemon shows them
-// to such a client, but silently clears them in what the client sends. The list is that of adjustForAPIVersion in moby,
-// from 1.41 on.
-func checkAPIVersion(docker *connection, spec *swarm.ServiceSpec) error {
-	container, resources := orZero(spec.TaskTemplate.ContainerSpec), orZero(spec.TaskTemplate.Resources)
-	privileges := orZero(container.Privileges)
-	var lost []string
-	for _, member := range []struct {
-		since, path string
-		present     bool
-	}{
-		{"1.44", "ContainerSpec.Privileges.NoNewPrivileges", privileges.NoNewPrivileges},
-		{"1.44", "ContainerSpec.Privileges.Seccomp", privileges.Seccomp != nil},
-		{"1.44", "ContainerSpec.Privileges.AppArmor", privileges.AppArmor != nil},
-		{"1.44", "ContainerSpec.Healthcheck.StartInterval", orZero(container.Healthcheck).StartInterval != 0},
-		{"1.46", "ContainerSpec.OomScoreAdj", container.OomScoreAdj != 0},
-		{"1.46", "ContainerSpec.Mounts[].TmpfsOptions.Options", slices.ContainsFunc(container.Mounts, func(m mount.Mount) bool {
-			return len(orZero(m.TmpfsOptions).Options) > 0
-		})},
-		{"1.52", "Resources.SwapBytes", resources.SwapBytes != nil},
-		{"1.52", "Resources.MemorySwappiness", resources.MemorySwappiness != nil},
-	} {
-		if member.present && versions.LessThan(docker.ClientVersion(), member.since) {
-			lost = append(lost, fmt.Sprintf("Spec.TaskTemplate.%s (API %s)", member.path, member.since))
-		}
-	}
-	if len(lost) > 0 {
-		return precondition("%s would lose %s, because Docker API %s is in use; do not pin the client to that version, or upgrade the engine",
-			spec.Name, strings.Join(lost, ", "), docker.ClientVersion())
-	}
-	return nil
-}
-
-func orZero[T any](optional *T) (value T) {
-	if optional != nil {
-		return *optional
-	}
-	return value
-}
-
-// firstLost returns the path of the first non-zero value in sent that is missing from kept, or "".
-func firstLost(path string, sent, kept any) string {
-	switch sent := sent.(type) {
-	case map[string]any:
-		members, _ := kept.(map[string]any)
-		for _, name := range slices.Sorted(maps.Keys(sent)) {
-			if lost := firstLost(path+"."+name, sent[name], members[name]); lost != "" {
-				return lost
-			}
-		}
-	case []any:
-		elements, _ := kept.([]any)
-		elements = append(elements, make([]any, max(0, len(sent)-len(elements)))...)
-		for i := range sent {
-			if lost := firstLost(fmt.Sprintf("%s[%d]", path, i), sent[i], elements[i]); lost != "" {
-				return lost
-			}
-		}
-	default:
-		if kept == nil && sent != nil && sent != false && sent != json.Number("0") && sent != "" {
-			return path
-		}
-	}
-	return ""
 }
