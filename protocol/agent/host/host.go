@@ -73,8 +73,8 @@ func New(cfg Config) *Host {
 // call takes 200 ms to measure them. A reading that fails is left zero or nil and is named in the
 // error; the others are still returned. The agent sets the timestamp.
 //
-// The network rates are the sum over all interfaces except loopback, so traffic that crosses one of Docker's
-// bridges is counted once for each interface that it passes.
+// The network rates are the sum over the physical interfaces. A machine without one, such as a container,
+// counts all but loopback, bridges and their ports.
 func (h *Host) Sample(ctx context.Context) (contract.NodeMetricsSample, error) {
 	var s contract.NodeMetricsSample
 	var cpuErr, memoryErr, networkErr error
@@ -115,7 +115,13 @@ func memory(ctx context.Context) (usedMB, availableMB float64, err error) {
 	if err != nil {
 		return 0, 0, fmt.Errorf("reading memory use: %w", err)
 	}
-	return float64(stat.Total-min(stat.Available, stat.Total)) / mb, float64(stat.Available) / mb, nil
+	// A guest in a container can be shown some of its host's figures.
+	for _, available := range []uint64{stat.Available, stat.Free + stat.Buffers + stat.Cached, stat.Free} {
+		if available <= stat.Total {
+			return float64(stat.Total-available) / mb, float64(available) / mb, nil
+		}
+	}
+	return 0, 0, errors.New("reading memory use: the system lists more free memory than it has")
 }
 
 func diskSpace(ctx context.Context, path string) (usedGB, availableGB float64, err error) {

@@ -19,7 +19,7 @@ import (
 	"github.com/swarmpact/swarmpact/protocol/agent/host"
 )
 
-// fakeProc is a directory that gopsutil reads in place of /proc and /etc.
+// fakeProc is a directory that gopsutil reads in place of /proc, /sys and /etc.
 type fakeProc struct {
 	t   *testing.T
 	dir string
@@ -28,8 +28,8 @@ type fakeProc struct {
 func newFakeProc(t *testing.T) fakeProc {
 	p := fakeProc{t, t.TempDir()}
 	t.Setenv("HOST_PROC", p.dir)
+	t.Setenv("HOST_SYS", p.dir)
 	t.Setenv("HOST_ETC", p.dir)
-	require.NoError(t, os.Mkdir(filepath.Join(p.dir, "net"), 0o700))
 	p.write("meminfo", "MemTotal: 4194304 kB\nMemFree: 1024 kB\nMemAvailable: 1048576 kB\n")
 	p.write("lsb-release", "DISTRIB_ID=Ubuntu\nDISTRIB_RELEASE=24.04\n")
 	p.setCPU("1000 0 0 1000 0 0 0 0 0 0")
@@ -38,6 +38,7 @@ func newFakeProc(t *testing.T) fakeProc {
 }
 
 func (p fakeProc) write(name, text string) {
+	require.NoError(p.t, os.MkdirAll(filepath.Dir(filepath.Join(p.dir, name)), 0o700))
 	require.NoError(p.t, os.WriteFile(filepath.Join(p.dir, name), []byte(text), 0o600))
 }
 
@@ -79,6 +80,86 @@ func TestSampleCoversTheTimeSinceTheLast(t *testing.T) {
 		require.NoError(t, err)
 		assert.InDelta(t, 100, sample.CPUUsagePercent, 1e-9)
 	})
+}
+
+// sampleAcross returns the sample of the second in which change happens.
+func sampleAcross(t *testing.T, change func()) (sample contract.NodeMetricsSample, err error) {
+	synctest.Test(t, func(t *testing.T) {
+		machine := host.New(host.Config{})
+		_, _ = machine.Sample(t.Context())
+		change()
+		time.Sleep(time.Second)
+		sample, err = machine.Sample(t.Context())
+	})
+	return sample, err
+}
+
+// In each case 10 bytes arrive from outside, and go on to a container.
+func TestTrafficCountsOnce(t *testing.T) {
+	for name, tt := range map[string]struct {
+		sys     []string
+		traffic map[string][2]int
+	}{
+		"a bond of two cards": {
+			[]string{"eno1/device", "eno2/device", "bond0/bonding", "docker0/bridge", "veth1/brport"},
+			map[string][2]int{"eno1": {6, 0}, "eno2": {4, 0}, "bond0": {10, 0}, "docker0": {0, 10}, "veth1": {0, 10}},
+		},
+		"a card in a bridge": {
+			[]string{"eno1/device", "eno1/brport", "br0/bridge"},
+			map[string][2]int{"eno1": {10, 0}, "br0": {10, 0}, "wg0": {9, 0}},
+		},
+		"a virtual function under a synthetic card": {
+			[]string{"eth0/device", "enP1s1/device", "enP1s1/master/device"},
+			map[string][2]int{"eth0": {10, 0}, "enP1s1": {8, 0}},
+		},
+		"a guest without a card": {
+			[]string{"docker0/bridge", "veth1/brport"},
+			map[string][2]int{"eth0": {10, 0}, "docker0": {0, 10}, "veth1": {0, 10}},
+		},
+		"a guest whose link is in a bridge": {
+			[]string{"br0/bridge", "eth0/brport"},
+			map[string][2]int{"eth0": {10, 0}, "br0": {10, 0}},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := newFakeProc(t)
+			for _, path := range tt.sys {
+				p.write("class/net/"+path+"/uevent", "")
+			}
+			idle := map[string][2]int{}
+			for name := range tt.traffic {
+				idle[name] = [2]int{}
+			}
+			p.setTraffic(idle)
+			sample, err := sampleAcross(t, func() { p.setTraffic(tt.traffic) })
+			require.NoError(t, err)
+			assert.InDelta(t, 10, *sample.NetworkRxBytesPerSec, 1e-9)
+			assert.Zero(t, *sample.NetworkTxBytesPerSec)
+		})
+	}
+}
+
+func TestStealFallsAfterALiveMigration(t *testing.T) {
+	p := newFakeProc(t)
+	p.setCPU("5000 0 1000 90000 10 0 0 900000000000 0 0")
+	sample, err := sampleAcross(t, func() { p.setCPU("5160 0 1020 90020 10 0 0 899400000000 0 0") })
+	require.NoError(t, err)
+	assert.InDelta(t, 90, sample.CPUUsagePercent, 1e-6)
+}
+
+func TestGuestListsMoreMemoryThanItHas(t *testing.T) {
+	for _, tt := range []struct{ free, cached, used int }{{600, 400, 1048}, {600, 9000, 1448}, {2900, 0, -1}} {
+		p := newFakeProc(t)
+		p.write("meminfo", fmt.Sprintf("MemTotal: %d kB\nMemFree: %d kB\nMemAvailable: %d kB\nCached: %d kB\n", 2048<<10, tt.free<<10, 2900<<10, tt.cached<<10))
+		sample, err := sampleAcross(t, func() {})
+		if tt.used < 0 {
+			assert.ErrorContains(t, err, "reading memory use")
+			continue
+		}
+		require.NoError(t, err)
+		assert.EqualValues(t, tt.used, sample.MemoryUsedMB)
+		assert.EqualValues(t, 2048-tt.used, sample.MemoryAvailableMB)
+	}
 }
 
 func TestHeartbeatAveragesOverItsOwnInterval(t *testing.T) {

@@ -1,10 +1,13 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net"
+	"os"
+	"path/filepath"
 	"sync"
 	"time"
 
@@ -55,8 +58,8 @@ func (m *meter[T]) advance(ctx context.Context, read func(context.Context) (T, e
 	return m.last, nil
 }
 
-// cpuTimes is the seconds that all cores together have been busy and idle.
-type cpuTimes struct{ busy, idle float64 }
+// cpuTimes is the seconds that all cores together have been busy, held up by a hypervisor, and idle.
+type cpuTimes struct{ busy, steal, idle float64 }
 
 // cpuPercent does not use gopsutil's Percent, which keeps one previous reading for the whole process.
 func cpuPercent(ctx context.Context, m *meter[cpuTimes]) (float64, error) {
@@ -64,7 +67,8 @@ func cpuPercent(ctx context.Context, m *meter[cpuTimes]) (float64, error) {
 	if err != nil {
 		return 0, fmt.Errorf("reading CPU use: %w", err)
 	}
-	busy, idle := w.to.busy-w.from.busy, max(0, w.to.idle-w.from.idle) // iowait can fall
+	busy := w.to.busy - w.from.busy + max(0, w.to.steal-w.from.steal) // steal can fall in a live migration
+	idle := max(0, w.to.idle-w.from.idle)                             // and iowait at any time
 	if busy <= 0 {
 		return 0, nil
 	}
@@ -80,10 +84,10 @@ func readCPU(ctx context.Context) (cpuTimes, error) {
 		return cpuTimes{}, errors.New("the system gives no CPU times")
 	}
 	t := all[0] // User and Nice include the time of guests
-	return cpuTimes{busy: t.User + t.Nice + t.System + t.Irq + t.Softirq + t.Steal, idle: t.Idle + t.Iowait}, nil
+	return cpuTimes{busy: t.User + t.Nice + t.System + t.Irq + t.Softirq, steal: t.Steal, idle: t.Idle + t.Iowait}, nil
 }
 
-// traffic is the counters of each interface but loopback, by name.
+// traffic is the counters of the interfaces that count, by name.
 type traffic map[string]psnet.IOCountersStat
 
 // networkRates compares each interface with itself, because containers' interfaces come and go. One that
@@ -113,14 +117,49 @@ func readTraffic(ctx context.Context) (traffic, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := make(traffic, len(counters))
-	for _, c := range counters {
-		t[c.Name] = c
-	}
+	loopback := map[string]bool{}
 	for _, i := range interfaces {
-		if i.Flags&net.FlagLoopback != 0 {
-			delete(t, i.Name)
+		loopback[i.Name] = i.Flags&net.FlagLoopback != 0
+	}
+	var layers [innermost + 1]traffic
+	for _, c := range counters {
+		if loopback[c.Name] {
+			continue
+		}
+		i := layerOf(c.Name)
+		if layers[i] == nil {
+			layers[i] = traffic{}
+		}
+		layers[i][c.Name] = c
+	}
+	for _, t := range layers {
+		if t != nil {
+			return t, nil
 		}
 	}
-	return t, nil
+	return nil, nil
+}
+
+// A packet can cross an interface of every layer, so only the outermost layer that the machine has counts.
+const (
+	physical = iota
+	virtual
+	bridge
+	innermost // a bridge's virtual port
+)
+
+func layerOf(name string) int {
+	has := func(path string) bool {
+		_, err := os.Stat(filepath.Join(cmp.Or(os.Getenv("HOST_SYS"), "/sys"), "class/net", name, path))
+		return err == nil
+	}
+	switch {
+	case has("device") && !has("master/device"): // a card that is the master of another counts for both
+		return physical
+	case has("brport"):
+		return innermost
+	case has("bridge"):
+		return bridge
+	}
+	return virtual
 }
