@@ -2,9 +2,9 @@ package agent
 
 import (
 	"context"
-	cryptorand "crypto/rand"
+	"crypto/rand"
 	"errors"
-	"math/rand/v2"
+	"math/big"
 	"time"
 )
 
@@ -18,30 +18,27 @@ const (
 
 // backoff gives the pauses between attempts. Their ceiling doubles up to a limit, and each is drawn from
 // the upper half below it, so that agents which failed together do not return together.
-type backoff struct {
-	first, limit, ceiling time.Duration
-	random                *rand.Rand
-}
+type backoff struct{ first, limit, ceiling time.Duration }
 
 // newBackoff returns a backoff whose ceiling goes from first to limit.
-func newBackoff(first, limit time.Duration) *backoff {
-	var seed [32]byte
-	_, _ = cryptorand.Read(seed[:]) // it never fails
-	return &backoff{first: first, limit: limit, random: rand.New(rand.NewChaCha8(seed))}
-}
+func newBackoff(first, limit time.Duration) *backoff { return &backoff{first: first, limit: limit} }
 
 // next returns the pause after one more failure.
 func (b *backoff) next() time.Duration {
 	b.ceiling = min(max(2*b.ceiling, b.first), b.limit)
-	return b.ceiling - time.Duration(b.random.Int64N(int64(b.ceiling/2)))
+	return b.ceiling - below(b.ceiling/2)
 }
 
 func (b *backoff) reset() { b.ceiling = 0 }
 
 // spread returns from a tenth of interval to all of it. A loop waits that long after its first request, so
 // that agents which started together do not stay in step.
-func (b *backoff) spread(interval time.Duration) time.Duration {
-	return interval - time.Duration(b.random.Int64N(int64(interval-interval/10)))
+func spread(interval time.Duration) time.Duration { return interval - below(interval-interval/10) }
+
+// below returns a random duration. It uses crypto/rand, which a test can seed.
+func below(limit time.Duration) time.Duration {
+	n, _ := rand.Int(rand.Reader, big.NewInt(int64(limit))) // it never fails
+	return time.Duration(n.Int64())
 }
 
 // retryAfter returns the wait that err asks for, up to the cap.

@@ -88,7 +88,7 @@ func NewClient(cfg ClientConfig) (*Client, error) {
 }
 
 // SetToken replaces the token for all later requests. A request in flight keeps the old token. The last
-// 256 tokens are redacted from errors, logs and results. For a malformed token, SetToken returns
+// four tokens are masked in errors, logs and results. For a malformed token, SetToken returns
 // [ErrInvalid] and changes nothing.
 func (c *Client) SetToken(token contract.Secret) error {
 	if !rule.Token(token.Reveal()) {

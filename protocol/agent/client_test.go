@@ -126,6 +126,9 @@ func TestReceiptMustBeBound(t *testing.T) {
 			require.ErrorIs(t, err, agent.ErrInvalidReply)
 			assert.ErrorContains(t, err, "$."+member)
 			assert.Equal(t, member == "observationDigest", errors.Is(err, agent.ErrDigestMismatch), member)
+			if member == "observationDigest" {
+				assert.Regexp(t, string(receipt.ObservationDigest+".*"+accept(sent).ObservationDigest+".*docs/porting.md"), err.Error())
+			}
 		}
 	}
 }

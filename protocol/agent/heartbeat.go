@@ -15,7 +15,6 @@ import (
 // heartbeater sends each heartbeat once: the next one replaces it.
 type heartbeater struct {
 	*Agent
-	pause            *backoff
 	source, delivery failureLog
 	notFound         bool // a 404 has been logged
 }
@@ -23,14 +22,13 @@ type heartbeater struct {
 func newHeartbeater(a *Agent) *heartbeater {
 	return &heartbeater{
 		Agent:    a,
-		pause:    newBackoff(firstPause, longestPause),
 		source:   failureLog{log: a.log, activity: "reading the heartbeat"},
 		delivery: failureLog{log: a.log, activity: "sending heartbeats"},
 	}
 }
 
 func (h *heartbeater) run(ctx context.Context) {
-	for gap := h.pause.spread(contract.HeartbeatInterval); ctx.Err() == nil; gap = contract.HeartbeatInterval {
+	for gap := spread(contract.HeartbeatInterval); ctx.Err() == nil; gap = contract.HeartbeatInterval {
 		due := time.Now().Add(gap)
 		err := h.sendOne(ctx)
 		sleep(ctx, max(time.Until(due), retryAfter(err)))

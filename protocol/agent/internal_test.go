@@ -1,6 +1,8 @@
 package agent
 
 import (
+	"encoding/json"
+	"net/url"
 	"strconv"
 	"strings"
 	"testing"
@@ -8,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/swarmpact/swarmpact/contract"
 )
@@ -61,13 +64,24 @@ func TestLedgerIsBounded(t *testing.T) {
 	assert.Len(t, l.resultOf("1009").text, 600, "the last 16 texts are whole")
 }
 
-func TestRedactorIsBounded(t *testing.T) {
-	var earlier []contract.Secret
-	for i := range rememberedTokens {
-		earlier = append(earlier, contract.NewSecret("token-"+strconv.Itoa(i)+"."))
+func TestRedactorKeepsTheLastTokens(t *testing.T) {
+	r := new(redactor)
+	for _, token := range []string{"token-0.", "token-1.", "token-2.", "token-3.", "token-2."} { // one that it knows takes no room
+		r = newRedactor(r.tokens, contract.NewSecret(token))
 	}
-	r := newRedactor(earlier, earlier[5]) // one that it knows takes no room
 	assert.Equal(t, "[redacted]", r.text("token-0."))
 	r = newRedactor(r.tokens, contract.NewSecret("token-1.longer"))
 	assert.Equal(t, "token-0. [redacted] [redacted]", r.text("token-0. token-1. token-1.longer"))
+}
+
+func TestRedactorFindsEscapedTokens(t *testing.T) {
+	for _, token := range []string{"pw1", `a"b\c<d/e+f=%(.*`, strings.Repeat(`"x`, 2048)} {
+		r := newRedactor(nil, contract.NewSecret(token))
+		inJSON, err := json.Marshal(token)
+		require.NoError(t, err)
+		for _, text := range []string{token, strconv.Quote(token), string(inJSON), strconv.Quote(string(inJSON)), url.QueryEscape(token), strings.ReplaceAll(token, "/", `\/`)} {
+			assert.Equal(t, "[redacted]", strings.Trim(r.text(text), `"\`), text)
+		}
+		assert.Equal(t, "PW1 a", r.text("PW1 a"))
+	}
 }

@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 
@@ -52,7 +51,8 @@ func (c *Client) sendObservation(ctx context.Context, e *encodedObservation) (co
 	case unbound == nil:
 		return receipt, nil
 	case len(unbound) == 1 && receipt.ObservationDigest != e.digest:
-		return none, fmt.Errorf("%w: %w (%w)", ErrInvalidReply, ErrDigestMismatch, unbound)
+		return none, c.redact().err(fmt.Errorf("%w: %w (%w): it has %s and this agent has %s; compare the two as in docs/porting.md",
+			ErrInvalidReply, ErrDigestMismatch, unbound, receipt.ObservationDigest, e.digest))
 	}
 	return none, c.invalidReply(r, unbound)
 }
@@ -61,5 +61,5 @@ func (c *Client) sendObservation(ctx context.Context, e *encodedObservation) (co
 // observationDigest. The difference matters, because after an invalid receipt the observation may have
 // been accepted.
 func claimsToBeReceipt(body []byte) bool {
-	return seekMember(lenient(bytes.TrimPrefix(body, byteOrderMark)), "observationDigest")
+	return member(body, "observationDigest") != nil
 }

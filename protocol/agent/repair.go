@@ -49,7 +49,7 @@ func repairReadings(readings ...*float64) {
 
 // safeText makes the application's text valid and masks the token, since a controller stores and shows it.
 func (a *Agent) safeText(text string) string {
-	return repairText(a.client.redact().output(text), contract.MaxTextLength)
+	return repairText(a.client.redact().text(text), contract.MaxTextLength)
 }
 
 // repairText returns text as UTF-8 of at most limit code points. It cuts out the middle, because a

@@ -91,7 +91,7 @@ func (r *reporter) run(ctx context.Context, triggers <-chan struct{}) {
 			return
 		case outcome.Receipt.State == contract.ReceiptStateAccepted:
 			if r.sequence == 1 {
-				due = began.Add(r.pause.spread(r.cfg.ObservationInterval))
+				due = began.Add(spread(r.cfg.ObservationInterval))
 			}
 			r.sequence++
 			r.pause.reset()

@@ -41,7 +41,7 @@ func newSampler(a *Agent, r *runner) *sampler {
 }
 
 func (s *sampler) run(ctx context.Context) {
-	for gap := s.pause.spread(s.cfg.SampleInterval); ctx.Err() == nil; gap = s.cfg.SampleInterval {
+	for gap := spread(s.cfg.SampleInterval); ctx.Err() == nil; gap = s.cfg.SampleInterval {
 		due := time.Now().Add(gap)
 		var pause time.Duration
 		if err := s.sendOne(ctx); err == nil || errors.Is(err, ErrRefused) {

@@ -2,8 +2,7 @@ package agent
 
 import (
 	"bytes"
-	"encoding/json"
-	"slices"
+	"fmt"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -60,64 +59,28 @@ func (c *Client) parseSampleReply(body []byte) (SampleReply, error) {
 	return r, nil
 }
 
-var byteOrderMark = []byte("\uFEFF")
-
-// lenient returns a decoder that only finds where values begin and end. The validator checks the rest.
-func lenient(data []byte) *jsontext.Decoder {
-	return jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-}
-
 // splitActions returns body with its pendingActions emptied, and the entries that were there. A body that
 // it cannot split comes back whole, for the validator to say why.
-func splitActions(body []byte) (envelope []byte, entries [][]byte) {
-	text := bytes.TrimPrefix(body, byteOrderMark)
-	d := lenient(text)
-	if !seekMember(d, "pendingActions") || d.PeekKind() != '[' {
+func splitActions(body []byte) (envelope []byte, entries []jsontext.Value) {
+	var kept [][]byte
+	for name, value := range members(body) {
+		if stringOf(name) == "pendingActions" {
+			if list := parts(value, '[', contract.MaxArrayLength); list != nil {
+				entries, value = list, jsontext.Value("[]")
+			}
+		}
+		kept = append(kept, fmt.Appendf(nil, "%s:%s", name, value))
+	}
+	if entries == nil {
 		return body, nil
 	}
-	if _, err := d.ReadToken(); err != nil {
-		return body, nil
-	}
-	start := d.InputOffset()
-	for d.PeekKind() != ']' {
-		entry, err := d.ReadValue()
-		if err != nil || len(entries) == contract.MaxArrayLength {
-			return body, nil
-		}
-		entries = append(entries, entry.Clone())
-	}
-	trimmed := int64(len(body) - len(text))
-	return slices.Concat(body[:trimmed+start], text[d.InputOffset():]), entries
-}
-
-// seekMember reads an object up to the value of its first member of that name.
-func seekMember(d *jsontext.Decoder, name string) bool {
-	if token, err := d.ReadToken(); err != nil || token.Kind() != '{' {
-		return false
-	}
-	for {
-		token, err := d.ReadToken()
-		if err != nil || token.Kind() != '"' {
-			return false
-		}
-		if token.String() == name {
-			return true
-		}
-		if d.SkipValue() != nil {
-			return false
-		}
-	}
+	return fmt.Appendf(nil, "{%s}", bytes.Join(kept, []byte(","))), entries
 }
 
 // idOf returns the id of an invalid action, if that much of it is valid.
 func idOf(entry []byte) string {
-	d := lenient(entry)
-	if !seekMember(d, "id") {
-		return ""
+	if id := stringOf(member(entry, "id")); rule.ID(id) {
+		return id
 	}
-	var id string
-	if value, err := d.ReadValue(); err != nil || json.Unmarshal(value, &id) != nil || !rule.ID(id) {
-		return ""
-	}
-	return id
+	return ""
 }

@@ -46,6 +46,7 @@ func (n *network) RoundTrip(r *http.Request) (*http.Response, error) {
 
 	select {
 	case <-r.Context().Done():
+		time.Sleep(d.upTo(time.Millisecond)) // or requests that time out together would race for the agent's jitter
 		return nil, r.Context().Err()
 	case reply := <-replies:
 		if reply == nil {
