@@ -39,7 +39,7 @@ func allowances() map[string]allowance {
 		"protocol/controller":                {core, []string{validator}},
 		"protocol/controller/redisstore":     {controller, []string{validator, redis}},
 		"protocol/controller/storetest":      {controller, []string{validator, "github.com/stretchr/testify/require", "github.com/google/go-cmp/cmp", "pgregory.net/rapid"}},
-		"protocol/agent/host":                {core[:1], []string{"github.com/shirou/gopsutil/v4/cpu", "github.com/shirou/gopsutil/v4/host"}},
+		"protocol/agent/host":                {append([]string{"protocol/agent"}, core...), []string{validator, "github.com/shirou/gopsutil/v4/cpu", "github.com/shirou/gopsutil/v4/host"}},
 		"protocol/controller/boltstore":      {controller, []string{validator, "go.etcd.io/bbolt"}},
 		"protocol/controller/controllertest": {controller, []string{validator}},
 		"swarmspec":                          {core, []string{validator, mobyAPI, reference}},

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -275,4 +276,74 @@ func TestResultIsPostedByIDAfterAReboot(t *testing.T) {
 		assert.ErrorIs(t, a.FinishAction(t.Context(), "unknown", "", nil), agent.ErrRefused)
 		assert.ErrorIs(t, a.FinishAction(t.Context(), "", "", nil), agent.ErrInvalid)
 	})
+}
+
+func stillRunning(context.Context, contract.NodeAction) (string, error) {
+	return "", agent.ErrStillRunning
+}
+
+func TestEachClaimHasItsOwnID(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := &actionServer{entries: []string{entry("a", "reboot"), entry("b", "reboot"), entry("unhandled", "systemUpgrade")}}
+		lose := time.Now().Add(3 * time.Second)
+		s.answer = func(contract.ActionResultRequest) (*http.Response, error) {
+			if time.Now().Before(lose) {
+				return nil, io.EOF
+			}
+			return respond(200, `{"accepted":true}`)
+		}
+		runFor(t, time.Minute, s.config(t, succeed))
+		actionOf := map[string]string{}
+		for _, post := range s.posts.all() {
+			require.NotEmpty(t, post.ClaimID)
+			actionOf[post.ClaimID] = post.ActionID
+		}
+		assert.ElementsMatch(t, []string{"a", "b", "unhandled"}, slices.Collect(maps.Values(actionOf)))
+	})
+}
+
+func TestRebootThatNeverHappensBlocksOnlyUntilTheControllerFailsIt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := &actionServer{entries: []string{entry("a", "reboot"), entry("b", "reboot")}}
+		givesUp := time.Now().Add(10 * time.Minute)
+		s.answer = func(post contract.ActionResultRequest) (*http.Response, error) {
+			if time.Now().Minute() == 5 {
+				return respond(503, "") // not an answer
+			}
+			return respond(200, contract.ActionResultResponse{Accepted: post.ActionID+string(post.Status) != "arunning" || time.Now().Before(givesUp)})
+		}
+		cfg := s.config(t, stillRunning)
+		cfg.SampleInterval = time.Minute
+		start(t, cfg)
+		time.Sleep(10*time.Minute - time.Second)
+		assert.NotContains(t, s.events.all(), "b running")
+		time.Sleep(time.Minute)
+		assert.Contains(t, s.events.all(), "b ran")
+		assert.EqualValues(t, "failed", s.outcomes.all()[1].Status)
+	})
+}
+
+func TestFinishedActionDoesNotStartEvenIfItsPostFails(t *testing.T) {
+	for _, id := range []string{"being-claimed", "queued"} {
+		synctest.Test(t, func(t *testing.T) {
+			s := &actionServer{entries: []string{entry("being-claimed", "reboot"), entry("queued", "reboot")}}
+			up := time.Now().Add(10 * time.Second)
+			s.answer = func(contract.ActionResultRequest) (*http.Response, error) {
+				if time.Now().Before(up) {
+					return nil, io.EOF
+				}
+				return respond(200, `{"accepted":true}`)
+			}
+			a, _ := start(t, s.config(t, succeed))
+			synctest.Wait()
+			impatient, cancel := context.WithTimeout(t.Context(), time.Second)
+			defer cancel()
+			require.ErrorIs(t, a.FinishAction(impatient, id, "", errors.New("not now")), context.DeadlineExceeded)
+			time.Sleep(time.Until(up))
+			before := len(s.events.all())
+			time.Sleep(time.Minute)
+			assert.NotContains(t, s.events.all(), id+" ran")
+			assert.Contains(t, s.events.all()[before:], id+" failed")
+		})
+	}
 }

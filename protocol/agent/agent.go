@@ -18,9 +18,11 @@ type Agent struct {
 	ledger  ledger
 	current atomic.Pointer[activeRun] // nil unless Run is in progress
 
-	stopping, retiring context.Context // cancelled once Shutdown or Retire has been called
-	stop, retire       context.CancelFunc
-	retired            atomic.Bool // the controller has accepted the last observation
+	finishedByCall chan struct{} // holds one, sent when FinishAction returns
+
+	stopping, retiring, handingOver context.Context // cancelled by Shutdown or Retire, by Retire, and by Shutdown alone
+	stop, retire, handOver          context.CancelFunc
+	retired                         atomic.Bool // the controller has accepted the last observation
 }
 
 // activeRun is how other methods reach a call of Run.
@@ -29,7 +31,7 @@ type activeRun struct {
 	done     chan struct{} // closed when Run returns
 }
 
-// New checks cfg and returns an agent. Nothing is sent before [Agent.Run].
+// New checks cfg and the journal, and returns an agent. Nothing is sent before [Agent.Run].
 func New(cfg Config) (*Agent, error) {
 	client, err := NewClient(cfg.Client)
 	if err != nil {
@@ -38,19 +40,28 @@ func New(cfg Config) (*Agent, error) {
 	if err := cfg.applyDefaults(); err != nil {
 		return nil, err
 	}
-	a := &Agent{cfg: cfg, client: client, log: cfg.Logger.With("node", client.nodeID)}
+	a := &Agent{cfg: cfg, client: client, log: cfg.Logger.With("node", client.nodeID), finishedByCall: make(chan struct{}, 1)}
+	a.ledger.active = map[string]bool{}
+	if cfg.StateDir != "" {
+		a.ledger.journal = &journal{dir: cfg.StateDir, nodeID: client.nodeID}
+	}
+	release, err := a.ledger.hold()
+	if err != nil {
+		return nil, err
+	}
+	release()
+	a.handingOver, a.handOver = context.WithCancel(context.Background())
 	a.stopping, a.stop = context.WithCancel(context.Background())
 	a.retiring, a.retire = context.WithCancel(context.Background())
 	return a, nil
 }
 
 // Run reports, samples and runs actions until ctx ends or [Agent.Shutdown] stops it. Failures of the
-// controller, the network or a source do not stop it; they go to the hooks and the logger. Cancelling ctx
-// also cancels a running action, whose result is then not posted. Before it returns nil, Run waits for any
-// source, hook or handler that is running, so it leaves no goroutine behind.
+// controller, the network or a source go to the hooks and the logger. Cancelling ctx also cancels a running
+// handler. Run waits for every source, hook and handler, and leaves no goroutine behind.
 //
-// Its only error is [ErrRunning]. After ctx has ended it may be called again, and starts a new session.
-// After Shutdown it returns at once.
+// It fails only at its start, with [ErrRunning] or [ErrJournal]. After ctx has ended it may be called again,
+// and starts a new session. After Shutdown it returns at once.
 func (a *Agent) Run(ctx context.Context) error {
 	run := &activeRun{triggers: make(chan struct{}, 1), done: make(chan struct{})}
 	if !a.current.CompareAndSwap(nil, run) {
@@ -63,6 +74,12 @@ func (a *Agent) Run(ctx context.Context) error {
 	if a.stopping.Err() != nil {
 		return nil
 	}
+	release, err := a.ledger.hold()
+	if err != nil {
+		return err
+	}
+	defer release()
+	leftOver := a.ledger.takeLeftOver()
 
 	// Reports and samples go on during a shutdown, until the last action's result is posted.
 	sending, stopSending := context.WithCancel(ctx)
@@ -84,7 +101,7 @@ func (a *Agent) Run(ctx context.Context) error {
 	if a.cfg.Sample != nil {
 		senders.Go(func() { sampler.run(sending) })
 	}
-	actions.Go(func() { runner.handlers.run(ctx) })
+	actions.Go(func() { runner.handlers.run(ctx, leftOver...) })
 	actions.Go(func() { runner.results.run(ctx) })
 	actions.Wait()
 	stopSending()
@@ -100,10 +117,15 @@ func (a *Agent) Run(ctx context.Context) error {
 // does nothing while [Agent.Run] is not in progress.
 func (a *Agent) Trigger() {
 	if run := a.current.Load(); run != nil {
-		select {
-		case run.triggers <- struct{}{}:
-		default:
-		}
+		signal(run.triggers)
+	}
+}
+
+// signal fills a channel that holds one, without blocking.
+func signal(c chan<- struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
 	}
 }
 

@@ -147,9 +147,15 @@ func (c *Client) SendSample(ctx context.Context, sample contract.NodeMetricsSamp
 	return call(ctx, c, contract.MetricsSampleEndpoint, request, contract.MaxDocumentBytes, c.parseSampleReply)
 }
 
-// SendActionResult posts an action's new status: running, succeeded or failed. The text may be empty.
+// SendActionResult is [Client.SendClaimedResult] without a claim.
 func (c *Client) SendActionResult(ctx context.Context, actionID string, status contract.NodeActionStatus, resultText string) (contract.ActionResultResponse, error) {
-	request := contract.ActionResultRequest{NodeID: c.nodeID, NodeToken: c.token(), ActionID: actionID, Status: status, ResultText: resultText}
+	return c.SendClaimedResult(ctx, actionID, "", status, resultText)
+}
+
+// SendClaimedResult posts an action's new status: running, succeeded or failed. The text may be empty. Make a
+// random claimID for running and repeat it in the result, so that the controller refuses a second claimant.
+func (c *Client) SendClaimedResult(ctx context.Context, actionID, claimID string, status contract.NodeActionStatus, resultText string) (contract.ActionResultResponse, error) {
+	request := contract.ActionResultRequest{NodeID: c.nodeID, NodeToken: c.token(), ActionID: actionID, ClaimID: claimID, Status: status, ResultText: resultText}
 	response, err := call(ctx, c, contract.ActionResultEndpoint, request, maxShortReply, validate.Parse[contract.ActionResultResponse])
 	response.Message = c.redact().text(response.Message)
 	return response, err

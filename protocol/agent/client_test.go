@@ -127,7 +127,7 @@ func TestReceiptMustBeBound(t *testing.T) {
 			assert.ErrorContains(t, err, "$."+member)
 			assert.Equal(t, member == "observationDigest", errors.Is(err, agent.ErrDigestMismatch), member)
 			if member == "observationDigest" {
-				assert.Regexp(t, string(receipt.ObservationDigest+".*"+accept(sent).ObservationDigest+".*docs/porting.md"), err.Error())
+				assert.Regexp(t, string(accept(sent).ObservationDigest+".*"+receipt.ObservationDigest+".*docs/porting.md"), err.Error())
 			}
 		}
 	}

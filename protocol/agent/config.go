@@ -1,11 +1,15 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/swarmpact/swarmpact/contract"
@@ -41,6 +45,14 @@ type Config struct {
 	// Actions holds a handler for each action that the node can run. An action without a handler is
 	// reported as failed. Actions requires Sample, because actions arrive in the reply to a sample.
 	Actions map[contract.NodeActionName]ActionFunc
+
+	// StateDir is a directory that survives a reboot, for the journal of actions. With it, an agent that is
+	// killed loses no result and runs no action twice, and a reboot is completed at the next start. [Detach]
+	// and the handlers of package host need it. When empty, the agent remembers actions only in memory.
+	StateDir string
+
+	// BootID changes each time the machine starts. The default is Linux's boot_id.
+	BootID string
 
 	// ObservationInterval is the time from one observation to the next. The default is 15 s.
 	ObservationInterval time.Duration
@@ -92,6 +104,14 @@ func (cfg *Config) applyDefaults() error {
 		}
 	}
 	cfg.Actions = maps.Clone(cfg.Actions)
+	if cfg.StateDir != "" {
+		dir, err := filepath.Abs(cfg.StateDir)
+		if err != nil {
+			return invalid("StateDir: %w", err)
+		}
+		bootID, _ := os.ReadFile("/proc/sys/kernel/random/boot_id") // without it, a reboot is like any other action
+		cfg.StateDir, cfg.BootID = dir, cmp.Or(cfg.BootID, strings.TrimSpace(string(bootID)))
+	}
 	if cfg.Now == nil {
 		cfg.Now = time.Now
 	}

@@ -32,10 +32,16 @@ var (
 	// ErrRunning reports a call of [Agent.Run] while another has not returned.
 	ErrRunning = errors.New("agent is already running")
 
-	// ErrStillRunning is returned by an [ActionFunc] whose action continues after the function returns, such
-	// as a reboot. The agent posts no result and starts no other action until [Agent.FinishAction] is called
-	// for this one, by this process or the next. [Agent.Shutdown] does not wait for that call.
+	// ErrJournal reports a [Config.StateDir] that another agent is using, or whose journal is damaged or
+	// cannot be read or written.
+	ErrJournal = errors.New("the agent's journal is unusable")
+
+	// ErrStillRunning is returned by an [ActionFunc] whose action continues after it returns. The agent starts
+	// no other action until this one has ended: by [Agent.FinishAction], by the exit of a command from
+	// [Detach], by a reboot, or because the controller has failed it. [Agent.Shutdown] does not wait for that.
 	ErrStillRunning = errors.New("the action is still running")
+
+	errLocked = errors.New("another agent is using it")
 )
 
 // StatusError reports an HTTP status outside 2xx. The reply's body is left out, since it may repeat the

@@ -53,15 +53,18 @@ func TestRepairText(t *testing.T) {
 	assert.Equal(t, 10, utf8.RuneCountInString(cut))
 }
 
-func TestLedgerIsBounded(t *testing.T) {
+func TestLedgerIsBoundedButKeepsWhatIsNotPosted(t *testing.T) {
 	var l ledger
-	for i := range rememberedActions + 1 {
-		l.finish(strconv.Itoa(i), result{"succeeded", strings.Repeat("x", 600)})
+	long := result{"succeeded", strings.Repeat("x", 600)}
+	require.NoError(t, l.finish("unposted", long))
+	for i := range rememberedActions {
+		require.NoError(t, l.update(strconv.Itoa(i), func(r *record) { r.Stage, r.result = posted, long }))
 	}
-	assert.True(t, l.take(job{action: contract.NodeAction{ID: "0"}}))
-	assert.False(t, l.take(job{action: contract.NodeAction{ID: "1"}}))
-	assert.Equal(t, 512, utf8.RuneCountInString(l.resultOf("1008").text))
-	assert.Len(t, l.resultOf("1009").text, 600, "the last 16 texts are whole")
+	assert.Equal(t, long, l.get("unposted").result)
+	assert.Zero(t, l.get("0"))
+	assert.True(t, l.get("1").ended())
+	assert.Equal(t, 512, utf8.RuneCountInString(l.get("1007").Text))
+	assert.Equal(t, long, l.get("1008").result, "the last 16 texts are whole")
 }
 
 func TestRedactorKeepsTheLastTokens(t *testing.T) {
@@ -75,7 +78,7 @@ func TestRedactorKeepsTheLastTokens(t *testing.T) {
 }
 
 func TestRedactorFindsEscapedTokens(t *testing.T) {
-	for _, token := range []string{"pw1", `a"b\c<d/e+f=%(.*`, strings.Repeat(`"x`, 2048)} {
+	for _, token := range []string{"pw1", `a"b\c<d/e+f=%(.*`, "y" + strings.Repeat(`"x`, 2047)} {
 		r := newRedactor(nil, contract.NewSecret(token))
 		inJSON, err := json.Marshal(token)
 		require.NoError(t, err)

@@ -1,6 +1,8 @@
 package agent
 
 import (
+	"cmp"
+	"errors"
 	"slices"
 	"sync"
 
@@ -15,39 +17,99 @@ const (
 	rememberedTexts = 16
 )
 
+// stage is how far an action has come. It is recorded before the step that it names, except for posted.
+type stage string
+
+const (
+	claimed  stage = "claimed"  // running is being posted
+	started  stage = "started"  // the handler is being called
+	deferred stage = "deferred" // the handler has returned ErrStillRunning
+	finished stage = "finished" // the result is being posted
+	posted   stage = "posted"   // the controller has answered that
+)
+
 // result is how an action ended. It is zero until then.
 type result struct {
-	status contract.NodeActionStatus
-	text   string
+	Status contract.NodeActionStatus `json:"status,omitempty"`
+	Text   string                    `json:"text,omitempty"`
 }
 
-// ledger remembers which actions the agent is working on, and which it has started or finished. The second
-// part matters when a controller loses its latest writes, and lists such an action as pending again.
+// record is what the agent knows of an action. Its JSON is an entry of the journal.
+type record struct {
+	ID      string                  `json:"id"`
+	Name    contract.NodeActionName `json:"name,omitempty"`
+	ClaimID string                  `json:"claimId,omitempty"`
+	BootID  string                  `json:"bootId,omitempty"`
+	Stage   stage                   `json:"stage"`
+	result
+}
+
+func (r record) ended() bool { return r.Status != "" }
+
+// errOvertaken reports that FinishAction has ended an action that was about to run.
+var errOvertaken = errors.New("the action already has a result")
+
+// ledger remembers the actions that the agent has taken, so that none runs twice and no result is lost. A
+// method that returns the journal's error has still made its change in memory.
 type ledger struct {
 	mu      sync.Mutex
 	active  map[string]bool // queued or in progress
-	history []*record       // oldest first
+	history []record        // oldest first
+	journal *journal        // nil without a StateDir
+	holders int             // calls of hold that are not released
+	unsaved bool            // the last write of the journal failed
 }
 
-// record is an action that was started or finished.
-type record struct {
-	id       string
-	result   result
-	finished chan struct{} // closed when result is set
-}
-
-// take reports whether the agent should do j, and if so holds its id until release. A remembered action
-// is taken only to post its result again.
-func (l *ledger) take(j job) bool {
+// hold locks and reads the journal, unless that has been done. The lock lasts until the last release.
+func (l *ledger) hold() (release func(), err error) {
+	if l.journal == nil {
+		return func() {}, nil
+	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.active[j.action.ID] || (j.repeat == result{} && l.find(j.action.ID) != nil) {
+	if l.holders == 0 {
+		if l.history, err = l.journal.open(); err != nil {
+			return nil, err
+		}
+	}
+	l.holders++
+	return func() {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		if l.holders--; l.holders == 0 {
+			l.journal.close()
+		}
+	}, nil
+}
+
+// durable reports whether the next process would know all that this one does.
+func (l *ledger) durable() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.journal != nil && !l.unsaved
+}
+
+// takeLeftOver takes and returns the ids of the journal's actions whose result has not been posted.
+func (l *ledger) takeLeftOver() (ids []string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, r := range l.history {
+		if l.journal != nil && r.Stage != posted {
+			ids, l.active[r.ID] = append(ids, r.ID), true
+		}
+	}
+	return ids
+}
+
+// take reports whether the agent should queue an action, and if so holds its id until release. A remembered
+// action is taken only to post its result again.
+func (l *ledger) take(id string) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if i := l.index(id); l.active[id] || (i >= 0 && !l.history[i].ended()) {
 		return false
 	}
-	if l.active == nil {
-		l.active = map[string]bool{}
-	}
-	l.active[j.action.ID] = true
+	l.active[id] = true
 	return true
 }
 
@@ -63,59 +125,82 @@ func (l *ledger) releaseAll() {
 	clear(l.active)
 }
 
-// start remembers an action, so that it does not run again.
-func (l *ledger) start(id string) {
+// get returns an action's record, or zero.
+func (l *ledger) get(id string) record {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.findOrAdd(id)
-}
-
-// finished returns a channel that is closed when a started action has a result.
-func (l *ledger) finished(id string) <-chan struct{} {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.findOrAdd(id).finished
-}
-
-// finish remembers an action's result. As at the controller, the first one counts.
-func (l *ledger) finish(id string, res result) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if r := l.findOrAdd(id); r.result == (result{}) {
-		r.result = res
-		close(r.finished)
-	}
-}
-
-// resultOf returns the remembered result of an action, or zero.
-func (l *ledger) resultOf(id string) result {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if r := l.find(id); r != nil {
-		return r.result
-	}
-	return result{}
-}
-
-func (l *ledger) find(id string) *record {
-	if i := slices.IndexFunc(l.history, func(r *record) bool { return r.id == id }); i >= 0 {
+	if i := l.index(id); i >= 0 {
 		return l.history[i]
 	}
-	return nil
+	return record{}
 }
 
-func (l *ledger) findOrAdd(id string) *record {
-	if r := l.find(id); r != nil {
-		return r
+// advance records an action at a stage before finished. It returns errOvertaken if the action has ended.
+func (l *ledger) advance(to record, s stage) error {
+	var overtaken error
+	to.Stage = s
+	err := l.update(to.ID, func(r *record) {
+		if r.ended() {
+			overtaken = errOvertaken
+		} else {
+			*r = to
+		}
+	})
+	return cmp.Or(overtaken, err)
+}
+
+// finish records an action's result. As at the controller, the first one counts.
+func (l *ledger) finish(id string, res result) error {
+	return l.update(id, func(r *record) {
+		if !r.ended() {
+			r.Stage, r.result = finished, res
+		}
+	})
+}
+
+// forget drops a claim that came to nothing.
+func (l *ledger) forget(id string) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.history = slices.DeleteFunc(l.history, func(r record) bool { return r.ID == id && r.Stage == claimed })
+	return l.save()
+}
+
+// update changes an action's record, which it adds if there is none.
+func (l *ledger) update(id string, change func(*record)) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.index(id) < 0 {
+		l.makeRoom()
+		l.history = append(l.history, record{ID: id})
 	}
-	if len(l.history) == rememberedActions {
-		l.history = slices.Delete(l.history, 0, 1)
+	r := &l.history[l.index(id)]
+	before := *r
+	if change(r); *r == before && !l.unsaved {
+		return nil
 	}
-	if i := len(l.history) - rememberedTexts; i >= 0 {
-		old := &l.history[i].result
-		old.text = repairText(old.text, shortTextLength)
+	return l.save()
+}
+
+// makeRoom shortens and drops only what has been posted.
+func (l *ledger) makeRoom() {
+	if i := len(l.history) - rememberedTexts; i >= 0 && l.history[i].Stage == posted {
+		l.history[i].Text = repairText(l.history[i].Text, shortTextLength)
 	}
-	r := &record{id: id, finished: make(chan struct{})}
-	l.history = append(l.history, r)
-	return r
+	if i := slices.IndexFunc(l.history, func(r record) bool { return r.Stage == posted }); i >= 0 && len(l.history) >= rememberedActions {
+		l.history = slices.Delete(l.history, i, i+1)
+	}
+}
+
+func (l *ledger) save() error {
+	if l.journal == nil {
+		return nil
+	}
+	err := l.journal.write(l.history)
+	l.unsaved = err != nil
+	return err
+}
+
+func (l *ledger) index(id string) int {
+	return slices.IndexFunc(l.history, func(r record) bool { return r.ID == id })
 }

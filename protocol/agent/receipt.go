@@ -51,8 +51,7 @@ func (c *Client) sendObservation(ctx context.Context, e *encodedObservation) (co
 	case unbound == nil:
 		return receipt, nil
 	case len(unbound) == 1 && receipt.ObservationDigest != e.digest:
-		return none, c.redact().err(fmt.Errorf("%w: %w (%w): it has %s and this agent has %s; compare the two as in docs/porting.md",
-			ErrInvalidReply, ErrDigestMismatch, unbound, receipt.ObservationDigest, e.digest))
+		return none, fmt.Errorf("%w: %w (%w)", ErrInvalidReply, ErrDigestMismatch, c.redact().err(unbound))
 	}
 	return none, c.invalidReply(r, unbound)
 }

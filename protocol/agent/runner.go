@@ -3,9 +3,9 @@ package agent
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
-	"log/slog"
 
 	"github.com/swarmpact/swarmpact/contract"
 )
@@ -27,11 +27,11 @@ type queue struct {
 	pause *backoff
 }
 
-// job is an action to run, unless err or repeat is set.
+// job is an action to run, unless it has ended or err is set.
 type job struct {
-	action contract.NodeAction
-	err    error  // why it cannot run, to be posted as its failure
-	repeat result // how it ended earlier, to be posted again; it takes precedence over err
+	action  contract.NodeAction
+	claimID string
+	err     error // why it cannot run, to be posted as its failure
 }
 
 func newRunner(a *Agent) *runner {
@@ -46,8 +46,8 @@ func newRunner(a *Agent) *runner {
 func (r *runner) offer(reply SampleReply) (withoutID error) {
 	var toRun, toPost []job
 	route := func(action contract.NodeAction, cannotRun error) {
-		j := job{action: action, err: cannotRun, repeat: r.ledger.resultOf(action.ID)}
-		if j.err == nil && j.repeat == (result{}) {
+		j := job{action: action, claimID: rand.Text(), err: cannotRun}
+		if j.err == nil && !r.ledger.get(action.ID).ended() {
 			toRun = append(toRun, j)
 		} else {
 			toPost = append(toPost, j)
@@ -79,84 +79,127 @@ func (q *queue) add(jobs []job) {
 		if len(q.jobs) == cap(q.jobs) {
 			return
 		}
-		if q.ledger.take(j) {
+		if q.ledger.take(j.action.ID) {
 			q.jobs <- j
 		}
 	}
 }
 
-// run returns when ctx ends, or between two jobs once a shutdown has begun.
-func (q *queue) run(ctx context.Context) {
-	for {
-		j, ok := receive(ctx, q.stopping, q.jobs)
-		if !ok {
-			return
-		}
-		log := q.log.With("action", q.client.redact().text(j.action.ID), "name", j.action.ActionName)
-		if j.repeat != (result{}) {
-			q.postAgain(ctx, log, j)
-			continue
-		}
-		outcome := q.work(ctx, log, j)
-		q.ledger.release(j.action.ID)
-		if outcome.Err != nil {
-			log.Warn("the controller did not record the action's status", "ran", outcome.Ran, "error", outcome.Err.Error())
-		}
-		notify(q.cfg.OnAction, outcome)
-		if outcome.Status == contract.NodeActionStatusRunning {
-			receive(ctx, q.stopping, q.ledger.finished(j.action.ID))
+// run resumes the actions that are left over, and then takes jobs. It returns when ctx ends, or between two
+// actions once a shutdown has begun.
+func (q *queue) run(ctx context.Context, leftOver ...string) {
+	live := func() bool { return ctx.Err() == nil && q.stopping.Err() == nil }
+	for _, id := range leftOver {
+		if live() {
+			q.resume(ctx, id)
+			q.ledger.release(id)
 		}
 	}
-}
-
-// receive waits for c. It reports false if either context is done, even when c is ready too.
-func receive[T any](ctx, stopping context.Context, c <-chan T) (value T, ok bool) {
-	select {
-	case <-ctx.Done():
-	case <-stopping.Done():
-	case value = <-c:
-	}
-	return value, ctx.Err() == nil && stopping.Err() == nil
-}
-
-func (q *queue) postAgain(ctx context.Context, log *slog.Logger, j job) {
-	defer q.ledger.release(j.action.ID)
-	log.Debug("posting a finished action's result again")
-	if err := q.postStatus(ctx, q.pause, j.action.ID, j.repeat); err != nil {
-		log.Warn("a finished action is listed as pending, and its result was not recorded", "error", err.Error())
+	for live() {
+		select {
+		case <-ctx.Done():
+		case <-q.stopping.Done():
+		case j := <-q.jobs:
+			if live() {
+				q.work(ctx, j)
+				q.ledger.release(j.action.ID)
+			}
+		}
 	}
 }
 
 // work claims an action, calls its handler and posts the result. For a job with an error it only posts that.
-func (q *queue) work(ctx context.Context, log *slog.Logger, j job) ActionOutcome {
-	id := j.action.ID
-	outcome := ActionOutcome{ActionID: id, ActionName: j.action.ActionName}
-	output, failure := "", j.err
-	if failure == nil {
-		claimErr := q.postStatus(ctx, q.pause, id, result{status: contract.NodeActionStatusRunning})
-		if outcome.Err = cmp.Or(claimErr, ctx.Err()); outcome.Err != nil {
-			return outcome
+func (q *queue) work(ctx context.Context, j job) {
+	r := record{ID: j.action.ID, Name: j.action.ActionName, ClaimID: j.claimID, BootID: q.cfg.BootID}
+	err := q.ledger.advance(r, claimed)
+	if errors.Is(err, errOvertaken) {
+		q.logFor(r).Debug("posting a finished action's result again")
+		if err := q.postResult(ctx, q.pause, q.ledger.get(r.ID), q.patience()); err != nil {
+			q.logFor(r).Warn("a finished action is listed as pending, and its result was not recorded", "error", err.Error())
 		}
-		q.ledger.start(id)
-		log.Info("action started")
-		outcome.Ran = true
-		output, failure = protect(q.Agent, "the handler", func() (string, error) { return q.cfg.Actions[j.action.ActionName](ctx, j.action) })
+		return
 	}
+	if err = cmp.Or(j.err, err); err == nil {
+		if !q.claim(ctx, r) {
+			return
+		}
+		err = q.ledger.advance(r, started)
+	}
+	switch {
+	case err == nil:
+		q.call(ctx, r, j.action)
+	case !errors.Is(err, errOvertaken):
+		q.end(r, "", err)
+	}
+	q.conclude(ctx, r.ID, err == nil)
+}
+
+// claim reports whether the controller has recorded the action as running, for this claim.
+func (q *queue) claim(ctx context.Context, r record) bool {
+	r.Status = contract.NodeActionStatusRunning
+	err := cmp.Or(q.postStatus(ctx, q.pause, r, q.patience()), ctx.Err())
+	if err == nil {
+		return true
+	}
+	if errors.Is(err, ErrRefused) || q.ledger.journal == nil { // an unanswered claim may have been accepted
+		q.noteUnsaved(r, q.ledger.forget(r.ID))
+	}
+	q.announce(r, ActionOutcome{Err: err})
+	return false
+}
+
+// call runs the handler, and returns when the action has a result or the agent stops.
+func (q *queue) call(ctx context.Context, r record, action contract.NodeAction) {
+	q.logFor(r).Info("action started")
+	output, err := protect(q.Agent, "the handler", func() (string, error) {
+		return q.cfg.Actions[r.Name](context.WithValue(ctx, commandKey{}, q.commandOf(r)), action)
+	})
+	stoppedByReboot := err != nil && ctx.Err() != nil && r.Name == contract.NodeActionNameReboot && q.ledger.durable()
+	if !errors.Is(err, ErrStillRunning) && !stoppedByReboot {
+		q.end(r, output, err)
+	} else if err := q.ledger.advance(r, deferred); !errors.Is(err, errOvertaken) {
+		q.noteUnsaved(r, err)
+		q.logFor(r).Info("action is still running; no other starts until it has ended")
+		q.announce(r, ActionOutcome{Ran: true, Status: contract.NodeActionStatusRunning})
+		q.await(ctx, r)
+	}
+}
+
+// end logs and records an action's result.
+func (q *queue) end(r record, output string, failure error) {
 	switch panicked, isPanic := errors.AsType[*panicError](failure); {
-	case errors.Is(failure, ErrStillRunning):
-		log.Info("action is still running; no other starts until it is finished")
-		outcome.Status = contract.NodeActionStatusRunning
-		return outcome
 	case failure == nil:
-		log.Info("action succeeded")
+		q.logFor(r).Info("action succeeded")
 	case isPanic:
-		log.Error("action's handler panicked", "error", panicked.text, "stack", panicked.stack)
-	case ctx.Err() == nil: // otherwise the handler was only interrupted
-		log.Warn("action failed", "error", q.client.redact().text(failure.Error()))
+		q.logFor(r).Error("action's handler panicked", "error", panicked.text, "stack", panicked.stack)
+	default:
+		q.logFor(r).Warn("action failed", "error", q.client.redact().text(failure.Error()))
 	}
-	res := q.newResult(output, failure)
-	q.ledger.finish(id, res)
-	outcome.Status, outcome.ResultText = res.status, res.text
-	outcome.Err = q.postStatus(ctx, q.pause, id, res)
-	return outcome
+	q.noteUnsaved(r, q.ledger.finish(r.ID, q.newResult(output, failure)))
+}
+
+// conclude posts the recorded result and tells the application, unless there is none or FinishAction has posted it.
+func (q *queue) conclude(ctx context.Context, id string, ran bool) {
+	r := q.ledger.get(id)
+	if r.Stage != finished {
+		return
+	}
+	err := q.postResult(ctx, q.pause, r, q.patience())
+	q.announce(r, ActionOutcome{Ran: ran, Status: r.Status, ResultText: r.Text, Err: err})
+}
+
+func (q *queue) announce(r record, outcome ActionOutcome) {
+	outcome.ActionID, outcome.ActionName = r.ID, r.Name
+	if outcome.Err != nil {
+		q.logFor(r).Warn("the controller did not record the action's status", "ran", outcome.Ran, "error", outcome.Err.Error())
+	}
+	notify(q.cfg.OnAction, outcome)
+}
+
+// patience is closed when a post may be left to the next process.
+func (q *queue) patience() <-chan struct{} {
+	if !q.ledger.durable() {
+		return nil
+	}
+	return q.handingOver.Done()
 }

@@ -4,13 +4,16 @@ import "context"
 
 // Shutdown stops the agent permanently, without interrupting an action. The agent starts no new action,
 // lets the running one finish, posts its result, and then ends [Agent.Run]. Until then it keeps reporting.
-// Actions that it has not started stay pending for the next process.
+// Actions that it has not started stay pending for the next process. With [Config.StateDir], a result
+// that the controller does not answer is left to that process too.
 //
 // Shutdown returns nil once Run has returned, or at once if Run is not in progress. If ctx ends first, it
 // returns the context's error and the shutdown continues; to interrupt the action, cancel Run's context.
 // Shutdown waits for handlers and hooks, so they must call it on another goroutine.
 func (a *Agent) Shutdown(ctx context.Context) error {
-	a.stop()
+	if a.stop(); a.retiring.Err() == nil {
+		a.handOver()
+	}
 	run := a.current.Load()
 	if run == nil {
 		return nil

@@ -168,8 +168,8 @@ func TestRetireSaysWhenTheNodeStillCounts(t *testing.T) {
 func TestStillRunningActionHoldsUpTheNextButNotShutdown(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := &actionServer{entries: []string{entry("a", "reboot"), entry("b", "reboot"), entry("c", "reboot")}}
-		a, _ := start(t, s.config(t, func(context.Context, contract.NodeAction) (string, error) { return "", agent.ErrStillRunning }))
-		time.Sleep(time.Minute)
+		a, _ := start(t, s.config(t, stillRunning))
+		time.Sleep(30 * time.Second)
 		assert.Equal(t, []string{"a running", "a ran"}, s.events.all())
 		assert.Equal(t, []agent.ActionOutcome{{ActionID: "a", ActionName: "reboot", Ran: true, Status: "running"}}, s.outcomes.all())
 
