@@ -28,7 +28,8 @@ type EnqueueOptions struct {
 }
 
 // Enqueue gives a node an action, which reaches it in the reply to its next metrics sample. The node need
-// not have reported yet. If it has 100 unfinished actions, Enqueue returns [ErrQueueFull].
+// not have reported yet, but once any node has been enrolled in the cluster, one that is not gets
+// [ErrNotEnrolled]. One that has 100 unfinished actions gets [ErrQueueFull].
 func (c *Controller) Enqueue(ctx context.Context, id Identity, name contract.NodeActionName, options EnqueueOptions) (contract.NodeAction, error) {
 	action := contract.NodeAction{
 		ID:          cmp.Or(options.ID, rand.Text()),
@@ -47,6 +48,9 @@ func (c *Controller) Enqueue(ctx context.Context, id Identity, name contract.Nod
 		return contract.NodeAction{}, invalid("RequestedBy must be at most %d code points", rule.MaxName)
 	}
 	if err := id.checkAction(action.ID); err != nil {
+		return contract.NodeAction{}, err
+	}
+	if err := c.checkEnrolled(ctx, id); err != nil {
 		return contract.NodeAction{}, err
 	}
 	action, err := c.queues.Add(ctx, queue.Node(id), action)
@@ -77,25 +81,29 @@ func (c *Controller) Actions(ctx context.Context, id Identity) ([]contract.NodeA
 	return c.queues.List(ctx, queue.Node(id))
 }
 
-// SubmitActionResult records that a node's action is running, has succeeded or has failed. Repeating its
-// status is accepted and changes nothing. Changing a finished action, or naming one that the node does not
-// have, is answered with Accepted false, not with an error.
+// SubmitActionResult is [Controller.SubmitClaimedResult] for a request that has no claim id.
 func (c *Controller) SubmitActionResult(ctx context.Context, id Identity, actionID string, status contract.NodeActionStatus, resultText string) (contract.ActionResultResponse, error) {
+	return c.SubmitClaimedResult(ctx, id, actionID, "", status, resultText)
+}
+
+// SubmitClaimedResult records that a node's action is running, has succeeded or has failed. Repeating its
+// status is accepted and changes nothing. The answer has Accepted false for a change to a finished action,
+// an action that the node does not have, or one that another claim id has taken. claimID may be empty.
+func (c *Controller) SubmitClaimedResult(ctx context.Context, id Identity, actionID, claimID string, status contract.NodeActionStatus, resultText string) (contract.ActionResultResponse, error) {
 	if status != contract.NodeActionStatusRunning && status != contract.NodeActionStatusSucceeded && status != contract.NodeActionStatusFailed {
 		return contract.ActionResultResponse{}, invalid("the status must be running, succeeded or failed")
 	}
 	if !rule.Text(resultText) || !utf8.ValidString(resultText) {
 		return contract.ActionResultResponse{}, invalid("the result text must be UTF-8 of at most %d code points", contract.MaxTextLength)
 	}
-	return c.actionResult(ctx, id, actionID, status, resultText)
-}
-
-// actionResult is SubmitActionResult for a status and a text that are known to be valid.
-func (c *Controller) actionResult(ctx context.Context, id Identity, actionID string, status contract.NodeActionStatus, resultText string) (contract.ActionResultResponse, error) {
-	if err := id.checkAction(actionID); err != nil {
+	err := id.checkAction(actionID)
+	if err == nil && claimID != "" {
+		err = checkID("claim", claimID)
+	}
+	if err != nil {
 		return contract.ActionResultResponse{}, err
 	}
-	return c.queues.Result(ctx, queue.Node(id), actionID, status, resultText)
+	return c.queues.Result(ctx, queue.Node(id), actionID, claimID, status, resultText)
 }
 
 func (id Identity) checkAction(actionID string) error {

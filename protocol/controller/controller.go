@@ -10,6 +10,8 @@ import (
 	"github.com/swarmpact/swarmpact/contract"
 	"github.com/swarmpact/swarmpact/protocol/controller/internal/batcher"
 	"github.com/swarmpact/swarmpact/protocol/controller/internal/queue"
+	"github.com/swarmpact/swarmpact/protocol/controller/internal/record"
+	"github.com/swarmpact/swarmpact/protocol/controller/internal/tokens"
 )
 
 const (
@@ -69,7 +71,7 @@ type Config struct {
 	// OnAction is called when an action is queued, and each time that its status changes.
 	OnAction func(Identity, contract.NodeAction)
 
-	// OnHeartbeat is called for each heartbeat that [NewHandler] accepts. Heartbeats are not stored.
+	// OnHeartbeat is called for each heartbeat, before it is stored.
 	OnHeartbeat func(Identity, contract.NodeMetrics, contract.NodeRuntimeInfo)
 
 	// OnRefusal is called for each HTTP request that gets an error status. The Identity is zero unless the
@@ -87,8 +89,11 @@ type Controller struct {
 	cfg   Config // with the defaults filled in
 	store guardedStore
 
-	jobs   batcher.Batcher[job, jobResult] // reports, reads and forgets, by cluster id
-	queues *queue.Queues
+	jobs       batcher.Batcher[job, jobResult]   // reports, reads and forgets, by cluster id
+	heartbeats batcher.Batcher[Record, struct{}] // by partition
+	reader     *record.Reader
+	queues     *queue.Queues
+	tokens     *tokens.Cache
 
 	mu      sync.Mutex
 	highest map[string]Generation // by cluster id; see remember
@@ -123,8 +128,11 @@ func New(cfg Config) (*Controller, error) {
 		feeds:   map[string]*feed{},
 	}
 	c.jobs.Run, c.jobs.Logger = c.runJobs, cfg.Logger
+	c.heartbeats.Run, c.heartbeats.Logger = c.storeHeartbeats, cfg.Logger
+	c.reader = record.NewReader(c.store, cfg.Logger)
+	c.tokens = tokens.NewCache(c.store, cfg.Now, cfg.Logger)
 	c.queues = queue.New(queue.Config{
-		Store: c.store, Now: c.now, PendingTimeout: cfg.PendingTimeout, RunningTimeout: cfg.RunningTimeout, Logger: cfg.Logger,
+		Store: c.store, Reader: c.reader, Now: c.now, PendingTimeout: cfg.PendingTimeout, RunningTimeout: cfg.RunningTimeout,
 		OnChange: func(id queue.Node, action contract.NodeAction) {
 			if cfg.OnAction != nil {
 				cfg.OnAction(Identity(id), action)

@@ -62,7 +62,7 @@ func (q *request) actionResult() ([]byte, error) {
 	if err := q.admit(doc.NodeID, doc.NodeToken, err); err != nil {
 		return nil, err
 	}
-	response, err := q.controller.actionResult(q.r.Context(), q.id, doc.ActionID, doc.Status, doc.ResultText)
+	response, err := q.controller.SubmitClaimedResult(q.r.Context(), q.id, doc.ActionID, doc.ClaimID, doc.Status, doc.ResultText)
 	if err != nil {
 		return nil, err
 	}
@@ -74,8 +74,8 @@ func (q *request) heartbeat() ([]byte, error) {
 	if err := q.admit(doc.NodeID, doc.NodeToken, err); err != nil {
 		return nil, err
 	}
-	if hook := q.controller.cfg.OnHeartbeat; hook != nil {
-		hook(q.id, doc.Metrics, doc.RuntimeInfo)
+	if err := q.controller.SubmitHeartbeat(q.r.Context(), q.id, doc.Metrics, doc.RuntimeInfo); err != nil {
+		return nil, err
 	}
 	return validate.Marshal(contract.HeartbeatResponse{Accepted: true})
 }

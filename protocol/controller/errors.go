@@ -6,6 +6,7 @@ import (
 
 	"github.com/swarmpact/swarmpact/protocol/controller/internal/queue"
 	"github.com/swarmpact/swarmpact/protocol/controller/internal/record"
+	"github.com/swarmpact/swarmpact/protocol/controller/internal/tokens"
 )
 
 var (
@@ -14,7 +15,13 @@ var (
 	ErrInvalid = errors.New("invalid argument")
 
 	// ErrUnauthenticated is how an [Authenticator] reports an unknown node or a wrong token.
-	ErrUnauthenticated = errors.New("unknown node or wrong token")
+	ErrUnauthenticated = tokens.ErrRefused
+
+	// ErrNotEnrolled reports a node that is not enrolled in the given cluster.
+	ErrNotEnrolled = errors.New("the node is not enrolled")
+
+	// ErrAlreadyEnrolled reports a node id that [Controller.Enroll] has been given before.
+	ErrAlreadyEnrolled = errors.New("the node is already enrolled")
 
 	// ErrConflict is how a [Store] reports that a condition of a commit did not hold. A [Controller] tries
 	// again, and returns it only after losing many times in a row.

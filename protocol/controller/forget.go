@@ -9,9 +9,9 @@ import (
 	"github.com/swarmpact/swarmpact/protocol/controller/internal/record"
 )
 
-// Forget deletes everything that is stored for a node, including its sessions and its actions, and returns
-// the target set without it. It also deletes records that are damaged. Forgetting an unknown node is not an
-// error. Revoke the node's token first, or it will report again.
+// Forget deletes a node's report, sessions and actions, even if they are damaged, and returns the target set
+// without it. Forgetting an unknown node is not an error. The node keeps its enrolment and can report again;
+// [Controller.Remove] is for good.
 func (c *Controller) Forget(ctx context.Context, id Identity) (contract.TargetSet, error) {
 	if err := id.check(); err != nil {
 		return contract.TargetSet{}, err

@@ -62,7 +62,7 @@ func playFormat2History(t *testing.T) *fixture {
 
 func dumpOf(t *testing.T, store controller.Store) dump {
 	dumped := dump{}
-	for _, partition := range []string{"cluster/prod", "actions/prod", "actions/prod/n1"} {
+	for _, partition := range []string{"cluster/prod", "actions/prod", "actions/prod/n1", "enrolment", "inventory/prod"} {
 		records, err := store.List(t.Context(), partition)
 		require.NoError(t, err)
 		for _, r := range records {

@@ -17,7 +17,8 @@ const (
 
 // HandlerConfig sets up [NewHandler]. The logger and the hooks are in the controller's [Config].
 type HandlerConfig struct {
-	// Authenticator says which node of which cluster sent a request. It is required.
+	// Authenticator says which node of which cluster sent a request. The default is the controller, which
+	// knows the tokens of [Controller.Enroll].
 	Authenticator Authenticator
 
 	// MaxBodyBytes is the size of the largest request. The default and maximum is 16 MiB. A manager's
@@ -56,8 +57,11 @@ type handler struct {
 //
 // The cause goes to [Config.OnRefusal] and, except for 404 and 405, to [Config.Logger].
 func NewHandler(c *Controller, cfg HandlerConfig) (http.Handler, error) {
-	if c == nil || cfg.Authenticator == nil {
-		return nil, invalid("a handler needs a controller and an Authenticator")
+	if c == nil {
+		return nil, invalid("a handler needs a controller")
+	}
+	if cfg.Authenticator == nil {
+		cfg.Authenticator = c
 	}
 	cfg.MaxBodyBytes = cmp.Or(cfg.MaxBodyBytes, contract.MaxDocumentBytes)
 	if cfg.MaxBodyBytes < 0 || cfg.MaxBodyBytes > contract.MaxDocumentBytes {

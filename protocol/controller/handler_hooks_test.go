@@ -22,7 +22,7 @@ import (
 	"github.com/swarmpact/swarmpact/validate"
 )
 
-func TestHeartbeatGoesToTheHookAlone(t *testing.T) {
+func TestHeartbeatOfANodeThatIsNotEnrolledGoesToTheHookAlone(t *testing.T) {
 	var heard []string
 	store := newSpy()
 	_, handler := newHandler(t, controller.Config{Store: store, OnHeartbeat: func(id controller.Identity, m contract.NodeMetrics, info contract.NodeRuntimeInfo) {
@@ -37,7 +37,7 @@ func TestHeartbeatGoesToTheHookAlone(t *testing.T) {
 		require.Equal(t, want, serveBody(handler, contract.HeartbeatEndpoint, strings.NewReader(body), len(body)).Code)
 	}
 	require.Equal(t, []string{"{prod n1} 7 1.2.3"}, heard)
-	require.Zero(t, store.calls())
+	require.Zero(t, store.commits.Load())
 }
 
 func TestRefusalsNameTheNodeWhoseTokenIsRight(t *testing.T) {

@@ -257,11 +257,7 @@ func TestFailuresGet503(t *testing.T) {
 		"the cluster id must be":               answering(controller.Identity{}, nil),
 	} {
 		for path, valid := range bodies() {
-			want := unavailableAnswer
-			if s == storeDown && path == contract.HeartbeatEndpoint {
-				want = `200 {"accepted":true}`
-			}
-			require.Equal(t, want, s.post(path, valid), cause)
+			require.Equal(t, unavailableAnswer, s.post(path, valid), cause)
 		}
 		require.Equal(t, s == storeDown, s.store.calls() > 0, cause)
 		require.Contains(t, s.logged(), cause)
@@ -272,7 +268,6 @@ func TestNewHandlerRefusesBadSettings(t *testing.T) {
 	c, tokens := newController(t, controller.Config{}), controller.NewTokenAuthenticator()
 	for i, err := range []error{
 		errorOf(controller.NewHandler(nil, controller.HandlerConfig{Authenticator: tokens})),
-		errorOf(controller.NewHandler(c, controller.HandlerConfig{})),
 		errorOf(controller.NewHandler(c, controller.HandlerConfig{Authenticator: tokens, MaxBodyBytes: -1})),
 		errorOf(controller.NewHandler(c, controller.HandlerConfig{Authenticator: tokens, MaxBodyBytes: 16<<20 + 1})),
 		errorOf(controller.NewHandler(c, controller.HandlerConfig{Authenticator: tokens, BodyTimeout: -1})),

@@ -111,3 +111,30 @@ func TestSamplesAndActionsLeaveRoomForReports(t *testing.T) {
 		group.Wait()
 	})
 }
+
+// hungStore never answers for the actions of the cluster "hung".
+type hungStore struct{ controller.Store }
+
+func (s hungStore) Get(ctx context.Context, partition string, keys []string) ([]controller.Record, error) {
+	if partition == "actions/hung" {
+		<-ctx.Done()
+	}
+	return s.Store.Get(ctx, partition, keys)
+}
+
+func TestAHungPartitionHoldsUpOnlyItsOwnActions(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c, began := newController(t, controller.Config{Store: hungStore{controller.NewMemoryStore()}}), time.Now()
+		var group sync.WaitGroup
+		for range 16 {
+			group.Go(func() {
+				assert.ErrorIs(t, errorOf(c.Actions(t.Context(), controller.Identity{ClusterID: "hung", NodeID: "n1"})), context.DeadlineExceeded)
+			})
+		}
+		synctest.Wait()
+		require.NoError(t, errorOf(c.Enqueue(t.Context(), node("n1"), "reboot", controller.EnqueueOptions{})))
+		require.Zero(t, time.Since(began))
+		group.Wait()
+		require.Equal(t, time.Minute, time.Since(began), "eight at a time, for 30 s each")
+	})
+}

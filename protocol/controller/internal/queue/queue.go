@@ -19,21 +19,21 @@ const (
 type queue struct {
 	nodeID   string
 	now      contract.Millis
-	open     []contract.NodeAction // pending and running, oldest first
-	finished []contract.NodeAction // in the order in which they ended
-	texts    map[string]string     // the result texts that were read or set, by action id
-	changes  []contract.NodeAction // each action as it was after each change, with its text
+	open     []record.Action   // pending and running, oldest first
+	finished []record.Action   // in the order in which they ended
+	texts    map[string]string // the result texts that were read or set, by action id
+	changes  []record.Action   // each action as it was after each change, with its text
 
 	version int64 // of the open record
 }
 
-func indexOf(actions []contract.NodeAction, actionID string) int {
-	return slices.IndexFunc(actions, func(a contract.NodeAction) bool { return a.ID == actionID })
+func indexOf(actions []record.Action, actionID string) int {
+	return slices.IndexFunc(actions, func(a record.Action) bool { return a.ID == actionID })
 }
 
 // find returns a copy of an action, or nil.
-func (q *queue) find(actionID string) *contract.NodeAction {
-	for _, actions := range [...][]contract.NodeAction{q.open, q.finished} {
+func (q *queue) find(actionID string) *record.Action {
+	for _, actions := range [...][]record.Action{q.open, q.finished} {
 		if i := indexOf(actions, actionID); i >= 0 {
 			return new(actions[i])
 		}
@@ -42,7 +42,7 @@ func (q *queue) find(actionID string) *contract.NodeAction {
 }
 
 // withText returns the action with its result text, if that was read.
-func (q *queue) withText(action contract.NodeAction) contract.NodeAction {
+func (q *queue) withText(action record.Action) record.Action {
 	action.ResultText = q.texts[action.ID]
 	return action
 }
@@ -52,7 +52,7 @@ func (q *queue) all() (actions []contract.NodeAction, complete bool) {
 	complete = true
 	for _, action := range slices.Concat(q.finished[q.excess():], q.open) {
 		_, read := q.texts[action.ID]
-		actions, complete = append(actions, q.withText(action)), complete && (read || !record.HasText(&action))
+		actions, complete = append(actions, q.withText(action).NodeAction), complete && (read || !record.HasText(&action))
 	}
 	return actions, complete
 }
@@ -60,26 +60,49 @@ func (q *queue) all() (actions []contract.NodeAction, complete bool) {
 // excess returns how many of the oldest finished actions the next commit drops.
 func (q *queue) excess() int { return max(0, len(q.finished)-record.MaxActions) }
 
-func (q *queue) add(action contract.NodeAction) contract.NodeAction {
+func (q *queue) add(action record.Action) record.Action {
 	action.RequestedAt = q.now
 	q.open = append(q.open, action)
 	return q.changed(action, "")
 }
 
-func (q *queue) start(action contract.NodeAction, text string) contract.NodeAction {
+func (q *queue) start(action record.Action, text string) {
 	action.Status, action.StartedAt = contract.NodeActionStatusRunning, new(q.now)
 	q.open[indexOf(q.open, action.ID)] = action
-	return q.changed(action, text)
+	q.changed(action, text)
 }
 
-func (q *queue) finish(action contract.NodeAction, status contract.NodeActionStatus, text string, at contract.Millis) contract.NodeAction {
+func (q *queue) finish(action record.Action, status contract.NodeActionStatus, text string, at contract.Millis) record.Action {
 	action.Status, action.FinishedAt = status, &at
 	i := indexOf(q.open, action.ID)
 	q.open, q.finished = slices.Delete(q.open, i, i+1), append(q.finished, action)
 	return q.changed(action, text)
 }
 
-func (q *queue) changed(action contract.NodeAction, text string) contract.NodeAction {
+// post applies a node's post, or returns why it is refused.
+func (q *queue) post(actionID, claimID string, status contract.NodeActionStatus, text string) (refusal string) {
+	action := q.find(actionID)
+	switch {
+	case action == nil:
+		return ErrUnknownAction.Error()
+	case action.Status == contract.NodeActionStatusPending:
+		action.ClaimID = claimID
+	case claimID != "" && action.ClaimID != "" && claimID != action.ClaimID:
+		return "another claim has taken the action"
+	case action.Status == status:
+		return ""
+	case action.FinishedAt != nil:
+		return "the action has already " + string(action.Status)
+	}
+	if status == contract.NodeActionStatusRunning {
+		q.start(*action, text)
+	} else {
+		q.finish(*action, status, text, q.now)
+	}
+	return ""
+}
+
+func (q *queue) changed(action record.Action, text string) record.Action {
 	if q.texts == nil {
 		q.texts = map[string]string{}
 	}

@@ -5,12 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"sync"
 	"time"
 
 	"github.com/swarmpact/swarmpact/contract"
-	"github.com/swarmpact/swarmpact/protocol/controller/internal/batcher"
 	"github.com/swarmpact/swarmpact/protocol/controller/internal/record"
 )
 
@@ -27,9 +25,9 @@ type Node struct{ ClusterID, NodeID string }
 // Config sets up [Queues]. Every field is required.
 type Config struct {
 	Store                          record.Store
+	Reader                         *record.Reader // of Store
 	Now                            func() (time.Time, error)
 	PendingTimeout, RunningTimeout time.Duration
-	Logger                         *slog.Logger
 
 	// OnChange is called after the commit that adds an action or changes its status.
 	OnChange func(Node, contract.NodeAction)
@@ -37,40 +35,40 @@ type Config struct {
 
 // Queues holds the actions of all nodes. Each method but Delete first fails the node's overdue actions.
 type Queues struct {
-	cfg         Config
-	openRecords batcher.Batcher[string, record.Record] // the reads of samples, by partition
-	queueSlots  chan struct{}                          // a semaphore; see maxQueueCalls
-	upgraded    sync.Map                               // the Nodes that need no record.UpgradeActions
+	cfg      Config
+	upgrades chan struct{} // a semaphore; see upgrade
+	upgraded sync.Map      // the Nodes that need no record.UpgradeActions
+
+	mu    sync.Mutex
+	slots map[string]slots // by cluster id
 }
 
 // New returns the queues in cfg.Store. It does not contact the store.
 func New(cfg Config) *Queues {
-	c := &Queues{cfg: cfg, queueSlots: make(chan struct{}, maxQueueCalls)}
-	c.openRecords.Run, c.openRecords.Logger = c.getRecords, cfg.Logger
-	return c
+	return &Queues{cfg: cfg, upgrades: make(chan struct{}, maxCalls), slots: map[string]slots{}}
 }
 
 // Add queues a pending action. If the node has an action of that id, it returns that one instead.
 func (c *Queues) Add(ctx context.Context, id Node, action contract.NodeAction) (contract.NodeAction, error) {
-	return c.editAction(ctx, id, action.ID, []string{action.ID}, func(q *queue, found *contract.NodeAction) (contract.NodeAction, error) {
+	return c.editAction(ctx, id, action.ID, []string{action.ID}, func(q *queue, found *record.Action) (record.Action, error) {
 		switch {
 		case found != nil:
 			return q.withText(*found), nil
 		case len(q.open) >= record.MaxActions:
-			return contract.NodeAction{}, ErrFull
+			return record.Action{}, ErrFull
 		}
-		return q.add(action), nil
+		return q.add(record.Action{NodeAction: action}), nil
 	})
 }
 
 // Cancel fails a pending action.
 func (c *Queues) Cancel(ctx context.Context, id Node, actionID string) (contract.NodeAction, error) {
-	return c.editAction(ctx, id, actionID, nil, func(q *queue, found *contract.NodeAction) (contract.NodeAction, error) {
+	return c.editAction(ctx, id, actionID, nil, func(q *queue, found *record.Action) (record.Action, error) {
 		switch {
 		case found == nil:
-			return contract.NodeAction{}, ErrUnknownAction
+			return record.Action{}, ErrUnknownAction
 		case found.Status != contract.NodeActionStatusPending:
-			return contract.NodeAction{}, fmt.Errorf("%w: its status is %s", ErrActionNotPending, found.Status)
+			return record.Action{}, fmt.Errorf("%w: its status is %s", ErrActionNotPending, found.Status)
 		}
 		return q.finish(*found, contract.NodeActionStatusFailed, resultCancelled, q.now), nil
 	})
@@ -97,26 +95,12 @@ func (c *Queues) List(ctx context.Context, id Node) ([]contract.NodeAction, erro
 	return nil, record.ErrConflict
 }
 
-// Result applies a node's post of the status running, succeeded or failed.
-func (c *Queues) Result(ctx context.Context, id Node, actionID string, status contract.NodeActionStatus, resultText string) (contract.ActionResultResponse, error) {
-	action, err := c.editAction(ctx, id, actionID, nil, func(q *queue, found *contract.NodeAction) (contract.NodeAction, error) {
-		switch {
-		case found == nil:
-			return contract.NodeAction{}, nil
-		case found.Status == status || found.FinishedAt != nil:
-			return *found, nil
-		case status != contract.NodeActionStatusRunning:
-			return q.finish(*found, status, resultText, q.now), nil
-		}
-		return q.start(*found, resultText), nil
-	})
-	switch {
-	case err != nil:
+// Result applies a node's post of the status running, succeeded or failed. claimID may be empty.
+func (c *Queues) Result(ctx context.Context, id Node, actionID, claimID string, status contract.NodeActionStatus, resultText string) (contract.ActionResultResponse, error) {
+	var refusal string
+	_, err := c.editQueue(ctx, id, nil, func(q *queue) { refusal = q.post(actionID, claimID, status, resultText) })
+	if err != nil {
 		return contract.ActionResultResponse{}, err
-	case action.ID == "":
-		return contract.ActionResultResponse{Message: ErrUnknownAction.Error()}, nil
-	case action.Status != status:
-		return contract.ActionResultResponse{Message: "the action has already " + string(action.Status)}, nil
 	}
-	return contract.ActionResultResponse{Accepted: true}, nil
+	return contract.ActionResultResponse{Accepted: refusal == "", Message: refusal}, nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/swarmpact/swarmpact/contract"
 	"github.com/swarmpact/swarmpact/protocol/controller"
 	"github.com/swarmpact/swarmpact/protocol/controller/internal/queue"
+	"github.com/swarmpact/swarmpact/protocol/controller/internal/record"
 )
 
 var n1 = queue.Node{ClusterID: "prod", NodeID: "n1"}
@@ -25,7 +26,7 @@ type fixture struct {
 func newFixture() *fixture {
 	f := &fixture{store: controller.NewMemoryStore(), now: time.UnixMilli(1000)}
 	f.Queues = queue.New(queue.Config{
-		Store: f.store, PendingTimeout: time.Minute, RunningTimeout: time.Hour, Logger: slog.New(slog.DiscardHandler),
+		Store: f.store, PendingTimeout: time.Minute, RunningTimeout: time.Hour, Reader: record.NewReader(f.store, slog.New(slog.DiscardHandler)),
 		Now: func() (time.Time, error) { return f.now, nil },
 		OnChange: func(_ queue.Node, a contract.NodeAction) {
 			f.changes = append(f.changes, fmt.Sprintf("%s %s %q", a.ID, a.Status, a.ResultText))
@@ -72,4 +73,29 @@ func TestAFullQueueIsDeletedWhole(t *testing.T) {
 	left, err := f.store.List(t.Context(), "actions/prod")
 	require.NoError(t, err)
 	require.Empty(t, left)
+}
+
+func TestAnotherClaimIsRefused(t *testing.T) {
+	type post struct {
+		claimID  string
+		status   contract.NodeActionStatus
+		accepted bool
+	}
+	for name, posts := range map[string][]post{
+		"the first claim keeps it": {
+			{"a", "running", true}, {"b", "running", false}, {"a", "running", true}, {"b", "failed", false},
+			{"a", "succeeded", true}, {"b", "succeeded", false}, {"a", "succeeded", true},
+		},
+		"a result claims too":    {{"a", "failed", true}, {"b", "failed", false}, {"a", "failed", true}},
+		"a post without a claim": {{"a", "running", true}, {"", "running", true}, {"b", "running", false}, {"", "failed", true}},
+		"claimed without an id":  {{"", "running", true}, {"a", "running", true}, {"b", "running", true}, {"b", "failed", true}, {"a", "failed", true}},
+	} {
+		f := newFixture()
+		require.NoError(t, f.add(t, "x"))
+		for i, p := range posts {
+			response, err := f.Result(t.Context(), n1, "x", p.claimID, p.status, "")
+			require.NoError(t, err)
+			require.Equal(t, p.accepted, response.Accepted, "%s, post %d", name, i)
+		}
+	}
 }

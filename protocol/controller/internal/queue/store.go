@@ -10,33 +10,11 @@ import (
 	"github.com/swarmpact/swarmpact/protocol/controller/internal/record"
 )
 
-// maxQueueCalls is how many calls may work on action queues at once. Those calls are not batched, so
-// without a bound an action for a whole fleet could take every connection to the store from the reports.
-const maxQueueCalls = 8
-
-// withQueueSlot runs attempt, and repeats it while it loses to another writer.
-func (c *Queues) withQueueSlot(ctx context.Context, attempt func() error) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	select {
-	case c.queueSlots <- struct{}{}:
-		defer func() { <-c.queueSlots }()
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-	err := attempt()
-	for losses := 1; errors.Is(err, record.ErrConflict) && losses < record.MaxAttempts; losses++ {
-		err = attempt()
-	}
-	return err
-}
-
 // editQueue reads a node's queue with the result texts of the given actions, fails its overdue actions,
 // calls edit, and commits the changes. It may call edit several times.
 func (c *Queues) editQueue(ctx context.Context, id Node, textsOf []string, edit func(*queue)) (*queue, error) {
 	var q *queue
-	err := c.withQueueSlot(ctx, func() (err error) {
+	err := c.withSlot(ctx, id.ClusterID, func(ctx context.Context) (err error) {
 		if q, err = c.loadQueue(ctx, id, textsOf); err != nil {
 			return err
 		}
@@ -50,7 +28,7 @@ func (c *Queues) editQueue(ctx context.Context, id Node, textsOf []string, edit 
 		return nil, err
 	}
 	for _, action := range q.changes {
-		c.cfg.OnChange(id, action)
+		c.cfg.OnChange(id, action.NodeAction)
 	}
 	return q, nil
 }
@@ -58,12 +36,13 @@ func (c *Queues) editQueue(ctx context.Context, id Node, textsOf []string, edit 
 // editAction is editQueue for one action. It passes edit that action, or nil, and returns what edit does.
 // Overdue actions are failed even when edit returns an error.
 func (c *Queues) editAction(ctx context.Context, id Node, actionID string, textsOf []string,
-	edit func(*queue, *contract.NodeAction) (contract.NodeAction, error),
-) (action contract.NodeAction, refused error) {
+	edit func(*queue, *record.Action) (record.Action, error),
+) (_ contract.NodeAction, refused error) {
+	var action record.Action
 	if _, err := c.editQueue(ctx, id, textsOf, func(q *queue) { action, refused = edit(q, q.find(actionID)) }); err != nil {
 		return contract.NodeAction{}, err
 	}
-	return action, refused
+	return action.NodeAction, refused
 }
 
 // loadQueue returns the queue with its overdue actions failed, but does not commit that.
@@ -103,7 +82,7 @@ func (c *Queues) readQueue(ctx context.Context, id Node, textsOf []string) (*que
 func (c *Queues) Delete(ctx context.Context, id Node) error {
 	c.upgraded.Delete(id)
 	partition := record.ActionPartition(id.ClusterID)
-	return c.withQueueSlot(ctx, func() error {
+	return c.withSlot(ctx, id.ClusterID, func(ctx context.Context) error {
 		if err := record.DeleteEarlierActions(ctx, c.cfg.Store, id.ClusterID, id.NodeID); err != nil {
 			return err
 		}

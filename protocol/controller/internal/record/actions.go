@@ -22,8 +22,14 @@ func TextKey(nodeID, actionID string) string { return nodeID + "/text/" + action
 // MaxActions is the most that one list of actions holds.
 const MaxActions = 100
 
+// Action is an action with the id of the claim that first changed it, if the node gave one.
+type Action struct {
+	contract.NodeAction
+	ClaimID string
+}
+
 // HasText reports whether the action has a text record, which may hold an empty text.
-func HasText(a *contract.NodeAction) bool { return a.Status != contract.NodeActionStatusPending }
+func HasText(a *Action) bool { return a.Status != contract.NodeActionStatusPending }
 
 // How an action's payload is stored. Format 1 has only the first two.
 const (
@@ -37,7 +43,7 @@ const (
 const absentTime = -1
 
 // Actions encodes a list of actions, without their result texts.
-func Actions(key string, actions []contract.NodeAction) Record {
+func Actions(key string, actions []Action) Record {
 	e := newEncoder(8 + 128*len(actions))
 	e.int(int64(len(actions)))
 	for _, a := range actions {
@@ -50,17 +56,18 @@ func Actions(key string, actions []contract.NodeAction) Record {
 		e.string(a.RequestedBy)
 		e.optionalTime(a.StartedAt)
 		e.optionalTime(a.FinishedAt)
+		e.string(a.ClaimID)
 	}
 	return e.record(key)
 }
 
 // DecodeActions reads a list of actions. An absent record is an empty list.
-func DecodeActions(r Record) ([]contract.NodeAction, error) {
+func DecodeActions(r Record) ([]Action, error) {
 	if r.Version == 0 {
 		return nil, nil
 	}
 	d := newDecoder(r)
-	actions := make([]contract.NodeAction, min(d.length(), MaxActions))
+	actions := make([]Action, min(d.length(), MaxActions))
 	for i := range actions {
 		a := &actions[i]
 		a.ID = d.string()
@@ -74,6 +81,9 @@ func DecodeActions(r Record) ([]contract.NodeAction, error) {
 		a.FinishedAt = d.optionalTime()
 		if d.format == 1 {
 			a.ResultText = d.string()
+		}
+		if d.format >= 3 {
+			a.ClaimID = d.string()
 		}
 	}
 	return actions, d.end()

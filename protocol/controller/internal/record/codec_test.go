@@ -65,12 +65,19 @@ func TestSnapshotCodecHasEveryField(t *testing.T) {
 }
 
 func TestActionCodecHasEveryField(t *testing.T) {
-	action := filled[contract.NodeAction](t)
+	action := filled[Action](t)
 	action.ResultText = "" // it has a record of its own
 	for _, payload := range []*contract.NodeActionPayload{action.Payload, {DrainFirst: new(false)}, {}, nil} {
 		action.Payload = payload
-		got, err := DecodeActions(Actions("a/open", []contract.NodeAction{action}))
+		got, err := DecodeActions(Actions("a/open", []Action{action}))
 		require.NoError(t, err)
-		require.Equal(t, []contract.NodeAction{action}, got)
+		require.Equal(t, []Action{action}, got)
 	}
+}
+
+func TestEnrolmentCodecHasEveryField(t *testing.T) {
+	want := filled[Enrolment](t)
+	got, err := DecodeEnrolment(want.Record("n1"))
+	require.NoError(t, err)
+	require.Equal(t, want, got)
 }

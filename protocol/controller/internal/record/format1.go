@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-
-	"github.com/swarmpact/swarmpact/contract"
 )
 
 // Format 1 gives each node's actions a partition of their own, and has their texts inline.
@@ -62,7 +60,7 @@ func DeleteEarlierActions(ctx context.Context, store Store, clusterID, nodeID st
 	return InPartition(partition, store.Commit(ctx, partition, tx))
 }
 
-func decodeFormat1Actions(records []Record) (open, finished []contract.NodeAction, err error) {
+func decodeFormat1Actions(records []Record) (open, finished []Action, err error) {
 	find := func(key string) Record {
 		if i := slices.IndexFunc(records, func(r Record) bool { return r.Key == key }); i >= 0 {
 			return records[i]

@@ -1,0 +1,200 @@
+package controller
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/swarmpact/swarmpact/contract"
+	"github.com/swarmpact/swarmpact/protocol/controller/internal/batcher"
+	"github.com/swarmpact/swarmpact/protocol/controller/internal/record"
+	"github.com/swarmpact/swarmpact/protocol/controller/internal/tokens"
+	"github.com/swarmpact/swarmpact/validate"
+)
+
+// maxTokens is how many tokens a node can have at once.
+const maxTokens = 16
+
+// EnrollOptions describes a node to [Controller.Enroll].
+type EnrollOptions struct {
+	// NodeType says what the node runs on. It is required.
+	NodeType contract.NodeType
+
+	// BaremetalID names its physical machine, if that is known.
+	BaremetalID string
+
+	// Token is the node's token, if it already has one that cannot be guessed. The default is a random one.
+	Token contract.Secret
+}
+
+// LogValue implements slog.LogValuer, and masks the token.
+func (o EnrollOptions) LogValue() slog.Value {
+	return slog.GroupValue(slog.Any("NodeType", o.NodeType), slog.String("BaremetalID", o.BaremetalID), slog.Any("Token", o.Token))
+}
+
+// Enroll adds a node to a cluster and returns its token, which works on every controller at once. Only the
+// token's hash is stored. Requests name no cluster, so a node id can be enrolled in only one.
+//
+// For an enrolled id it returns [ErrAlreadyEnrolled], unless options.Token is one of that node's tokens: then
+// it updates the other options. If a token is lost, as in a crash, [Controller.RotateToken] gives another.
+func (c *Controller) Enroll(ctx context.Context, id Identity, options EnrollOptions) (contract.Secret, error) {
+	token := contract.NewSecret(cmp.Or(options.Token.Reveal(), rand.Text()))
+	now, err := c.now()
+	if err := cmp.Or(err, id.check(), checkToken(token)); err != nil {
+		return contract.Secret{}, err
+	}
+	hash := string(HashToken(token))
+	first := record.Enrolment{
+		ClusterID: id.ClusterID, NodeType: options.NodeType, BaremetalID: options.BaremetalID,
+		EnrolledAt: contract.MillisOf(now), TokenHashes: []string{hash},
+	}
+	if err := validate.Check(newClusterNode(id.NodeID, first)); err != nil {
+		return contract.Secret{}, invalid("EnrollOptions: %w", err)
+	}
+	err = c.editEnrolment(ctx, id.NodeID, func(ctx context.Context, e *record.Enrolment) error {
+		switch {
+		case e.ClusterID == "": // the inventory comes first, since an entry there alone means nothing
+			*e = first
+			return c.commitEnrolled(ctx, record.InventoryPartition(id.ClusterID), Transaction{Puts: []Record{new(record.Heartbeat).Record(id.NodeID)}})
+		case e.ClusterID != id.ClusterID || !tokens.Accepts(*e, hash):
+			return fmt.Errorf("%w: %s, in cluster %s; RotateToken gives it another token", ErrAlreadyEnrolled, id.NodeID, e.ClusterID)
+		}
+		e.NodeType, e.BaremetalID = options.NodeType, options.BaremetalID
+		return nil
+	})
+	if err != nil {
+		return contract.Secret{}, err
+	}
+	return token, nil
+}
+
+// RotateToken returns a new token for an enrolled node. Its earlier tokens, up to 15, go on working until
+// [Controller.RevokeOldTokens], so the call is safe to repeat. It also admits a revoked node again.
+func (c *Controller) RotateToken(ctx context.Context, id Identity) (contract.Secret, error) {
+	token := contract.NewSecret(rand.Text())
+	err := c.editTokens(ctx, id, func(hashes []string) ([]string, error) {
+		if len(hashes) >= maxTokens {
+			return nil, invalid("node %s has %d tokens; revoke the old ones first", id.NodeID, maxTokens)
+		}
+		return append(hashes, string(HashToken(token))), nil
+	})
+	if err != nil {
+		return contract.Secret{}, err
+	}
+	return token, nil
+}
+
+// RevokeOldTokens ends a rotation: it revokes all of a node's tokens but the newest.
+func (c *Controller) RevokeOldTokens(ctx context.Context, id Identity) error {
+	return c.editTokens(ctx, id, func(hashes []string) ([]string, error) { return hashes[max(0, len(hashes)-1):], nil })
+}
+
+// RevokeTokens shuts a node out, and keeps it in the inventory. A revocation holds at once on this controller,
+// and within 5 seconds on every other.
+func (c *Controller) RevokeTokens(ctx context.Context, id Identity) error {
+	return c.editTokens(ctx, id, func([]string) ([]string, error) { return nil, nil })
+}
+
+// Remove revokes an enrolled node's tokens and deletes all that is stored for it, even if that is damaged.
+// It takes 5 seconds, because until then another controller could accept a report that brings the node back.
+// After any error but [ErrNotEnrolled], call it again.
+func (c *Controller) Remove(ctx context.Context, id Identity) error {
+	err := c.RevokeTokens(ctx, id)
+	if errors.Is(err, ErrStoredFormat) { // it admits nobody, once the caches have read it again
+		err = c.commitEnrolled(ctx, record.EnrolmentPartition, Transaction{})
+	}
+	if err != nil {
+		return err
+	}
+	select {
+	case <-time.After(tokens.RevocationDelay):
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	if _, err := c.Forget(ctx, id); err != nil {
+		return err
+	}
+	tx := Transaction{Deletes: []string{record.NodePrefix + id.NodeID}}
+	if err := c.commitEnrolled(ctx, record.InventoryPartition(id.ClusterID), tx); err != nil {
+		return err
+	}
+	return c.commitEnrolled(ctx, record.EnrolmentPartition, tx)
+}
+
+// Authenticate implements [Authenticator] with the tokens of the enrolled nodes. It remembers a token that it
+// has accepted, and asks the store every 2 seconds whether any enrolment has changed. After 4 seconds without
+// an answer, it fails. Wrong tokens and unknown ids together cost the store at most 10 reads a second.
+func (c *Controller) Authenticate(ctx context.Context, nodeID string, token contract.Secret) (Identity, error) {
+	if checkID("node", nodeID) != nil {
+		return Identity{}, ErrUnauthenticated
+	}
+	clusterID, err := c.tokens.Check(ctx, nodeID, string(HashToken(token)))
+	if err != nil {
+		return Identity{}, err
+	}
+	return Identity{clusterID, nodeID}, nil
+}
+
+func (c *Controller) editTokens(ctx context.Context, id Identity, edit func(hashes []string) ([]string, error)) error {
+	if err := id.check(); err != nil {
+		return err
+	}
+	return c.editEnrolment(ctx, id.NodeID, func(_ context.Context, e *record.Enrolment) (err error) {
+		if e.ClusterID != id.ClusterID {
+			return notEnrolled(id)
+		}
+		e.TokenHashes, err = edit(e.TokenHashes)
+		return err
+	})
+}
+
+// editEnrolment commits what edit does to a node's enrolment, which is zero if it has none.
+func (c *Controller) editEnrolment(ctx context.Context, nodeID string, edit func(context.Context, *record.Enrolment) error) error {
+	return record.Retry(ctx, func(ctx context.Context) error {
+		stored, err := c.reader.Get(ctx, record.EnrolmentPartition, record.NodePrefix+nodeID)
+		if err != nil {
+			return err
+		}
+		enrolment, err := record.DecodeEnrolment(stored)
+		if err == nil {
+			err = edit(ctx, &enrolment)
+		}
+		if err != nil {
+			return err
+		}
+		return c.commitEnrolled(ctx, record.EnrolmentPartition, Transaction{
+			Conditions: []Condition{{Key: stored.Key, Version: stored.Version}}, Puts: []Record{enrolment.Record(nodeID)},
+		})
+	})
+}
+
+// commitEnrolled commits tx along with the record that says that enrolments have changed.
+func (c *Controller) commitEnrolled(ctx context.Context, partition string, tx Transaction) error {
+	defer c.tokens.Reset() // even after an error, the commit may have been made
+	ctx, cancel := context.WithTimeout(ctx, batcher.Timeout)
+	defer cancel()
+	tx.Puts = append(tx.Puts, record.Enrolled())
+	return record.InPartition(partition, c.store.Commit(ctx, partition, tx))
+}
+
+// checkEnrolled returns [ErrNotEnrolled] for a stranger to a cluster that uses enrolment.
+func (c *Controller) checkEnrolled(ctx context.Context, id Identity) error {
+	partition := record.InventoryPartition(id.ClusterID)
+	stored, err := c.reader.Get(ctx, partition, record.EnrolledKey)
+	if err != nil || stored.Version == 0 {
+		return err
+	}
+	if stored, err = c.reader.Get(ctx, partition, record.NodePrefix+id.NodeID); err != nil || stored.Version != 0 {
+		return err
+	}
+	return notEnrolled(id)
+}
+
+// notEnrolled does not quote the node id, which may be a token in the wrong place.
+func notEnrolled(id Identity) error {
+	return fmt.Errorf("%w in cluster %s", ErrNotEnrolled, id.ClusterID)
+}
