@@ -9,8 +9,7 @@ import (
 	"github.com/swarmpact/swarmpact/contract"
 )
 
-// Agent reports one node to its controller and runs the node's actions. Run one on each node: two with
-// the same node id would keep replacing each other's sessions. Its methods are safe for concurrent use.
+// Agent reports one node and runs its actions. Run one on each node. It is safe for concurrent use.
 type Agent struct {
 	cfg     Config
 	client  *Client
@@ -109,12 +108,8 @@ func (a *Agent) Run(ctx context.Context) error {
 	return nil
 }
 
-// Trigger asks for an observation ahead of the schedule. Call it on a manager when the swarm has changed,
-// so that all managers report the change together. It never blocks.
-//
-// The observation starts as soon as [Config.TriggerInterval] has passed since the previous one started, and
-// calls made until then share that one observation. Trigger does not shorten the wait after a failure, and
-// does nothing while [Agent.Run] is not in progress.
+// Trigger asks a running agent for an early observation, and never blocks. Calls within
+// [Config.TriggerInterval] share one observation, and do not shorten the pause after a failure.
 func (a *Agent) Trigger() {
 	if run := a.current.Load(); run != nil {
 		signal(run.triggers)
@@ -129,9 +124,8 @@ func signal(c chan<- struct{}) {
 	}
 }
 
-// SetToken replaces the node's token, as [Client.SetToken] does. The session and a running action continue.
-// Each retry uses the latest token, so an action's result is not lost even if the controller revokes the
-// old token first.
+// SetToken is [Client.SetToken]. The session and a running action continue, and each retry uses the latest
+// token.
 func (a *Agent) SetToken(token contract.Secret) error { return a.client.SetToken(token) }
 
 // now is the time for a stamp. It stays in the wire's range whatever the clock says.

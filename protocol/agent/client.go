@@ -16,8 +16,7 @@ import (
 
 // ClientConfig says where the controller is and which node is calling.
 type ClientConfig struct {
-	// URL is the controller's address, such as "https://controller.example". If it has a path, the
-	// endpoints' paths are appended to it. Required.
+	// URL is the controller's address. The endpoints' paths are appended to it. Required.
 	URL string
 
 	// NodeID is the controller's id for this node. Required.
@@ -37,18 +36,19 @@ type ClientConfig struct {
 	// When nil, it trusts the system's roots.
 	TLSConfig *tls.Config
 
-	// Transport replaces the default transport, which speaks HTTP/1.1 and uses the proxy variables of the
-	// environment. The caller must close its connections. It cannot be combined with TLSConfig.
+	// Transport replaces the default, which speaks HTTP/1.1 and uses the proxy variables. It excludes TLSConfig,
+	// and the caller closes its connections. With HTTP/2, set HTTP2.SendPingTimeout, or a connection that was
+	// silently dropped can stay in use.
 	Transport http.RoundTripper
 }
 
-// Client calls the controller's endpoints for one node. It validates each request before sending
-// it and each reply before returning it. It does not retry requests or repair invalid
-// readings; an [Agent] does both.
+// Client calls the controller's endpoints for one node. It validates each request and reply, but neither
+// retries nor repairs. It reads at most 16 MiB of a sample's reply and 1 MiB of any other. It is safe for
+// concurrent use.
 //
-// A call fails with [ErrInvalid], a [*StatusError], [ErrInvalidReply], or the transport's or the
-// context's error. If the controller rejects a request, that is reported in the response and is not an
-// error. A Client is safe for concurrent use.
+// A rejection is in the response. A call fails with [ErrInvalid], a [*StatusError], [ErrInvalidReply], or the
+// transport's or the context's error. Except after ErrInvalid or a status other than 408, 429 and 5xx, the
+// request may have taken effect.
 type Client struct {
 	base      *url.URL
 	nodeID    string
@@ -87,9 +87,8 @@ func NewClient(cfg ClientConfig) (*Client, error) {
 	return c, nil
 }
 
-// SetToken replaces the token for all later requests. A request in flight keeps the old token. The last
-// four tokens are masked in errors, logs and results. For a malformed token, SetToken returns
-// [ErrInvalid] and changes nothing.
+// SetToken replaces the token for later requests. For a malformed one it returns [ErrInvalid] and changes
+// nothing.
 func (c *Client) SetToken(token contract.Secret) error {
 	if !rule.Token(token.Reveal()) {
 		return invalid("Token must be 1 to 4096 printable ASCII characters, with no space or line break")
@@ -108,17 +107,15 @@ func (c *Client) token() contract.Secret {
 
 func (c *Client) redact() *redactor { return c.tokens.Load() }
 
-// CloseIdleConnections closes the connections that the default transport keeps between requests. The
-// client stays usable.
+// CloseIdleConnections closes the default transport's idle connections.
 func (c *Client) CloseIdleConnections() {
 	if c.own != nil {
 		c.own.CloseIdleConnections()
 	}
 }
 
-// SendObservationV2 sends an observation and returns its receipt, accepted or rejected. The observation must
-// have its session, sequence number and time; see [contract.ObservationV2.Stamped]. A receipt is returned
-// whatever the HTTP status, provided that it is valid and matches this request.
+// SendObservationV2 sends a [contract.ObservationV2.Stamped] observation. It returns a valid receipt that
+// matches the request, whatever the HTTP status.
 func (c *Client) SendObservationV2(ctx context.Context, observation contract.ObservationV2) (contract.ObservationV2Response, error) {
 	encoded, err := c.encodeObservation(observation)
 	if err != nil {
@@ -127,8 +124,7 @@ func (c *Client) SendObservationV2(ctx context.Context, observation contract.Obs
 	return c.sendObservation(ctx, encoded)
 }
 
-// SendObservationV1 is [Client.SendObservationV2] for version 1 of the protocol. A V1 response has no digest,
-// so it is matched to the request only by its acceptedSequence, if it has one.
+// SendObservationV1 sends a V1 observation. The response is matched only by its acceptedSequence.
 func (c *Client) SendObservationV1(ctx context.Context, observation contract.ObservationV1) (contract.ObservationV1Response, error) {
 	request := contract.ObservationV1Request{NodeID: c.nodeID, NodeToken: c.token(), Observation: observation}
 	response, err := call(ctx, c, contract.ObservationV1Endpoint, request, maxShortReply, validate.Parse[contract.ObservationV1Response])
@@ -161,8 +157,7 @@ func (c *Client) SendClaimedResult(ctx context.Context, actionID, claimID string
 	return response, err
 }
 
-// SendHeartbeat sends the node's metrics and runtime info, and fills in info.NodeID. A controller that does
-// not support heartbeats answers 404.
+// SendHeartbeat sends the metrics and runtime info, and fills in info.NodeID. A controller may answer 404.
 func (c *Client) SendHeartbeat(ctx context.Context, metrics contract.NodeMetrics, info contract.NodeRuntimeInfo) (contract.HeartbeatResponse, error) {
 	info.NodeID = c.nodeID
 	request := contract.HeartbeatRequest{NodeID: c.nodeID, NodeToken: c.token(), Metrics: metrics, RuntimeInfo: info}

@@ -15,61 +15,47 @@ import (
 	"github.com/swarmpact/swarmpact/contract"
 )
 
-// Config describes an [Agent]. Client is required, and so is at least one of Observe and Sample.
+// Config describes an [Agent]. It needs Client, and Observe or Sample. A duration must be from 1 ms to 24 h.
 //
-// Observe, Sample and Heartbeat are the sources, and the On functions are the hooks. A source or an action
-// handler must return soon after its context ends, and a panic in one is treated as its error. A hook blocks
-// the loop that calls it, and hooks may run concurrently.
+// Observe, Sample and Heartbeat are the sources; the agent stamps and repairs what they return. A source or a
+// handler must return soon after its context ends, and its panic counts as its error. The On functions are the
+// hooks. A hook blocks its loop, calls may overlap, and a panic is not recovered.
 type Config struct {
 	// Client says where the controller is and which node this is.
 	Client ClientConfig
 
-	// Observe returns what the node sees of its swarm. The agent sets the session, the sequence number
-	// and the time. A valid observation is sent even when it comes with an error. Instead of an invalid
-	// one, the agent sends the state "unknown" with the reason "query-failed". When nil, nothing is reported.
+	// Observe returns what the node sees of its swarm. When nil, nothing is reported.
 	Observe func(context.Context) (contract.ObservationV2, error)
 
-	// Sample returns the node's current readings. The agent repairs invalid ones: a zero or invalid timestamp
-	// becomes the current time, a network rate that is negative or not finite is left out, and any other such
-	// reading becomes 0. The sample is sent even when it comes with an error, because actions arrive in the
-	// reply. When nil, no samples are sent.
+	// Sample returns the node's current readings. When nil, none are sent.
 	Sample func(context.Context) (contract.NodeMetricsSample, error)
 
-	// Heartbeat returns the node's metrics and runtime info, which the agent sends once a minute. The agent
-	// sets the node's id and the times, fills in required fields that are empty, and repairs the readings as
-	// for Sample. If Heartbeat returns an error, nothing is sent that minute. When nil, no heartbeats are sent.
-	//
-	// Package host has a Sample and a Heartbeat for a real machine.
+	// Heartbeat returns the metrics and runtime info that are sent once a minute. When nil, none are sent.
 	Heartbeat func(context.Context) (contract.NodeMetrics, contract.NodeRuntimeInfo, error)
 
-	// Actions holds a handler for each action that the node can run. An action without a handler is
-	// reported as failed. Actions requires Sample, because actions arrive in the reply to a sample.
+	// Actions holds the handlers. It requires Sample, because actions arrive in the reply to a sample.
 	Actions map[contract.NodeActionName]ActionFunc
 
-	// StateDir is a directory that survives a reboot, for the journal of actions. With it, an agent that is
-	// killed loses no result and runs no action twice, and a reboot is completed at the next start. [Detach]
-	// and the handlers of package host need it. When empty, the agent remembers actions only in memory.
+	// StateDir is a directory that survives a reboot, for the journal. With it, an agent that is killed loses no
+	// result and runs no action twice. When empty, actions are remembered only in memory.
 	StateDir string
 
 	// BootID changes each time the machine starts. The default is Linux's boot_id.
 	BootID string
 
-	// ObservationInterval is the time from one observation to the next. The default is 15 s.
+	// ObservationInterval is 15 s by default. Keep it far below the controller's FreshFor.
 	ObservationInterval time.Duration
 
-	// TriggerInterval is the minimum time between an observation and one that [Agent.Trigger] asks for.
-	// The default is 1 s.
+	// TriggerInterval is the least time between an observation and a triggered one. The default is 1 s.
 	TriggerInterval time.Duration
 
-	// SampleInterval is the time from one sample to the next. The default is 1 s.
+	// SampleInterval is 1 s by default.
 	SampleInterval time.Duration
 
-	// SourceTimeout is the time limit on the context of each call of Observe, Sample or Heartbeat.
-	// The default is 5 s.
+	// SourceTimeout limits the context of each call of a source. The default is 5 s.
 	SourceTimeout time.Duration
 
-	// OnObservation is called after each attempt to send an observation, unless the attempt was
-	// interrupted because [Agent.Run] is ending.
+	// OnObservation is called after each attempt to send an observation, unless the end of Run interrupted it.
 	OnObservation func(ObservationOutcome)
 
 	// OnSample is called in the same way for each sample.
@@ -78,12 +64,11 @@ type Config struct {
 	// OnAction is called when the agent is done with an action, whether or not it ran.
 	OnAction func(ActionOutcome)
 
-	// Now gives the time that observations and samples are stamped with. The default is time.Now. Intervals
-	// and retries use the monotonic clock, so a jump in Now does not delay them.
+	// Now is the clock for timestamps, not for intervals. The default is time.Now.
 	Now func() time.Time
 
-	// Logger receives a line for each action, for the start and the end of each kind of failure, and for a
-	// clock offset of 5 s or more. At debug level it also receives every receipt. When nil, nothing is logged.
+	// Logger gets each action, and each failure or clock offset at its start, once a minute and at its end. At
+	// debug level it gets every receipt. When nil, nothing is logged.
 	Logger *slog.Logger
 }
 

@@ -13,12 +13,10 @@ var (
 	// The error also matches [ErrInvalid].
 	ErrPlainHTTP = errors.New("plain HTTP would expose the token beyond loopback")
 
-	// ErrInvalid reports a bad setting, or a request that breaks the contract and so was not sent. For a
-	// request the error also wraps the validate.Problems.
+	// ErrInvalid reports a bad setting, or an invalid request, whose validate.Problems it wraps.
 	ErrInvalid = errors.New("invalid argument")
 
-	// ErrInvalidReply reports a reply that is too long, breaks the contract, or answers another request.
-	// The request may still have taken effect. If the reply failed validation, the error also wraps the
+	// ErrInvalidReply reports a reply that is too long, invalid or for another request. It wraps any
 	// validate.Problems.
 	ErrInvalidReply = errors.New("invalid reply")
 
@@ -36,9 +34,8 @@ var (
 	// cannot be read or written.
 	ErrJournal = errors.New("the agent's journal is unusable")
 
-	// ErrStillRunning is returned by an [ActionFunc] whose action continues after it returns. The agent starts
-	// no other action until this one has ended: by [Agent.FinishAction], by the exit of a command from
-	// [Detach], by a reboot, or because the controller has failed it. [Agent.Shutdown] does not wait for that.
+	// ErrStillRunning is returned by an [ActionFunc] whose action continues. No other action starts until this one
+	// ends, as by [Agent.FinishAction]. [Agent.Shutdown] does not wait for that.
 	ErrStillRunning = errors.New("the action is still running")
 
 	errLocked = errors.New("another agent is using it")
@@ -50,8 +47,7 @@ type StatusError struct {
 	// StatusCode is the status, such as 401.
 	StatusCode int
 
-	// RetryAfter is the wait that the Retry-After header asks for, or zero. An [Agent] waits that long,
-	// up to a minute.
+	// RetryAfter is the wait that the Retry-After header asks for, without a cap.
 	RetryAfter time.Duration
 }
 

@@ -160,7 +160,7 @@ func ExampleAgent_SetToken() {
 	// <nil>
 }
 
-// An action can outlive the process that started it.
+// An action can outlive the process that started it. With a StateDir, a reboot needs none of this.
 func ExampleAgent_FinishAction() {
 	server, node := serveOneNode()
 	defer server.Close()

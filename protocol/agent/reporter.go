@@ -27,10 +27,8 @@ type ObservationOutcome struct {
 	// SourceErr is the error that [Config.Observe] returned, or else the reason why its observation was invalid.
 	SourceErr error
 
-	// ClockOffset is how far the node's clock is ahead of the controller's, or negative if it is behind.
-	// It is the smallest offset that is consistent with the receipt's time, so a slow request is never
-	// mistaken for a wrong clock.
-	// It is zero when Err is set.
+	// ClockOffset is how far the node's clock is ahead of the controller's, or zero when Err is set. It is the
+	// smallest offset that fits the receipt, so a slow request is not taken for a wrong clock.
 	ClockOffset time.Duration
 }
 

@@ -11,8 +11,8 @@ import (
 	"github.com/swarmpact/swarmpact/validate"
 )
 
-// SampleReply is a [contract.MetricsSampleResponse] whose actions were each validated separately, so that a
-// bad one, or one that only a newer controller knows, does not hide the others.
+// SampleReply is a [contract.MetricsSampleResponse] whose actions were validated separately, so that a bad one
+// hides no other.
 type SampleReply struct {
 	// Accepted is true when the controller accepted the sample.
 	Accepted bool
@@ -20,8 +20,7 @@ type SampleReply struct {
 	// Message says why the sample was not accepted.
 	Message string
 
-	// PendingActions lists the valid actions, oldest first. All belong to this node and have the status
-	// pending. An action that the controller lists with another status may have run already, and is left out.
+	// PendingActions lists this node's valid actions with the status pending, oldest first.
 	PendingActions []contract.NodeAction
 
 	// InvalidActions lists the actions that break the contract or name another node.

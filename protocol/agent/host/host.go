@@ -1,18 +1,8 @@
-// Package host reads a machine's CPU, memory, disk and network use for an agent. Use the methods of a
-// [Host] as the Sample and Heartbeat fields of the agent's Config.
+// Package host has an agent's sources and handlers for a real machine. A [Host] reads it with gopsutil: 100
+// percent CPU is every core, an MB is 2^20 bytes and a GB is 2^30.
 //
-// It is built on gopsutil, and is a separate package so that an agent with its own readings does not
-// import gopsutil.
-//
-// The units are those of package contract: 100 percent CPU means that every core is busy, an MB is 2^20
-// bytes and a GB is 2^30 bytes.
-//
-// # In a container
-//
-// In a container, the CPU and memory readings still describe the host, but the network, the host name, the
-// OS release and the disk describe the container. To read the host's instead, use its network and UTS
-// namespaces, mount its root directory, and point [Config.DiskPath] and the environment variable HOST_ETC
-// into that mount.
+// In a container, only CPU and memory describe the host. For the rest, use its network and UTS namespaces,
+// mount its root, and point [Config.DiskPath] and the variable HOST_ETC into that mount.
 package host
 
 import (
@@ -45,14 +35,11 @@ type Config struct {
 	// Version is the agent's version. The default is the version of the program's main module.
 	Version string
 
-	// Docker returns the node's id in its swarm, if any, and how many containers are running.
-	// Engine.NodeStatus in swarmspec/engine has this signature. When nil, Docker is reported as not
-	// available.
+	// Docker is Engine.NodeStatus of swarmspec/engine, or its like. When nil, Docker is reported as not available.
 	Docker func(context.Context) (swarmNodeID string, runningContainers int, err error)
 }
 
-// Host reads the machine that it runs on. It computes rates from its previous readings, so use one
-// Host for each agent. It is safe for concurrent use.
+// Host computes rates from its previous readings, so use one for each agent. It is safe for concurrent use.
 type Host struct {
 	cfg                     Config
 	sampleCPU, heartbeatCPU meter[cpuTimes]
@@ -84,10 +71,8 @@ func (h *Host) Sample(ctx context.Context) (contract.NodeMetricsSample, error) {
 	return s, errors.Join(cpuErr, memoryErr, networkErr)
 }
 
-// Heartbeat returns the node's metrics and runtime info. CPU use is the average since the previous call.
-// A failure of [Config.Docker] is not returned as an error: DockerAvailable is false, and LastError has the
-// message. The agent sets the times, the node's id and the fields that describe its connection to the
-// controller.
+// Heartbeat returns the metrics and runtime info, with the CPU use since the previous call. A failure of
+// [Config.Docker] is not an error: DockerAvailable is false, and LastError has the message.
 func (h *Host) Heartbeat(ctx context.Context) (contract.NodeMetrics, contract.NodeRuntimeInfo, error) {
 	var m contract.NodeMetrics
 	var cpuErr, memoryErr, diskErr error
