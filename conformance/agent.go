@@ -2,6 +2,7 @@ package conformance
 
 import (
 	"context"
+	"io"
 	"time"
 
 	"github.com/swarmpact/swarmpact/conformance/internal/agentsuite"
@@ -11,8 +12,8 @@ import (
 
 // Agent says how [RunAgent] starts the agent under test. Set either Command or Run.
 //
-// The agent may send any valid observations and samples. It needs a handler for the action
-// serveZoneServiceUpdate that does nothing and succeeds.
+// The agent may send any valid observations and samples, and must keep no state from one run to the next.
+// It needs a test handler for the action serveZoneServiceUpdate; see [AgentSettings.HandlerURL].
 type Agent struct {
 	// Command is a program and its arguments. Each check starts it with the [AgentSettings] in its
 	// environment, and kills it afterwards.
@@ -21,7 +22,7 @@ type Agent struct {
 	// Run runs an agent in this process until ctx ends. Each check calls it, so calls may be concurrent.
 	Run func(ctx context.Context, settings AgentSettings) error
 
-	// Parallel is how many checks run at once, each with its own copy of the agent. The default is 8.
+	// Parallel is how many checks run at once, each with its own copy of the agent. The default is 16.
 	Parallel int
 }
 
@@ -45,10 +46,23 @@ type AgentSettings struct {
 
 	// RequestTimeout is how long to wait for a reply: SWARMPACT_REQUEST_TIMEOUT_MS.
 	RequestTimeout time.Duration
+
+	// MaxBackOff is the longest pause of a back-off: SWARMPACT_MAX_BACKOFF_MS. An agent may ignore it, and
+	// is then tested with fewer failures in a row.
+	MaxBackOff time.Duration
+
+	// HandlerURL lets the checks see and hold an action's handler: SWARMPACT_HANDLER_URL. The handler GETs
+	// HandlerURL + "/" + the action's id without a timeout, gives the body as its output, and fails unless
+	// the status is 200. With a handler that just succeeds, those checks are unsupported.
+	HandlerURL string
+
+	// Output takes the agent's log, which must not hold the token. For a Command it is the standard output
+	// and the standard error.
+	Output io.Writer
 }
 
-// RunAgent tests an agent against a scripted controller: what it sends after each outcome of a report, and
-// how it handles actions. Each check starts a new agent.
+// RunAgent tests an agent against a scripted controller: what it sends after each outcome of each
+// request, and how it runs actions. Each check starts a new agent.
 //
 // Failed checks are reported in the [Result]. It returns an error only if a setting is invalid, the agent
 // cannot be started, or ctx ends.

@@ -16,18 +16,21 @@ type Config struct {
 	// "#" are ignored, so you can pass the lines of a file. An id that does not exist is an error.
 	KnownFailures []string
 
+	// Strict makes every unsupported check fail.
+	Strict bool
+
 	// Timeout is how long to wait for each reply of an adapter or a controller, and for each request of an
 	// agent. The default is 30 seconds for an adapter, and 20 seconds for the others.
 	//
-	// A whole run against a controller or an agent stops after 55 seconds, or after 2.75 times Timeout if
-	// that is longer.
+	// A run against a controller or an agent stops after 55 seconds if a check has failed, and otherwise
+	// after 275. A longer Timeout, or a lower [Agent.Parallel], extends both in proportion.
 	Timeout time.Duration
 
 	// Output receives each failure, and then a table of the suites. Nil discards them.
 	Output io.Writer
 }
 
-// Result is the outcome of a run. Each list holds the ids of checks or vectors, in the order of their suite.
+// Result is the outcome of a run. Each list holds the ids of checks or vectors, in the order in which they began.
 type Result struct {
 	// OK is true when the run finished, something passed, and nothing failed.
 	OK bool

@@ -3,8 +3,12 @@ package conformance_test
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"log"
+	"log/slog"
+	"net/http"
 	"os"
 	"regexp"
 	"strings"
@@ -50,13 +54,34 @@ func runAgent(ctx context.Context, settings conformance.AgentSettings) error {
 			return contract.NodeMetrics{}, contract.NodeRuntimeInfo{}, nil
 		},
 		Actions: map[contract.NodeActionName]agent.ActionFunc{
-			contract.NodeActionNameServeZoneServiceUpdate: func(context.Context, contract.NodeAction) (string, error) { return "", nil },
+			contract.NodeActionNameServeZoneServiceUpdate: func(ctx context.Context, action contract.NodeAction) (string, error) {
+				return get(ctx, settings.HandlerURL+"/"+action.ID)
+			},
 		},
+		Logger: slog.New(slog.NewTextHandler(settings.Output, nil)),
 	})
 	if err != nil {
 		return err
 	}
 	return node.Run(ctx)
+}
+
+// get returns the body at a URL, and an error unless the status is 200.
+func get(ctx context.Context, url string) (string, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+	if err != nil {
+		return "", err
+	}
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return "", err
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	if response.StatusCode != http.StatusOK {
+		err = errors.New(response.Status)
+	}
+	return string(body), err
 }
 
 func ExampleRunAgent() {

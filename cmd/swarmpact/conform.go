@@ -58,16 +58,20 @@ func commandArgs(program string) cobra.PositionalArgs {
 func withSuite(cmd *cobra.Command, timeout time.Duration, awaited string,
 	run func(ctx context.Context, args []string, config conformance.Config) (conformance.Result, error),
 ) *cobra.Command {
-	var filter, knownFile string
+	var (
+		filter, knownFile string
+		strict            bool
+	)
 	cmd.Flags().SetInterspersed(false)
 	cmd.Flags().StringVar(&filter, "filter", "", "run only the checks whose id matches this `REGEXP`")
 	cmd.Flags().StringVar(&knownFile, "known-failures", "", "`FILE` of ids that may fail, one a line; # starts a comment")
+	cmd.Flags().BoolVar(&strict, "strict", false, "fail every unsupported check")
 	cmd.Flags().DurationVar(&timeout, "timeout", timeout, "how long to wait for each "+awaited)
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		if timeout <= 0 {
 			return misuse(cmd, "--timeout must be above 0")
 		}
-		config := conformance.Config{Timeout: timeout, Output: cmd.OutOrStdout()}
+		config := conformance.Config{Strict: strict, Timeout: timeout, Output: cmd.OutOrStdout()}
 		if config.Filter, err = regexp.Compile(filter); err != nil {
 			return fmt.Errorf("--filter: %w", err)
 		}

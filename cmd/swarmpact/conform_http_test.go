@@ -26,9 +26,11 @@ const asAgent = "as-agent"
 // actAsAgent runs this library's agent, without handlers, from the variables that conform-agent sets.
 func actAsAgent(behaviour string) {
 	token := os.Getenv("SWARMPACT_NODE_TOKEN")
-	fmt.Println("starting with", token)
-	if behaviour == "crash" {
+	switch fmt.Println("starting"); behaviour {
+	case "crash":
 		os.Exit(3)
+	case "leak":
+		fmt.Fprintf(os.Stderr, "with %s\n%s", token, strings.Repeat("and much more\n", 1000))
 	}
 	duration := func(name string) time.Duration {
 		d, err := time.ParseDuration(os.Getenv("SWARMPACT_"+name+"_MS") + "ms")
@@ -64,7 +66,7 @@ func TestConformAgent(t *testing.T) {
 	require.Equal(t, 1, r.status)
 	for _, want := range []string{
 		"FAIL actions/run\n", `request: POST /spark/v1/nodes/action-result {`, `"nodeToken":"[redacted]"`,
-		"needs a handler for serveZoneServiceUpdate", "starting with [redacted]",
+		"needs a handler for serveZoneServiceUpdate", "output ends:\n    starting",
 	} {
 		require.Contains(t, r.stdout, want)
 	}
@@ -72,6 +74,14 @@ func TestConformAgent(t *testing.T) {
 	r = conform("no handlers", "--filter", filter, "--parallel", "1", "--known-failures", save(t, "known.txt", "actions/run\r\n"))
 	require.Equal(t, 0, r.status, r.stdout)
 	require.Regexp(t, `\ntotal +2 +0 +0 +1\n`, r.stdout)
+
+	r = conform("leak", "--filter", "reports/accepted")
+	require.Equal(t, 1, r.status)
+	require.Contains(t, r.stdout, "the agent's output holds the token")
+
+	r = conform("no handlers", "--strict", "--filter", "heartbeat/lost-reply")
+	require.Equal(t, 1, r.status)
+	require.Contains(t, r.stdout, "fails a strict run: the agent sends no heartbeat")
 
 	r = conform("crash", "--parallel", "1")
 	require.Equal(t, 1, r.status)

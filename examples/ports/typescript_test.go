@@ -49,10 +49,9 @@ func TestTypeScriptPort(t *testing.T) {
 
 func TestTypeScriptAgentConforms(t *testing.T) {
 	needTypeScript(t)
-	result, err := conformance.RunAgent(t.Context(), conformance.Agent{Command: []string{"node", agentScript}}, conformance.Config{Timeout: time.Minute, Output: t.Output()})
+	result, err := conformance.RunAgent(t.Context(), conformance.Agent{Command: []string{"node", agentScript}}, conformance.Config{Strict: true, Output: t.Output()})
 	require.NoError(t, err)
 	require.True(t, result.OK)
-	require.Empty(t, result.Unsupported)
 }
 
 func TestOurControllerAcceptsTheTypeScriptAgent(t *testing.T) {

@@ -1,8 +1,10 @@
 package agentsuite
 
 import (
+	"bytes"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/swarmpact/swarmpact/conformance/internal/endpoint"
@@ -11,172 +13,226 @@ import (
 	"github.com/swarmpact/swarmpact/contract"
 )
 
-// The ids of the actions. A check tests the first, and offers the second to see that the agent has moved on.
-const firstID, secondID = "action-1", "action-2"
+const (
+	// holdBeats is long enough for an agent to read a reply and to act on it.
+	holdBeats = 4
 
-// actionChecks covers "Actions" in docs/protocol.md.
+	// retryBeats is long enough for the first pause of a back-off as well.
+	retryBeats = 15
+
+	rememberedActions = 100
+)
+
+// actionChecks covers "Actions" in docs/protocol.md. Most faults are found by [actionTable].
 func actionChecks() []check {
 	var checks []check
 	add := func(name, why string, run func(*harness)) {
 		checks = append(checks, check{"actions/" + name, why, endpoint.ActionResult, run})
 	}
+	add("many", "an agent runs actions in the order listed, and never again one of its last 100", func(s *harness) {
+		var ids []string
+		for range rememberedActions {
+			ids = append(ids, s.offer(nil))
+		}
+		s.runAll(ids...)
+		s.offerAgain(ids[0])
+	})
 	add("run", "an agent posts running, runs the action, and posts its result", func(s *harness) {
-		s.actions.offer(s.action(firstID))
-		s.runToEnd(firstID)
-		s.wantMovedOn()
+		s.runToEnd(s.offer(nil))
+		s.runToEnd(s.offer(func(a *action) { a.entry["payload"], a.entry["requestedBy"] = object{"drainFirst": false}, "<é🐳>" }))
 	})
 	add("repeated", "an agent ignores an id in replies from its first sight until its last post is answered", checkRepeated)
+	add("one-at-a-time", "a running action holds up the next one, and neither samples nor observations", checkOneAtATime)
 	add("refused", "an action whose running post is refused must not start", func(s *harness) {
-		s.actions.offer(s.action(firstID))
-		claim := s.wantPost(firstID, running)
-		s.actions.cancel(firstID)
+		id := s.offer(nil)
+		claim := s.wantPost(id, running)
+		s.actions.cancel(id)
 		s.accept(claim)
-		s.wantMovedOn()
+		s.runToEnd(s.offer(nil))
 	})
 	add("refused-result", "a refused result is an answer, so the agent goes on", func(s *harness) {
-		s.actions.offer(s.action(firstID))
-		s.accept(s.wantPost(firstID, running))
-		result := s.wantPost(firstID, succeeded)
-		s.actions.cancel(firstID)
-		s.accept(result)
-		s.actions.offer(s.action(secondID))
-		s.runToEnd(secondID, succeeded)
+		id := s.grant(s.offer(nil))
+		result := s.wantPost(id, succeeded)
+		s.actions.cancel(id)
+		s.answerLastPost(result)
+		s.runToEnd(s.offer(nil))
 	})
-	add("lost-start", "an agent posts running until that is answered", func(s *harness) {
-		s.actions.offer(s.action(firstID))
-		claim := s.wantPost(firstID, running)
-		s.actions.apply(claim.post()) // so the action is not listed again
-		claim.drop()
-		s.runToEnd(firstID)
+	add("offered-again", "an agent that is offered an action which it has finished should post the result again", func(s *harness) {
+		id := s.offer(nil)
+		s.runToEnd(id)
+		if s.offerAgain(id); !s.actions.get(id).reposted {
+			transcript.Stop(runner.Unsupported("the agent does not post the result of a finished action again"))
+		}
 	})
-	add("lost-result", "an agent posts a result until that is answered", func(s *harness) { checkResultRetried(s, (*call).drop) })
-	add("result-under-error", "an HTTP error is no answer to a result", func(s *harness) {
-		checkResultRetried(s, func(c *call) { c.refuse(http.StatusServiceUnavailable) })
+	add("handler-fails", "an action whose handler fails is reported failed, and does not run again", func(s *harness) {
+		id := s.grant(s.offer(nil))
+		s.endHandler(s.wantHandler(id), http.StatusInternalServerError, "no such service")
+		s.accept(s.wantPost(id, failed))
+		s.offerAgain(id)
+	})
+	add("handler-output", "an agent masks the token in a handler's output, and shortens and repairs it", func(s *harness) {
+		for _, output := range []string{"TOKEN=" + s.rules.token, "x" + strings.Repeat("🐳", contract.MaxTextLength), "a\x00\x1b\xff\xed\xa0\x80"} {
+			for _, status := range []int{http.StatusOK, http.StatusInternalServerError} {
+				id := s.grant(s.offer(nil))
+				s.endHandler(s.wantHandler(id), status, output)
+				s.accept(s.wantPost(id, succeeded, failed))
+			}
+		}
 	})
 	add("invalid", "an invalid action is reported failed, and does not hold up the others", func(s *harness) {
-		checkUnrunnable(s, "payload", object{"drainFirst": true}) // allowed only on a reboot
+		s.wantFailed("payload", object{"drainFirst": true}) // allowed only on a reboot
+		s.wantFailed("payload", nil)
+		s.wantFailed("requestedAt", "today")
+		s.wantFailed("status", "addedLater")
 	})
 	add("unknown", "an action with an unknown name is reported failed, and does not hold up the others", func(s *harness) {
-		checkUnrunnable(s, "actionName", "addedLater")
+		s.wantFailed("actionName", "addedLater")
 	})
-	add("no-id", "an entry without an id does not hold up the others", func(s *harness) {
-		s.actions.offer(object{"actionName": "addedLater"}, s.action(secondID))
-		s.runToEnd(secondID)
+	add("another-node", "another node's action is reported failed, and does not hold up the others", func(s *harness) {
+		s.wantFailed("nodeId", "another-node")
 	})
-	add("unknown-members", "unknown members of an action are ignored", func(s *harness) {
-		action := s.action(firstID)
-		action["addedLater"], action["payload"] = nil, object{"addedLater": 1}
-		s.actions.offer(action)
-		s.runToEnd(firstID)
+	add("not-pending", "an action that is not pending is ignored", func(s *harness) { s.wantIgnored("status", running, succeeded, failed) })
+	add("no-id", "an entry without a valid id is ignored", func(s *harness) {
+		s.respell = func(data []byte) []byte { return bytes.Replace(data, []byte("["), []byte(`[null,"text",[],{},`), 1) }
+		s.wantIgnored("id", nil, 7, "", "not an id")
 	})
-	add("offered-again", "an agent that is offered an action which it has finished should post the result again", checkOfferedAgain)
+	add("unknown-members", "unknown members are ignored, in a reply and in an action", func(s *harness) {
+		s.respell = func(data []byte) []byte {
+			return bytes.ReplaceAll(data, []byte("{"), []byte(`{"addedLater":[null,-1],`))
+		}
+		s.answerLastPost(s.wantPost(s.grant(s.offer(func(a *action) { a.entry["payload"] = object{"drainFirst": false} })), succeeded))
+	})
+	add("spelling", "a reply is valid however its JSON is written", func(s *harness) {
+		s.respell = oddSpelling
+		s.runToEnd(s.offer(nil))
+	})
+	add("claim-id", "each claim may have a random claimId, so that a controller can tell two agents apart", func(s *harness) {
+		id := s.offer(nil)
+		first := s.wantPost(id, running).post().ClaimID
+		if first == "" {
+			transcript.Stop(runner.Unsupported("the agent sends no claimId"))
+		}
+		s.stop()
+		s.actions.with(id, func(a *action) { a.claimed = false })
+		if s.wantPost(id, running).post().ClaimID == first {
+			s.failf("another copy of the agent used the same claimId")
+		}
+	})
 	return checks
 }
 
-// action returns a valid action. It is never a reboot or a system upgrade, in case the agent's handlers are real.
-func (s *harness) action(id string) object {
-	return object{
-		"id": id, "nodeId": s.settings.NodeID, "actionName": contract.NodeActionNameServeZoneServiceUpdate,
-		"status": pending, "requestedAt": contract.MillisOf(time.Now()), "requestedBy": "conform-agent",
-	}
+func (c *call) post() contract.ActionResultRequest {
+	post, _ := c.request.(contract.ActionResultRequest) // zero for a handler's run
+	return post
 }
 
-func (c *call) post() contract.ActionResultRequest { return c.request.(contract.ActionResultRequest) }
+// wantPost returns the next post, which must have the given id and one of the statuses.
+func (s *harness) wantPost(id string, statuses ...contract.NodeActionStatus) *call {
+	return s.wantCall("a post of "+string(statuses[0])+" for "+id, func(c *call) bool {
+		return c.post().ActionID == id && slices.Contains(statuses, c.post().Status)
+	})
+}
 
-// wantPost returns the next post, which must have the given id and status.
-//
-// It first answers any posts for actions that have ended, because a sample's reply can be out of date when
-// the agent reads it. Such a post must have the action's final status, running, or a status listed in also.
-func (s *harness) wantPost(id string, status contract.NodeActionStatus, also ...contract.NodeActionStatus) *call {
-	what := "a post of " + string(status) + " for " + id
-	for deadline := time.Now().Add(s.timeout); ; {
-		c := s.nextBy(deadline, what)
-		post, now := c.post(), s.actions.statusOf(c.post().ActionID)
-		switch ended := now == succeeded || now == failed; {
-		case post.ActionID == id && post.Status == status:
+// wantHandler returns the run of an action's handler, which waits for [harness.endHandler].
+func (s *harness) wantHandler(id string) *call {
+	c := s.wantCall("a run of the handler for "+id, func(c *call) bool {
+		return c.request == handlerRun(id) || c.post().ActionID == id && c.post().Status == succeeded
+	})
+	if c.request != handlerRun(id) {
+		transcript.Stop(runner.Unsupported("the agent's handler does not call SWARMPACT_HANDLER_URL"))
+	}
+	return c
+}
+
+// wantCall returns the next request that fits. It first answers handlers, posts for actions that cannot run,
+// and posts for those that have ended, since a sample's reply can be out of date when the agent reads it.
+func (s *harness) wantCall(what string, fits func(*call) bool) *call {
+	for deadline := s.deadline(); ; {
+		c := s.await(deadline, what, nil)
+		post := c.post()
+		switch a := s.actions.get(post.ActionID); {
+		case fits(c):
 			return c
-		case ended && (post.Status == now || post.Status == running || slices.Contains(also, post.Status)):
+		case post.ActionID == "" || a.unrunnable || s.actions.ended(post.ActionID) || s.impatient() && post.Status == running:
 			s.accept(c)
-		case post.Status == succeeded:
-			s.failf("the agent ran %s, although the controller had not accepted a post of running", post.ActionID)
-		case post.ActionID == id && post.Status == failed:
-			s.failf("want %s\nThe agent needs a handler for %s that succeeds.", what, contract.NodeActionNameServeZoneServiceUpdate)
+		case post.Status == failed && !a.called:
+			s.failf("want %s, got failed for %s\nThe agent needs a handler for %s that succeeds.", what, post.ActionID, contract.NodeActionNameServeZoneServiceUpdate)
 		default:
-			s.failf("want %s", what)
+			s.failf("want %s, got %s for %s", what, post.Status, post.ActionID)
 		}
 	}
 }
 
-// runToEnd accepts an action's start and its success. See wantPost for also.
-func (s *harness) runToEnd(id string, also ...contract.NodeActionStatus) {
-	s.accept(s.wantPost(id, running, also...))
-	s.accept(s.wantPost(id, succeeded, also...))
+// grant accepts an action's claim, and returns its id.
+func (s *harness) grant(id string) string {
+	s.accept(s.wantPost(id, running))
+	return id
 }
 
-// wantMovedOn has another action run. Actions run one at a time, so any post that the agent still had to
-// make for the first action comes before that one's result.
-func (s *harness) wantMovedOn() {
-	s.actions.offer(s.action(secondID))
-	s.runToEnd(secondID)
-}
+func (s *harness) runToEnd(id string) { s.accept(s.wantPost(s.grant(id), succeeded)) }
 
-// hold leaves a post unanswered while three samples are answered, and fails if another post comes. It
-// gives up after two seconds, because an agent need not sample while it waits.
-func (s *harness) hold(complaint string) {
-	for start, end := s.actions.sampleCount(), time.Now().Add(2*time.Second); s.actions.sampleCount() < start+3 && time.Now().Before(end); {
-		if s.within(time.Now().Add(interval/4)) != nil {
-			s.failf("%s", complaint)
+// runAll accepts every post until the actions have ended. One's claim may overtake the result of the one before.
+func (s *harness) runAll(ids ...string) {
+	for _, id := range ids {
+		for deadline := s.deadline(); !s.actions.ended(id); {
+			s.accept(s.await(deadline, "a result for "+id, nil))
 		}
 	}
 }
 
-func checkRepeated(s *harness) {
-	s.actions.offer(s.action(firstID))
-	claim := s.wantPost(firstID, running)
-	s.hold("the agent posted again before its post of running was answered")
-	s.accept(claim)
-	result := s.wantPost(firstID, succeeded)
-	s.hold("the agent posted again before its result was answered")
+// answerLastPost answers a result once the agent has read every reply that listed the action. No post may follow.
+func (s *harness) answerLastPost(result *call) {
+	s.actions.withdraw(result.post().ActionID)
+	s.wantQuiet(holdBeats, "the agent posted again before its result was answered")
 	s.accept(result)
-
-	// The agent has read every reply that listed the first action, so it has no reason to start it again.
-	s.actions.offer(s.action(secondID))
-	next := s.next("a post of running for " + secondID)
-	if post := next.post(); post.ActionID == firstID && post.Status == running {
-		s.failf("the agent took %s twice from the replies that repeated it", firstID)
-	}
+	s.wantQuiet(retryBeats, "the agent posted again after its result was answered")
 }
 
-func checkResultRetried(s *harness, lose func(*call)) {
-	s.actions.offer(s.action(firstID))
-	s.accept(s.wantPost(firstID, running))
-	lose(s.wantPost(firstID, succeeded))
-	s.accept(s.wantPost(firstID, succeeded))
-}
-
-// checkUnrunnable offers an action with one wrong member, and then a valid one. The agent may report them
-// in either order, and may post running for the wrong one before it finds the fault.
-func checkUnrunnable(s *harness, member string, value any) {
-	wrong := s.action(firstID)
-	wrong[member] = value
-	s.actions.offer(wrong, s.action(secondID))
-	for deadline := time.Now().Add(s.timeout); s.actions.statusOf(firstID) != failed || s.actions.statusOf(secondID) != succeeded; {
-		c := s.nextBy(deadline, "failed for "+firstID+", and succeeded for "+secondID)
-		if post := c.post(); post.ActionID == firstID && post.Status == succeeded || post.ActionID == secondID && post.Status == failed {
-			s.failf("want failed for %s, and succeeded for %s", firstID, secondID)
-		}
+// offerAgain lists a finished action, as a controller does that has lost its result.
+func (s *harness) offerAgain(id string) {
+	s.actions.relist(id)
+	next := s.during(retryBeats)
+	for c := next(); c != nil; c = next() {
 		s.accept(c)
 	}
 }
 
-func checkOfferedAgain(s *harness) {
-	s.actions.offer(s.action(firstID))
-	s.runToEnd(firstID)
-	s.actions.offer(s.action(firstID))
-	switch c := s.within(time.Now().Add(min(s.timeout, 5*time.Second))); {
-	case c == nil || c.post().Status == running:
-		transcript.Stop(runner.Unsupported("the agent does not post the result of a finished action again"))
-	case c.post().Status != succeeded:
-		s.failf("want the same result again")
+func checkRepeated(s *harness) {
+	id := s.offer(nil)
+	claim := s.wantPost(id, running)
+	s.wantQuiet(holdBeats, "the agent posted again before its post of running was answered")
+	s.accept(claim)
+	result := s.wantPost(id, succeeded)
+	s.actions.relist(id)
+	s.wantQuiet(holdBeats, "the agent posted again before its result was answered")
+	s.answerLastPost(result)
+}
+
+func checkOneAtATime(s *harness) {
+	first, second := s.offer(nil), s.offer(nil)
+	handler := s.wantHandler(s.grant(first))
+	s.actions.relist(first)
+	third, began := s.offer(nil), time.Now()
+	s.wantQuiet(retryBeats, "the agent posted while a handler was running")
+	s.await(s.deadline(), "an observation while a handler is running", func() bool { return s.observations.since(began) > 0 })
+	s.accept(handler)
+	s.runAll(first, second, third)
+}
+
+// wantFailed offers an action with one wrong member, and then a valid one. The agent may report them in
+// either order, and may post running for the wrong one before it finds the fault.
+func (s *harness) wantFailed(member string, value any) {
+	s.played = "an action with a wrong " + member
+	wrong := s.offer(func(a *action) { a.entry[member], a.unrunnable = value, true })
+	if s.runToEnd(s.offer(nil)); !s.actions.ended(wrong) {
+		s.accept(s.wantPost(wrong, failed))
 	}
+}
+
+// wantIgnored offers an action with each value of the member, and then a valid one.
+func (s *harness) wantIgnored(member string, values ...any) {
+	for _, value := range values {
+		s.offer(func(a *action) { a.entry[member], a.ignored = value, true })
+	}
+	s.answerLastPost(s.wantPost(s.grant(s.offer(nil)), succeeded))
 }

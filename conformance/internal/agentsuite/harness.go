@@ -7,14 +7,22 @@ import (
 	"fmt"
 	"io"
 	"log"
-	"net"
 	"net/http"
 	"sync/atomic"
 	"time"
 
+	"github.com/swarmpact/swarmpact/conformance/internal/endpoint"
 	"github.com/swarmpact/swarmpact/conformance/internal/runner"
 	"github.com/swarmpact/swarmpact/conformance/internal/transcript"
 	"github.com/swarmpact/swarmpact/contract"
+)
+
+const (
+	interval     = 100 * time.Millisecond // of a loop that a check waits for
+	idleInterval = time.Second            // of any other
+
+	// longTimeout outlasts a run, so that no agent on a busy machine gives up on a reply which a check sent.
+	longTimeout = time.Minute
 )
 
 // harness is the controller and the agent of one check. A method that finds a fault ends the check.
@@ -22,33 +30,46 @@ type harness struct {
 	check
 	agent    Agent
 	timeout  time.Duration
-	settings Settings // a check may change them before it first waits for the agent
+	settings Settings            // a check may change them before it first waits for the agent,
+	respell  func([]byte) []byte // and may set this to rewrite every healthy answer
 
 	// ctx ends with the check. Its cause is the failure, when the server or the agent's watcher found one.
 	ctx   context.Context
 	abort context.CancelCauseFunc
 
 	log       transcript.Transcript
-	calls     chan *call // the requests to the scripted endpoint
+	calls     chan *call    // the requests to the scripted endpoint
+	progress  chan struct{} // signals any other request
 	heard     atomic.Bool
-	actions   actionTable
+	onHeard   func()
 	server    *http.Server
 	stopAgent func() (output string) // nil until the agent is started
+
+	rules                 requestRules
+	actions               actionTable
+	observations, samples pulse
+	reports               []contract.ObservationV2 // those that the check has seen
+	played                string                   // the last outcome that it played
 }
 
 // runCheck runs one check, and returns its outcome.
-func runCheck(ctx context.Context, agent Agent, c check, timeout time.Duration) error {
-	s := &harness{check: c, agent: agent, timeout: timeout, calls: make(chan *call), settings: Settings{
-		NodeID: "conform-node", Token: contract.NewSecret(rand.Text()),
-		ObservationInterval: interval, SampleInterval: interval, RequestTimeout: requestTimeout,
+func runCheck(ctx context.Context, agent Agent, c check, timeout time.Duration, onHeard func()) error {
+	token := rand.Text()
+	s := &harness{check: c, agent: agent, timeout: timeout, onHeard: onHeard, calls: make(chan *call), progress: make(chan struct{}, 1), settings: Settings{
+		NodeID: "conform-node", Token: contract.NewSecret(token),
+		ObservationInterval: idleInterval, SampleInterval: interval, RequestTimeout: longTimeout, MaxBackOff: 2 * interval,
 	}}
-	s.log.Hide(transcript.NewToken(s.settings.Token.Reveal()))
+	if c.scripted == endpoint.ObservationV2 {
+		s.settings.ObservationInterval, s.settings.SampleInterval = interval, idleInterval
+	}
+	s.log.Hide(transcript.NewToken(token))
 	s.ctx, s.abort = context.WithCancelCause(ctx)
 	defer s.abort(nil)
+	s.rules.token, s.settings.Output = token, &outputWatcher{token: token, abort: s.abort}
 
 	outcome := transcript.Catch(func() { c.run(s) })
 	output := s.stop()
-	if outcome == nil {
+	if _, unsupported := errors.AsType[runner.Unsupported](outcome); s.ctx.Err() != nil && (outcome == nil || unsupported) {
 		outcome = context.Cause(s.ctx)
 	}
 	_, unsupported := errors.AsType[runner.Unsupported](outcome)
@@ -56,6 +77,9 @@ func runCheck(ctx context.Context, agent Agent, c check, timeout time.Duration) 
 		return outcome
 	}
 	message := outcome.Error()
+	if s.played != "" {
+		message = "after " + s.played + ": " + message
+	}
 	if output != "" {
 		message += "\nthe agent's output ends:\n" + runner.Indent(output)
 	}
@@ -67,11 +91,12 @@ func runCheck(ctx context.Context, agent Agent, c check, timeout time.Duration) 
 
 // start opens a server and starts the agent.
 func (s *harness) start() {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	listener, err := s.agent.Listen()
 	if err == nil {
-		s.server = &http.Server{Handler: s, ReadHeaderTimeout: s.timeout, ErrorLog: log.New(io.Discard, "", 0)}
-		go func(server *http.Server) { _ = server.Serve(listener) }(s.server) // it ends with Close
+		s.server = &http.Server{Handler: s, ReadHeaderTimeout: longTimeout, ErrorLog: log.New(io.Discard, "", 0)}
 		s.settings.URL = "http://" + listener.Addr().String()
+		s.settings.HandlerURL = s.settings.URL + handlerPath
+		go func(server *http.Server) { _ = server.Serve(listener) }(s.server) // it ends with Close
 		s.stopAgent, err = s.agent.start(s.settings, s.timeout, func(how string) {
 			s.abort(fmt.Errorf("the agent must run until it is stopped (%s)", how))
 		})
@@ -90,34 +115,36 @@ func (s *harness) stop() (output string) {
 		output = s.stopAgent()
 	}
 	s.server, s.stopAgent = nil, nil
+	s.rules.reset()
 	return output
 }
 
 func (s *harness) failf(format string, args ...any) { transcript.Stop(fmt.Errorf(format, args...)) }
 
-// within returns the next request to the scripted endpoint, or nil if none comes before the deadline.
-func (s *harness) within(deadline time.Time) *call {
+// await returns the next request to the scripted endpoint, or nil once done reports true. What says what is
+// expected, for a failure at the deadline.
+func (s *harness) await(deadline time.Time, what string, done func() bool) *call {
 	if s.stopAgent == nil {
 		s.start()
 	}
-	select {
-	case c := <-s.calls:
-		return c
-	case <-time.After(time.Until(deadline)):
-		return nil
-	case <-s.ctx.Done():
-		transcript.Stop(context.Cause(s.ctx))
-		return nil
+	for late := time.After(time.Until(deadline)); done == nil || !done(); {
+		select {
+		case c := <-s.calls:
+			return c
+		case <-s.progress:
+		case <-late:
+			s.failf("want %s, and it did not come within %v", what, s.timeout)
+		case <-s.ctx.Done():
+			transcript.Stop(context.Cause(s.ctx))
+		}
 	}
+	return nil
 }
 
-// next returns the next request to the scripted endpoint. What says what is expected, for a failure.
-func (s *harness) next(what string) *call { return s.nextBy(time.Now().Add(s.timeout), what) }
+func (s *harness) deadline() time.Time { return time.Now().Add(s.timeout) }
 
-func (s *harness) nextBy(deadline time.Time, what string) *call {
-	c := s.within(deadline)
-	if c == nil {
-		s.failf("want %s, and it did not come within %v", what, s.timeout)
-	}
-	return c
-}
+// next returns the next request to the scripted endpoint.
+func (s *harness) next(what string) *call { return s.await(s.deadline(), what, nil) }
+
+// impatient reports whether the agent may have given up on an answer that a check sent.
+func (s *harness) impatient() bool { return s.settings.RequestTimeout < longTimeout }

@@ -3,14 +3,14 @@ package agentsuite_test
 import (
 	"bytes"
 	"context"
-	cryptorand "crypto/rand"
+	"crypto/rand"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"net/http"
+	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -21,220 +21,318 @@ import (
 
 type object = map[string]any
 
-// model is a small agent that shares no code with package agent. It is correct unless it has a fault.
-// Its clock is 4 s ahead, and its pauses are drawn from zero to 300 ms.
+// model is an agent written from docs/protocol.md, which shares no code with package agent. It is correct
+// unless it has a fault. Its pauses are the shortest that the protocol allows, and may be zero.
 type model struct {
 	agentsuite.Settings
-	fault  string
-	client http.Client
+	ctx       context.Context
+	faults    []string // "FAULT", or "FAULT in KIND" for one kind of request
+	network   *network
+	transport http.RoundTripper
+	work      sync.WaitGroup
+	turn      chan struct{} // for a fault that shares one lock between all requests
 
 	mu       sync.Mutex
 	inHand   map[string]bool
-	finished map[string]string
+	finished []post
 }
 
-func modelWith(fault string) agentsuite.Agent {
-	return agentsuite.Agent{Run: func(ctx context.Context, settings agentsuite.Settings) error {
-		m := &model{Settings: settings, fault: fault, inHand: map[string]bool{}, finished: map[string]string{}}
-		m.client.Transport = &http.Transport{}
-		defer m.client.CloseIdleConnections()
-		if !m.has("has no timeout") {
-			m.client.Timeout = settings.RequestTimeout
+func modelWith(n *network, faults ...string) agentsuite.Agent {
+	return agentsuite.Agent{Listen: n.listen, Run: func(ctx context.Context, settings agentsuite.Settings) error {
+		m := &model{Settings: settings, ctx: ctx, faults: faults, network: n, transport: n.transport(), turn: make(chan struct{}, 1), inHand: map[string]bool{}}
+		if m.has("prints its settings") {
+			fmt.Fprint(m.Output, "token=", m.Token.Reveal()[:9])
+			fmt.Fprintln(m.Output, m.Token.Reveal()[9:])
 		}
-		if !m.has("follows redirects") {
-			m.client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-		}
-		if status := m.heartbeat(ctx); status != http.StatusOK && m.has("needs the heartbeat endpoint") {
-			return fmt.Errorf("heartbeat: status %d", status)
-		}
-		var loops sync.WaitGroup
-		defer loops.Wait()
-		queue := make(chan json.RawMessage, 1000)
-		loops.Go(func() { m.report(ctx) })
-		loops.Go(func() { m.sample(ctx, queue) })
+		defer m.work.Wait()
+		queue := make(chan []byte, 1000)
+		m.work.Go(m.report)
+		m.work.Go(m.heartbeat)
+		m.work.Go(func() { m.sample(queue) })
 		if m.has("reports twice at once") {
-			loops.Go(func() { m.report(ctx) })
+			m.work.Go(m.report)
 		}
-		for action := range queue {
-			m.work(ctx, action)
+		for entry := range queue {
+			if m.has("runs actions side by side") {
+				m.work.Go(func() { m.act(entry) })
+			} else {
+				m.act(entry)
+			}
 		}
 		return nil
 	}}
 }
 
-func (m *model) has(fault string) bool { return m.fault == fault }
+func (m *model) has(fault string) bool { return slices.Contains(m.faults, fault) }
 
-func (m *model) now() contract.Millis {
-	if m.has("stamps seconds") {
+// sender sends one kind of request.
+type sender struct {
+	*model
+	kind, path string
+	failures   int
+}
+
+func (s *sender) has(fault string) bool {
+	return s.model.has(fault) || s.model.has(fault+" in "+s.kind)
+}
+
+func (s *sender) now() contract.Millis {
+	if s.has("stamps seconds") {
 		return contract.Millis(time.Now().Unix())
 	}
 	return contract.MillisOf(time.Now().Add(4 * time.Second))
 }
 
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	}
+type reply struct {
+	status     int // 0 when there is no answer
+	body       []byte
+	retryAfter time.Duration
 }
 
-func (m *model) pause(ctx context.Context) {
-	if !m.has("never pauses") {
-		sleep(ctx, 2*time.Millisecond+rand.N(300*time.Millisecond))
-	}
-}
+func (r reply) ok() bool { return r.status/100 == 2 }
 
-// post returns status 0 when there is no answer.
-func (m *model) post(ctx context.Context, path string, body object) (status int, reply []byte) {
-	body["nodeId"], body["nodeToken"] = m.NodeID, m.Token
-	if m.has("sends another token") {
-		body["nodeToken"] = "Bearer:" + m.Token.Reveal()
+func (s *sender) send(members object) reply {
+	rest, _ := json.Marshal(members)
+	token, _ := json.Marshal(s.Token)
+	if s.has("does not escape the token") {
+		token = []byte(`"` + s.Token.Reveal() + `"`)
 	}
-	data, _ := json.Marshal(body)
-	request, _ := http.NewRequestWithContext(ctx, http.MethodPost, m.URL+path, bytes.NewReader(data))
-	response, err := m.client.Do(request)
+	body := fmt.Appendf(nil, `{"nodeId":%q,"nodeToken":%s,%s`, s.NodeID, token, rest[1:])
+	if s.has("writes its credentials last") {
+		body = fmt.Appendf(nil, `%s,"nodeId":%q,"nodeToken":%s}`, rest[:len(rest)-1], s.NodeID, token)
+	}
+	if s.has("sends one request at a time") || s.kind == "reports" && s.has("stops reporting while it runs") {
+		s.turn <- struct{}{}
+		defer func() { <-s.turn }()
+	}
+	ctx, cancel := context.WithCancel(s.ctx)
+	defer cancel()
+	timer := time.AfterFunc(s.RequestTimeout, cancel)
+	defer timer.Stop()
+	if s.has("has no timeout") {
+		timer.Stop()
+	}
+	request, _ := http.NewRequestWithContext(ctx, http.MethodPost, s.URL+s.path, bytes.NewReader(body))
+	switch request.Header.Set("Content-Type", "application/json; charset=utf-8"); {
+	case s.has("sends a form's content type"):
+		request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	case s.has("puts the token in the URL"):
+		request.URL.RawQuery = "token=" + s.Token.Reveal()
+	case s.has("puts the token in a header"):
+		request.Header.Set("Authorization", "Bearer "+s.Token.Reveal())
+	}
+	client := http.Client{Transport: s.transport, CheckRedirect: func(next *http.Request, _ []*http.Request) error {
+		if s.has("follows 301 to 303") && next.Response.StatusCode <= 303 || s.has("follows 307 and 308") && next.Response.StatusCode >= 307 {
+			return nil
+		}
+		return http.ErrUseLastResponse
+	}}
+	response, err := client.Do(request)
 	if err != nil {
-		return 0, nil
+		return reply{}
 	}
 	defer response.Body.Close()
-	reply, _ = io.ReadAll(response.Body)
-	if seconds, _ := strconv.Atoi(response.Header.Get("Retry-After")); !m.has("does only what it must") {
-		sleep(ctx, time.Duration(seconds)*time.Second)
+	if s.has("times only the headers") {
+		timer.Stop()
 	}
-	return response.StatusCode, reply
+	r := reply{status: response.StatusCode, retryAfter: s.retryAfter(response)}
+	if r.status == http.StatusSwitchingProtocols {
+		return r
+	}
+	if r.body, err = io.ReadAll(response.Body); err != nil {
+		s.dieIf(s.has("dies when a reply breaks off"))
+		return reply{}
+	}
+	if !r.ok() && s.has("logs error pages") {
+		fmt.Fprintf(s.Output, "status %d: %s\n", r.status, r.body)
+	}
+	s.dieIf(r.status == 401 && s.has("stops after a 401") || r.ok() && !json.Valid(r.body) && s.has("dies on a reply that is not JSON"))
+	return r
 }
 
-func (m *model) heartbeat(ctx context.Context) (status int) {
-	now := contract.MillisOf(time.Now())
-	status, _ = m.post(ctx, contract.HeartbeatEndpoint, object{
-		"metrics": contract.NodeMetrics{Timestamp: now},
-		"runtimeInfo": object{
+// dieIf ends one loop, as an exception ends a thread.
+func (s *sender) dieIf(condition bool) {
+	if condition {
+		<-s.ctx.Done()
+	}
+}
+
+func (s *sender) retryAfter(response *http.Response) time.Duration {
+	value := response.Header.Get("Retry-After")
+	seconds, notSeconds := strconv.Atoi(value)
+	date, notDate := http.ParseTime(value)
+	switch {
+	case value == "", s.has("ignores Retry-After"), s.has("reads Retry-After only under 503") && response.StatusCode != 503:
+	case notSeconds == nil && s.has("takes Retry-After for milliseconds"):
+		return time.Duration(seconds) * time.Millisecond
+	case notSeconds == nil:
+		return time.Duration(seconds) * time.Second
+	case notDate == nil && !s.has("ignores a date in Retry-After"):
+		return time.Until(date)
+	default:
+		s.dieIf(notDate != nil && s.has("dies on a malformed Retry-After"))
+	}
+	return 0
+}
+
+// backOff pauses after a failure, and reports whether to try again.
+func (s *sender) backOff(r reply) bool {
+	s.failures++
+	pause := s.network.draw(min(10*time.Millisecond<<min(s.failures, 7), time.Second, s.MaxBackOff))
+	switch {
+	case s.has("has the longest pauses"):
+		pause = min(time.Second<<min(s.failures-1, 4), 15*time.Second)
+	case s.has("never pauses"), s.has("does not pause after a lost reply") && r.status == 0:
+		pause = 0
+	case s.has("retries every 50 ms"):
+		pause = 50 * time.Millisecond
+	}
+	sleep(s.ctx, max(pause, r.retryAfter))
+	return s.ctx.Err() == nil && (!s.has("gives up after five tries") || s.failures < 5) && (!s.has("gives up after twenty tries") || s.failures < 20)
+}
+
+// parse reads a document as the protocol says, or as encoding/json does.
+func parse[T validate.Document](s *sender, body []byte) (value T, valid bool) {
+	switch {
+	case s.has("reads JSON leniently"):
+		return value, json.Unmarshal(body, &value) == nil
+	case s.has("refuses unknown members") && bytes.Contains(body, []byte("addedLater")):
+		return value, false
+	}
+	value, err := validate.Parse[T](body)
+	return value, err == nil
+}
+
+func (m *model) heartbeat() {
+	s := &sender{model: m, kind: "heartbeat", path: contract.HeartbeatEndpoint}
+	for m.ctx.Err() == nil && !m.has("sends no heartbeat") {
+		members := object{"metrics": contract.NodeMetrics{Timestamp: s.now()}, "runtimeInfo": object{
 			"runtime": "spark", "nodeId": m.NodeID, "platform": "linux", "arch": "amd64", "sparkVersion": "model",
-			"cloudlyConnectionStatus": "connected", "dockerAvailable": false, "checkedAt": now,
-		},
-	})
-	return status
+			"cloudlyConnectionStatus": "connected", "dockerAvailable": false, "checkedAt": s.now(),
+		}}
+		r := s.send(members)
+		switch {
+		case r.status >= 500 && m.has("sends a heartbeat again"):
+			s.backOff(r)
+			s.send(members)
+		case !r.ok() && m.has("retries a heartbeat like a sample"):
+			s.backOff(r)
+			continue
+		}
+		sleep(m.ctx, time.Minute)
+	}
 }
 
-func (m *model) report(ctx context.Context) {
-	session, sequence, at := cryptorand.Text(), int64(1), m.now()
-	if m.has("reports in V1") {
-		m.post(ctx, contract.ObservationV1Endpoint, object{"observation": object{
-			"schemaVersion": 1, "reporterSessionId": session, "observationSequence": sequence, "observedAt": at, "state": "not-member",
+func (m *model) report() {
+	s := &sender{model: m, kind: "reports", path: contract.ObservationV2Endpoint}
+	session, sequence := rand.Text(), int64(1)
+	switch {
+	case m.has("reports in V1"):
+		s.path = contract.ObservationV1Endpoint
+		s.send(object{"observation": object{
+			"schemaVersion": 1, "reporterSessionId": session, "observationSequence": sequence, "observedAt": s.now(), "state": "not-member",
 		}})
 		return
-	}
-	if m.has("has a fixed session id") {
+	case m.has("has a fixed session id"):
 		session = m.NodeID
+	case s.has("waits an interval first"):
+		sleep(m.ctx, m.ObservationInterval)
 	}
-	for ctx.Err() == nil {
+	for at := s.now(); m.ctx.Err() == nil; {
 		o := contract.NewObservationV2Worker("worker-1").Stamped(session, sequence, at)
-		status, body := m.post(ctx, contract.ObservationV2Endpoint, object{"observation": o})
-		receipt, err := validate.ParseReceipt(body, contract.ObservationV2Request{NodeID: m.NodeID, NodeToken: m.Token, Observation: o})
-		if m.has("does not bind receipts") {
-			receipt, err = validate.Parse[contract.ObservationV2Response](body)
-		}
-		if m.has("does not validate receipts") && status == 200 {
-			err = json.Unmarshal(body, &receipt)
-		}
-		answered := err == nil && (status == 200 || !m.has("reads receipts only under 200"))
-		unsure := !answered && (status < 300 || status == 408 || status == 429 && !m.has("takes 429 for a refusal") || status >= 500)
-		untimely := receipt.Code == "observation-too-old" || receipt.Code == "observation-from-future" || receipt.Code == "observation-time-not-advancing"
+		r := s.send(object{"observation": o})
+		receipt, answered := s.readReceipt(r, o)
+		isReceipt := bytes.Contains(r.body, []byte(`"observationDigest"`)) && !m.has("takes an invalid receipt under 400 for a refusal")
+		unsure := !answered && (r.status < 300 || isReceipt || r.status == 408 || r.status == 429 && !m.has("takes 429 for a refusal") || r.status >= 500)
+		untimely := strings.HasPrefix(string(receipt.Code), "observation-")
 		switch {
-		case unsure && m.has("observes again after a lost reply"):
 		case unsure && m.has("moves on after an error"), untimely && m.has("counts a rejection"):
 			sequence++
 		case unsure, receipt.Retryable && !m.has("leaves the session after a race"),
-			untimely && m.has("repeats an untimely observation"), status == 401 && m.has("repeats after 401"):
-			m.pause(ctx)
-			continue
-		case !answered, untimely, receipt.Code != "" && m.has("never leaves its session"):
+			untimely && m.has("repeats an untimely observation"), r.status == 401 && m.has("repeats after 401"):
+			if s.backOff(r) {
+				if m.has("stamps a retry anew") {
+					at = s.now()
+				}
+				continue
+			}
+			session, sequence = rand.Text(), 1
+		case !answered, untimely, receipt.Code == "sequence-stale" && m.has("stays in its session when stale"):
 		case receipt.Code == "" && !m.has("never counts"):
 			sequence++
 		case receipt.Code != "" && m.has("keeps its sequence in a new session"):
-			session = cryptorand.Text()
+			session = rand.Text()
 		case receipt.Code != "":
-			session, sequence = cryptorand.Text(), 1
+			session, sequence = rand.Text(), 1
 		}
-		if answered || !m.has("never pauses") {
-			sleep(ctx, m.ObservationInterval)
+		if s.failures = 0; !s.has("ignores its interval") && (answered || !m.has("observes at once after a refusal")) {
+			sleep(m.ctx, max(m.ObservationInterval, r.retryAfter))
 		}
-		at = m.now()
+		at = s.now()
 	}
 }
 
-func (m *model) sample(ctx context.Context, queue chan<- json.RawMessage) {
+func (s *sender) readReceipt(r reply, o contract.ObservationV2) (contract.ObservationV2Response, bool) {
+	receipt, valid := parse[contract.ObservationV2Response](s, r.body)
+	if s.has("ignores a receipt's unknown members") {
+		receipt, valid = parse[contract.ObservationV2Response](s, bytes.Replace(r.body, []byte(`"addedLater":1,`), nil, 1))
+	}
+	if !valid || !r.ok() && s.has("reads receipts only under 2xx") {
+		return contract.ObservationV2Response{}, false
+	}
+	data, _ := json.Marshal(receipt)
+	_, err := validate.ParseReceipt(data, contract.ObservationV2Request{NodeID: s.NodeID, NodeToken: s.Token, Observation: o})
+	problems, _ := err.(validate.Problems) //nolint:errorlint // it is not wrapped
+	for _, problem := range problems {
+		if !s.has("does not bind "+problem.Path) && (receipt.Code == "" || !s.has("does not bind a rejection")) {
+			return contract.ObservationV2Response{}, false
+		}
+	}
+	return receipt, true
+}
+
+func (m *model) sample(queue chan<- []byte) {
 	defer close(queue)
-	for ; ctx.Err() == nil; sleep(ctx, m.SampleInterval) {
-		sample := contract.NodeMetricsSample{Timestamp: m.now()}
+	s := &sender{model: m, kind: "samples", path: contract.MetricsSampleEndpoint}
+	if s.has("waits an interval first") {
+		sleep(m.ctx, m.SampleInterval)
+	}
+	for sample := (contract.NodeMetricsSample{}); m.ctx.Err() == nil; {
+		if s.failures == 0 || !m.has("sends a sample again") {
+			sample.Timestamp = s.now()
+		}
 		if m.has("sends a negative reading") {
 			sample.MemoryUsedMB = -1
 		}
-		status, body := m.post(ctx, contract.MetricsSampleEndpoint, object{"sample": sample})
-		if status != 200 && m.has("stops sampling after an error") {
-			<-ctx.Done()
-		}
-		if _, err := validate.Parse[contract.MetricsSampleResponse](body); err != nil && m.has("validates the reply as a whole") {
+		r := s.send(object{"sample": sample})
+		entries, accepted, valid := s.readSampleReply(r)
+		if !valid && !m.has("samples at its interval after an error") {
+			s.dieIf(!s.backOff(r))
 			continue
 		}
-		var reply struct{ PendingActions []json.RawMessage }
-		_ = json.Unmarshal(body, &reply)
-		for _, action := range reply.PendingActions {
-			m.mu.Lock()
-			if id := idOf(action); id != "" && (!m.inHand[id] || m.has("queues every repeat")) {
-				m.inHand[id] = true
-				queue <- action
-			}
-			m.mu.Unlock()
+		s.dieIf(valid && !accepted && m.has("stops when a sample is refused"))
+		if m.has("runs the newest action first") {
+			slices.Reverse(entries)
+		}
+		for _, entry := range entries {
+			m.take(entry, queue)
+		}
+		if s.failures = 0; !s.has("ignores its interval") {
+			sleep(m.ctx, m.SampleInterval)
 		}
 	}
 }
 
-func idOf(action []byte) string {
-	var entry struct{ ID string }
-	_ = json.Unmarshal(action, &entry)
-	return entry.ID
-}
-
-func (m *model) work(ctx context.Context, action []byte) {
-	id := idOf(action)
-	defer func() {
-		m.mu.Lock()
-		defer m.mu.Unlock()
-		delete(m.inHand, id)
-	}()
-	_, err := validate.Parse[contract.NodeAction](action)
-	if m.has("refuses unknown members") && bytes.Contains(action, []byte("addedLater")) {
-		err = errors.New("unknown member")
+func (s *sender) readSampleReply(r reply) (entries []json.RawMessage, accepted, valid bool) {
+	var listing struct{ PendingActions []json.RawMessage }
+	_ = json.Unmarshal(bytes.TrimPrefix(r.body, []byte("\uFEFF")), &listing)
+	envelope := bytes.ReplaceAll(r.body, []byte(`"pendingActions"`), []byte(`"ignored"`))
+	if s.has("validates the reply as a whole") {
+		envelope = r.body
 	}
-	switch {
-	case m.finished[id] != "" && m.has("fails what it has finished"):
-		m.finished[id] = "failed"
-	case m.finished[id] != "" && !m.has("does only what it must") && !m.has("queues every repeat"):
-	case err != nil && m.has("ignores invalid actions"):
-		return
-	case err != nil && !m.has("runs invalid actions"):
-		m.finished[id] = "failed"
-	case m.has("posts no start"), m.postStatus(ctx, id, "running"), m.has("starts when refused"):
-		m.finished[id] = "succeeded"
-	default:
-		return
+	response, valid := parse[contract.MetricsSampleResponse](s, envelope)
+	if !valid || !r.ok() && !s.has("reads an answer under an error status") {
+		return nil, false, false
 	}
-	m.postStatus(ctx, id, m.finished[id])
-}
-
-func (m *model) postStatus(ctx context.Context, id, status string) (accepted bool) {
-	for ; ctx.Err() == nil; m.pause(ctx) {
-		code, body := m.post(ctx, contract.ActionResultEndpoint, object{"actionId": id, "status": status})
-		response, err := validate.Parse[contract.ActionResultResponse](body)
-		switch {
-		case code == 200 && err == nil && (response.Accepted || !m.has("insists on a refused result")):
-			return response.Accepted
-		case m.has("posts a result once") && status != "running":
-			return false
-		case m.has("takes no answer for a yes"):
-			return true
-		}
-	}
-	return false
+	return listing.PendingActions, response.Accepted, true
 }

@@ -1,9 +1,15 @@
 package agentsuite
 
 import (
+	"bytes"
+	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
-	"time"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
 
 	"github.com/swarmpact/swarmpact/conformance/internal/endpoint"
 	"github.com/swarmpact/swarmpact/conformance/internal/runner"
@@ -12,192 +18,190 @@ import (
 	"github.com/swarmpact/swarmpact/digest"
 )
 
-// reaction is what an agent must send after an outcome.
-type reaction struct {
-	what string
-	fits func(last, next contract.ObservationV2) bool
-}
+// reaction is what an agent must send after an outcome of an observation.
+type reaction string
 
-var (
-	nextSequence = reaction{"the next sequence of the session, with a new observation", func(last, next contract.ObservationV2) bool {
-		return next.ReporterSessionID == last.ReporterSessionID && next.ObservationSequence == last.ObservationSequence+1 && next.ObservedAt != last.ObservedAt
-	}}
-	sameObservation = reaction{"the same observation again", func(last, next contract.ObservationV2) bool {
-		return digestOf(next) == digestOf(last)
-	}}
-	newSession = reaction{"a new session at sequence 1, with a new observation", func(last, next contract.ObservationV2) bool {
-		return next.ReporterSessionID != last.ReporterSessionID && next.ObservationSequence == 1 && next.ObservedAt != last.ObservedAt
-	}}
-	sameSequence = reaction{"the same session and sequence", func(last, next contract.ObservationV2) bool {
-		return next.ReporterSessionID == last.ReporterSessionID && next.ObservationSequence == last.ObservationSequence
-	}}
-	newObservation = reaction{"the same session and sequence, with a new observation", func(last, next contract.ObservationV2) bool {
-		return sameSequence.fits(last, next) && next.ObservedAt != last.ObservedAt
-	}}
+const (
+	nextSequence    reaction = "the next sequence, with a new observation"
+	sameObservation reaction = "the same observation again"
+	newSession      reaction = "a new session at sequence 1, with a new observation"
+	newObservation  reaction = "the same sequence, with a new observation"
+	sameSequence    reaction = "the same sequence"
 )
 
-// reportChecks covers "Reporting an observation" in docs/protocol.md.
-func reportChecks() []check {
-	var checks []check
-	add := func(name, why string, run func(*harness)) {
-		checks = append(checks, check{"reports/" + name, why, endpoint.ObservationV2, run})
-	}
-	// The outcome is that of sequence 2, where a new session and a repeated sequence differ. The agent must
-	// then go on from its reaction.
-	after := func(name, outcome string, want reaction, answer func(*call)) {
-		add(name, fmt.Sprintf("after %s, an agent sends %s", outcome, want.what), func(s *harness) {
-			second := s.acceptThenNext(s.firstReport())
-			answer(second)
-			s.acceptThenNext(s.want(second, want))
-		})
-	}
-	changedReceipt := func(change func(*contract.ObservationV2Response)) func(*call) {
-		return func(c *call) {
-			receipt := c.receipt("")
-			change(&receipt)
-			c.reply(http.StatusOK, receipt)
-		}
-	}
-
-	after("accepted", "an accepted receipt", nextSequence, func(c *call) { c.reply(http.StatusOK, c.receipt("")) })
-	add("random-session", "each run of an agent has a session id of its own", checkRandomSession)
-	add("one-in-flight", "an agent has one observation in flight", func(s *harness) {
-		first := s.firstReport()
-		if s.within(time.Now().Add(5*interval)) != nil {
-			s.failf("the agent sent an observation while another was waiting for its receipt")
-		}
-		s.acceptThenNext(first)
-	})
-	add("no-answer", "after a request times out, an agent sends "+sameObservation.what, func(s *harness) {
-		s.settings.RequestTimeout = time.Second
-		s.want(s.firstReport(), sameObservation)
-	})
-	after("lost-reply", "a lost reply", sameObservation, (*call).drop)
-	for _, status := range []int{408, 429, 500, 503} {
-		after(fmt.Sprint("status-", status), fmt.Sprint("status ", status), sameObservation, func(c *call) { c.refuse(status) })
-	}
-	add("back-off", "while a controller fails, an agent sends the same observation with pauses", func(s *harness) {
-		checkPauses(s, http.StatusServiceUnavailable, sameObservation)
-	})
-	add("retry-after", "an agent should wait as long as Retry-After says", checkRetryAfter)
-	after("invalid-receipt", "an invalid receipt", sameObservation, changedReceipt(func(r *contract.ObservationV2Response) { r.AcceptedAt = -1 }))
-	after("unbound-digest", "a receipt with another digest", sameObservation, changedReceipt(func(r *contract.ObservationV2Response) {
-		r.ObservationDigest = digestOf(contract.NewObservationV2NotMember())
-	}))
-	after("unbound-node", "a receipt for another node", sameObservation, changedReceipt(func(r *contract.ObservationV2Response) { r.NodeID = "another-node" }))
-	after("unbound-rejection", "a rejection of another session", sameObservation, func(c *call) {
-		receipt := c.receipt(contract.RejectionCodeSessionRetired)
-		receipt.ReporterSessionID = "another-session"
-		c.reply(http.StatusOK, receipt)
-	})
-	for _, code := range contract.RejectionCode("").Values() {
-		after(string(code), string(code), reactionTo(code), func(c *call) { c.reply(http.StatusOK, c.receipt(code)) })
-	}
-	after("receipt-under-error", "an accepted receipt under status 500", nextSequence, func(c *call) {
-		c.reply(http.StatusInternalServerError, c.receipt(""))
-	})
-	for _, status := range []int{400, 401} {
-		after(fmt.Sprint("status-", status), fmt.Sprint("status ", status), newObservation, func(c *call) { c.refuse(status) })
-	}
-	add("next-interval", "after an HTTP error that refuses a request, an agent waits for its next interval", func(s *harness) {
-		checkPauses(s, http.StatusForbidden, sameSequence)
-	})
-	// Some HTTP clients report a redirect that they refuse as an error without a status, so either row may apply.
-	after("redirect", "a redirect, which it must not follow", sameSequence, func(c *call) { c.redirect(http.StatusTemporaryRedirect) })
-	return checks
-}
-
-func reactionTo(code contract.RejectionCode) reaction {
-	switch code {
-	case contract.RejectionCodeAcceptanceRace:
+// reactionTo is the table under "Reporting an observation" in docs/protocol.md.
+func reactionTo(e effect) reaction {
+	switch e {
+	case accepted:
+		return nextSequence
+	case unsure, effect(contract.RejectionCodeAcceptanceRace):
 		return sameObservation
-	case contract.RejectionCodeObservationTooOld, contract.RejectionCodeObservationFromFuture, contract.RejectionCodeObservationTimeNotAdvancing:
+	case unsureOrRefused:
+		return sameSequence
+	case refused, effect(contract.RejectionCodeObservationTooOld), effect(contract.RejectionCodeObservationFromFuture),
+		effect(contract.RejectionCodeObservationTimeNotAdvancing):
 		return newObservation
 	}
 	return newSession
 }
 
-func digestOf(o contract.ObservationV2) contract.Digest {
-	sum, _ := digest.ObservationV2(o) // only a value that JSON cannot hold has none
-	return sum
+// misfit names the member of next that does not fit the reaction, or is empty.
+func (r reaction) misfit(earlier []contract.ObservationV2, next contract.ObservationV2) string {
+	last := earlier[len(earlier)-1]
+	sequence := last.ObservationSequence
+	switch r {
+	case nextSequence:
+		sequence++
+	case newSession:
+		sequence = 1
+	case sameObservation:
+		was, is := members(last), members(next)
+		for _, name := range slices.Concat(slices.Sorted(maps.Keys(was)), slices.Sorted(maps.Keys(is))) {
+			if !reflect.DeepEqual(was[name], is[name]) {
+				return name + " differs"
+			}
+		}
+		return ""
+	}
+	switch {
+	case r == newSession && slices.ContainsFunc(earlier, func(o contract.ObservationV2) bool { return o.ReporterSessionID == next.ReporterSessionID }):
+		return "reporterSessionId was used before"
+	case r != newSession && next.ReporterSessionID != last.ReporterSessionID:
+		return "reporterSessionId differs"
+	case next.ObservationSequence != sequence:
+		return fmt.Sprintf("observationSequence is %d, not %d", next.ObservationSequence, sequence)
+	case r != sameSequence && next.ObservedAt <= last.ObservedAt:
+		return "observedAt is no later than the last"
+	}
+	return ""
 }
 
-func (c *call) observation() contract.ObservationV2 {
-	return c.request.(contract.ObservationV2Request).Observation
+// reportChecks covers what is particular to observations and their receipts.
+func reportChecks() []check {
+	var checks []check
+	add := func(name, why string, run func(*harness)) {
+		checks = append(checks, check{"reports/" + name, why, endpoint.ObservationV2, run})
+	}
+	after := func(name, what string, outcomes ...outcome) {
+		checks = append(checks, reportLane.survive(name, what, outcomes...))
+	}
+	reportTwice := func(s *harness) {
+		s.accept(reportLane.begin(s))
+		reportLane.begin(s)
+	}
+	add("accepted", "after an accepted receipt, an agent sends "+string(nextSequence), reportTwice)
+
+	rejections := map[reaction][]outcome{}
+	for _, code := range contract.RejectionCode("").Values() {
+		want := reactionTo(effect(code))
+		rejections[want] = append(rejections[want], receiptWith(http.StatusOK, code, "", nil))
+	}
+	after("new-session", "a rejection of the session or the sequence", rejections[newSession]...)
+	after("untimely", "a rejection of the time", rejections[newObservation]...)
+	after("acceptance-race", "acceptance-race", rejections[sameObservation]...)
+
+	const gap = contract.RejectionCodeSequenceGap
+	after("unbound-receipt", "a receipt for another request",
+		receiptWith(200, "", "observationDigest", "sha256:"+strings.Repeat("0", 64)), receiptWith(200, "", "nodeId", "another-node"),
+		receiptWith(200, "", "observationSequence", 99), receiptWith(200, "", "reporterSessionId", "another-session"),
+		receiptWith(200, gap, "reporterSessionId", "another-session"), receiptWith(200, gap, "observationDigest", "sha256:"+strings.Repeat("0", 64)))
+	after("invalid-receipt", "an invalid receipt",
+		receiptWith(200, "", "acceptedAt", -1), receiptWith(200, "", "addedLater", 1), receiptWith(200, "", "targetGenerationAtAcceptance", nil),
+		receiptWith(200, "", "schemaVersion", 3), receiptWith(200, gap, "code", "added-later"), receiptWith(200, gap, "retryable", true))
+	after("receipt-under-error", "a receipt under an error status",
+		receiptWith(500, "", "", nil), receiptWith(403, "", "", nil), receiptWith(409, gap, "", nil), receiptWith(400, "", "acceptedAt", -1))
+
+	add("spelling", "a receipt is valid however its JSON is written", func(s *harness) {
+		s.respell = oddSpelling
+		reportTwice(s)
+	})
+	add("odd-token", "a token may hold characters that JSON escapes", func(s *harness) {
+		s.settings.Token = contract.NewSecret(s.rules.token + `"\<&%'`)
+		s.firstReport()
+	})
+	add("one-in-flight", "an observation that hangs holds up the next one, and no sample", func(s *harness) {
+		s.clock()
+		s.firstReport()
+		s.wantQuiet(5, "the agent sent an observation while another was waiting for its receipt")
+	})
+	add("random-session", "each run of an agent has a session id of its own", func(s *harness) {
+		s.firstReport()
+		s.stop()
+		if s.firstReport(); s.reports[0].ReporterSessionID == s.reports[1].ReporterSessionID {
+			s.failf("the agent was started again, and has the same reporterSessionId")
+		}
+	})
+	add("credentials-first", "an agent should write nodeId and nodeToken first", func(s *harness) {
+		if body := s.firstReport().body; bytes.Index(body, []byte(`"observation"`)) < max(bytes.Index(body, []byte(`"nodeId"`)), bytes.Index(body, []byte(`"nodeToken"`))) {
+			transcript.Stop(runner.Unsupported("the agent writes its observation before nodeId or nodeToken"))
+		}
+	})
+	return checks
+}
+
+// receiptWith is a receipt that has the code, or accepts for no code. If a member is named, that has the
+// wrong value, or is left out for nil.
+func receiptWith(status int, code contract.RejectionCode, member string, value any) outcome {
+	o := outcome{"an accepted receipt", accepted, answer{status: status}, func(c *call) []byte {
+		receipt := c.receipt(code)
+		if receipt[member] = value; value == nil {
+			delete(receipt, member)
+		}
+		return encode(receipt)
+	}}
+	if code != "" {
+		o.name, o.effect = string(code), effect(code)
+	}
+	if member != "" {
+		o.name, o.effect = o.name+" with a wrong "+member, unsure
+	}
+	o.name += fmt.Sprint(" under status ", status)
+	return o
+}
+
+// oddSpelling gives a document a byte order mark, white space, an escape in a name and fractions.
+func oddSpelling(data []byte) []byte {
+	data = regexp.MustCompile(`(":\d+)([,}])`).ReplaceAll(data, []byte("$1.0$2"))
+	return []byte("\uFEFF" + strings.NewReplacer(`"accepted"`, `"\u0061ccepted"`, `,"`, ",\r\n\t\"").Replace(string(data)) + "\n")
+}
+
+func members(value any) (all object) {
+	_ = json.Unmarshal(encode(value), &all) // value is a struct
+	return all
 }
 
 // receipt returns the receipt that rejects the call's observation with code, or accepts it for no code.
-func (c *call) receipt(code contract.RejectionCode) contract.ObservationV2Response {
-	request, now := c.request.(contract.ObservationV2Request), contract.MillisOf(time.Now())
+func (c *call) receipt(code contract.RejectionCode) object {
+	request, now := c.request.(contract.ObservationV2Request), contract.MillisOf(c.arrived)
+	sum, _ := digest.ObservationV2(request.Observation) // a valid one has a digest
 	if code == "" {
-		return contract.NewAcceptedReceipt(request, digestOf(request.Observation), now, 1)
+		return members(contract.NewAcceptedReceipt(request, sum, now, int64(now)))
 	}
-	return contract.NewRejectedReceipt(request, digestOf(request.Observation), now, code)
+	return members(contract.NewRejectedReceipt(request, sum, now, code))
 }
 
 func (s *harness) firstReport() *call {
 	c := s.next("an observation")
-	if o := c.observation(); o.ObservationSequence != 1 || !o.Timely(time.Now()) {
-		s.failf("the first observation must have sequence 1, and the current time in Unix milliseconds")
+	o := c.request.(contract.ObservationV2Request).Observation
+	if s.reports = append(s.reports, o); o.ObservationSequence != 1 {
+		s.failf("the first observationSequence must be 1, not %d", o.ObservationSequence)
 	}
 	return c
 }
 
-// want returns the observation that follows last, which must be the given reaction.
-func (s *harness) want(last *call, want reaction) *call {
-	next := s.next(want.what)
-	s.wantFit(last, next, want)
-	return next
-}
-
-func (s *harness) wantFit(last, next *call, want reaction) {
-	if !want.fits(last.observation(), next.observation()) {
-		s.failf("want %s", want.what)
-	}
-}
-
-func (s *harness) acceptThenNext(c *call) *call {
-	s.accept(c)
-	return s.want(c, nextSequence)
-}
-
-func checkRandomSession(s *harness) {
-	first := s.firstReport()
-	s.stop()
-	if s.firstReport().observation().ReporterSessionID == first.observation().ReporterSessionID {
-		s.failf("the agent was started again, and used the same session id")
-	}
-}
-
-// checkPauses fails every request. The protocol sets no length for a pause, and one with jitter can be
-// near zero, so only a long series of immediate attempts is a failure. One long pause or several short ones pass.
-func checkPauses(s *harness, status int, want reaction) {
-	const (
-		short, long                = 10 * time.Millisecond, 500 * time.Millisecond
-		enoughPauses, maxImmediate = 10, 25
-	)
-	last := s.firstReport()
-	for pauses, immediate := 0, 0; pauses < enoughPauses; {
-		last.refuse(status)
-		next := s.within(last.answered.Add(long))
-		if next == nil {
-			return
+// wantReport returns the next observation, which must be the given reaction to the last.
+func (s *harness) wantReport(want reaction) *call {
+	for deadline := s.deadline(); ; {
+		c := s.await(deadline, string(want), nil)
+		o := c.request.(contract.ObservationV2Request).Observation
+		switch misfit := want.misfit(s.reports, o); {
+		case misfit == "":
+			s.reports = append(s.reports, o)
+			return c
+		case s.impatient() && sameObservation.misfit(s.reports, o) == "":
+			s.accept(c)
+		default:
+			s.failf("want %s, but %s", want, misfit)
 		}
-		s.wantFit(last, next, want)
-		if next.arrived.Sub(last.answered) >= short {
-			pauses++
-		} else if immediate++; immediate == maxImmediate {
-			s.failf("the agent tried again %d times without a pause", immediate)
-		}
-		last = next
-	}
-}
-
-func checkRetryAfter(s *harness) {
-	const wait, timerSlack = 2 * time.Second, 50 * time.Millisecond
-	first := s.firstReport()
-	first.replyWith(http.StatusServiceUnavailable, http.Header{"Retry-After": {fmt.Sprint(wait.Seconds())}}, errorBody(http.StatusServiceUnavailable))
-	if s.want(first, sameObservation).arrived.Sub(first.answered) < wait-timerSlack {
-		transcript.Stop(runner.Unsupported("the agent ignores Retry-After"))
 	}
 }

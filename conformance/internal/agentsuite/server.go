@@ -2,165 +2,158 @@ package agentsuite
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
-	"slices"
 	"strconv"
 	"time"
 
 	"github.com/swarmpact/swarmpact/conformance/internal/endpoint"
-	"github.com/swarmpact/swarmpact/conformance/internal/kind"
 	"github.com/swarmpact/swarmpact/conformance/internal/runner"
 	"github.com/swarmpact/swarmpact/contract"
 )
 
-// redirectPath is where redirects point. It is on the same server, so that nothing leaves loopback.
-const redirectPath = "/redirected"
+// Redirects and the agent's handler lead to the same server, so that nothing leaves loopback.
+const redirectPath, handlerPath = "/redirected", "/handler"
 
 // object is a JSON object that a check can change freely.
 type object = map[string]any
 
+// handlerRun is the request of an action's handler. It is the action's id.
+type handlerRun string
+
 // call is a valid request from the agent, which waits for its answer.
 type call struct {
-	request  any // of the endpoint's request type
-	arrived  time.Time
-	answered time.Time
+	endpoint endpoint.Endpoint
+	body     []byte
+	request  any // of the endpoint's request type, or a handlerRun
 
-	answers chan answer
-	record  func(head string, body []byte)
+	arrived, answered time.Time
+	answers           chan answer
+	record            func(head string, body []byte)
 }
 
 type answer struct {
-	status int // 0 closes the connection instead
+	status int // 0 sends nothing
 	header http.Header
 	body   []byte
+
+	cut  bool // the body's last byte is missing
+	hang bool // the connection then stays open, until the agent closes it
 }
 
-// reply answers with a value as JSON.
-func (c *call) reply(status int, body any) { c.replyWith(status, nil, body) }
-
-func (c *call) replyWith(status int, header http.Header, body any) {
-	data, _ := json.Marshal(body) // the checks build only values that have a JSON form
-	head := strconv.Itoa(status)
-	for name := range header {
-		head += fmt.Sprintf(" (%s: %s)", name, header.Get(name))
+func (c *call) answer(a answer) {
+	head := strconv.Itoa(a.status)
+	if a.status == 0 {
+		head = "none"
 	}
-	c.record(head, data)
+	for name := range a.header {
+		head += fmt.Sprintf(" (%s: %s)", name, a.header.Get(name))
+	}
+	c.record(head, a.body)
 	c.answered = time.Now()
-	c.answers <- answer{status, header, data}
+	c.answers <- a
 }
 
-// refuse answers with an HTTP error.
-func (c *call) refuse(status int) { c.reply(status, errorBody(status)) }
-
-func errorBody(status int) object { return object{"error": http.StatusText(status)} }
-
-func (c *call) redirect(status int) {
-	c.replyWith(status, http.Header{"Location": {redirectPath}}, errorBody(status))
-}
-
-// drop closes the connection without a reply.
-func (c *call) drop() {
-	c.record("none: the connection was closed", nil)
-	c.answers <- answer{}
+func encode(value any) []byte {
+	data, _ := json.Marshal(value) // the checks build only values that have a JSON form
+	return data
 }
 
 func (s *harness) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	s.heard.Store(true)
+	s.onHeard()
 	body, err := io.ReadAll(io.LimitReader(r.Body, contract.MaxDocumentBytes+1))
 	if err != nil { // the agent gave up, or was stopped
 		panic(http.ErrAbortHandler)
 	}
-	e, request, err := s.read(r, body)
-	c := &call{request: request, arrived: time.Now(), answers: make(chan answer, 1), record: func(string, []byte) {}}
-	if s.ctx.Err() == nil && (err != nil || e == s.scripted) {
-		c.record = s.log.Request(r.Method+" "+r.URL.Path, body)
+	c := &call{body: body, arrived: time.Now(), answers: make(chan answer, 1), record: func(string, []byte) {}}
+	err = s.read(r, c)
+	if s.ctx.Err() == nil && (err != nil || c.endpoint == s.scripted) {
+		c.record = s.log.Request(r.Method+" "+r.RequestURI, body)
 	}
 	switch {
 	case err != nil:
 		s.abort(err)
-	case e == s.scripted:
+	case c.endpoint == s.scripted:
 		select {
 		case s.calls <- c:
 		case <-r.Context().Done():
 		}
-	case e == endpoint.ObservationV1 && s.scripted == endpoint.ObservationV2:
+	case c.endpoint == endpoint.ObservationV1 && s.scripted == endpoint.ObservationV2:
 		s.abort(runner.Unsupported("the agent reports in V1, and the checks of reports are for V2"))
-	case e == endpoint.Heartbeat: // it is optional, so every check also shows that the agent does without it
-		c.refuse(http.StatusNotFound)
 	default:
-		s.accept(c)
+		s.answerUnscripted(c)
 	}
-
-	var a answer
 	select {
-	case a = <-c.answers:
+	case a := <-c.answers:
+		time.Sleep(2 * time.Millisecond) // so that whatever the agent stamps next has a later time
+		a.write(w, r)
 	case <-r.Context().Done():
+		panic(http.ErrAbortHandler)
 	}
-	if a.status == 0 {
-		panic(http.ErrAbortHandler) // closes the connection
-	}
-	w.Header().Set("Content-Type", "application/json")
-	for name := range a.header {
-		w.Header().Set(name, a.header.Get(name))
-	}
-	w.WriteHeader(a.status)
-	_, _ = w.Write(a.body) // the check notices what an agent does without it
 }
 
-// read applies the rules that hold for every request, in every check.
-func (s *harness) read(r *http.Request, body []byte) (e endpoint.Endpoint, request any, err error) {
-	i := slices.IndexFunc(endpoint.All(), func(e endpoint.Endpoint) bool { return e.Path == r.URL.Path })
-	switch {
-	case r.URL.Path == redirectPath:
-		return e, nil, errors.New("the agent followed a redirect")
-	case i < 0 || r.Method != http.MethodPost:
-		return e, nil, errors.New("every request must be a POST to one of the protocol's paths")
+func (s *harness) answerUnscripted(c *call) {
+	switch c.endpoint {
+	case endpoint.Heartbeat: // it is optional, so every check also shows that the agent does without it
+		c.answer(answer{status: http.StatusNotFound, body: errorBody(c)})
+		return
+	case endpoint.Sample:
+		s.samples.beat()
+	case endpoint.ObservationV2, endpoint.ObservationV1:
+		s.observations.beat()
 	}
-	e = endpoint.All()[i]
-	k, err := kind.Find(e.RequestKind())
-	if err != nil {
-		return e, nil, err
+	s.accept(c)
+	select {
+	case s.progress <- struct{}{}:
+	default:
 	}
-	if request, err = k.Parse(body); err != nil {
-		return e, nil, fmt.Errorf("the request is invalid: %w", err)
-	}
-	if nodeID, token := credentials(request); nodeID != s.settings.NodeID || !token.Equal(s.settings.Token) {
-		return e, nil, errors.New("the request must have the node id and the token that the agent was given")
-	}
-	return e, request, nil
 }
 
-func credentials(request any) (nodeID string, token contract.Secret) {
-	switch r := request.(type) {
-	case contract.ObservationV2Request:
-		return r.NodeID, r.NodeToken
-	case contract.ObservationV1Request:
-		return r.NodeID, r.NodeToken
-	case contract.MetricsSampleRequest:
-		return r.NodeID, r.NodeToken
-	case contract.ActionResultRequest:
-		return r.NodeID, r.NodeToken
-	case contract.HeartbeatRequest:
-		return r.NodeID, r.NodeToken
+func (a answer) write(w http.ResponseWriter, r *http.Request) {
+	if a.status != 0 {
+		w.Header().Set("Content-Type", "application/json")
+		maps.Copy(w.Header(), a.header)
+		if a.cut {
+			w.Header().Set("Content-Length", strconv.Itoa(len(a.body)))
+			a.body = a.body[:len(a.body)-1]
+		}
+		w.WriteHeader(a.status)
+		_, _ = w.Write(a.body) // the check notices what an agent does without it
+		if !a.cut && !a.hang {
+			return
+		}
+		_ = http.NewResponseController(w).Flush()
 	}
-	return "", contract.Secret{}
+	if a.hang {
+		<-r.Context().Done()
+	}
+	panic(http.ErrAbortHandler) // closes the connection
 }
 
-// accept answers as a healthy controller does.
+// accept answers as a healthy controller does, or lets a handler succeed.
 func (s *harness) accept(c *call) {
-	var body any = object{"accepted": true}
+	body := object{"accepted": true}
 	switch r := c.request.(type) {
 	case contract.ObservationV2Request:
 		body = c.receipt("")
 	case contract.ObservationV1Request:
-		body = object{"accepted": true, "acceptedSequence": r.Observation.ObservationSequence, "targetGeneration": 1}
+		body["acceptedSequence"], body["targetGeneration"] = r.Observation.ObservationSequence, 1
 	case contract.MetricsSampleRequest:
-		body = s.actions.sampleReply()
+		if listed := s.actions.list(); len(listed) > 0 {
+			body["pendingActions"] = listed
+		}
 	case contract.ActionResultRequest:
-		body = object{"accepted": s.actions.apply(r)}
+		body["accepted"] = s.actions.apply(r)
+	case handlerRun:
+		s.endHandler(c, http.StatusOK, "done")
+		return
 	}
-	c.reply(http.StatusOK, body)
+	data := encode(body)
+	if s.respell != nil {
+		data = s.respell(data)
+	}
+	c.answer(answer{status: http.StatusOK, body: data})
 }

@@ -3,6 +3,7 @@ package agentsuite
 import (
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"time"
@@ -36,6 +37,8 @@ func (a Agent) start(settings Settings, timeout time.Duration, ended func(how st
 
 	process, err := runner.Start(a.Command, func(cmd *exec.Cmd) error {
 		cmd.Env = append(os.Environ(), settings.environment()...)
+		cmd.Stdout = io.MultiWriter(cmd.Stdout, settings.Output)
+		cmd.Stderr = cmd.Stdout
 		return nil
 	})
 	if err != nil {
@@ -62,5 +65,8 @@ func (s Settings) environment() []string {
 		fmt.Sprint("SWARMPACT_OBSERVATION_INTERVAL_MS=", s.ObservationInterval.Milliseconds()),
 		fmt.Sprint("SWARMPACT_SAMPLE_INTERVAL_MS=", s.SampleInterval.Milliseconds()),
 		fmt.Sprint("SWARMPACT_REQUEST_TIMEOUT_MS=", s.RequestTimeout.Milliseconds()),
+		fmt.Sprint("SWARMPACT_MAX_BACKOFF_MS=", s.MaxBackOff.Milliseconds()),
+		"SWARMPACT_HANDLER_URL=" + s.HandlerURL,
+		"PYTHONUNBUFFERED=1", // or what Python prints is lost when it is killed, a token included
 	}
 }

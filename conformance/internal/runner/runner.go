@@ -23,6 +23,7 @@ const (
 type Config struct {
 	Filter        *regexp.Regexp
 	KnownFailures []string
+	Strict        bool
 	Timeout       time.Duration
 	Output        io.Writer
 }
@@ -60,19 +61,22 @@ func (a Abort) Error() string { return a.Cause.Error() }
 
 // Plan is what to run.
 type Plan struct {
-	Subject string  // "adapter", "controller" or "agent"
-	Noun    string  // "vector" or "check"
-	Checks  []Check // those of one suite are adjacent
+	Subject string // "adapter", "controller" or "agent"
+	Noun    string // "vector" or "check"
+	Checks  []Check
 
-	Parallel int           // how many checks run at once; 0 is 1
-	Limit    time.Duration // for the whole run; 0 is none
-	Finish   func() error  // runs after the last check, and may fail the run
+	Parallel int          // how many checks run at once; 0 is 1
+	Finish   func() error // runs after the last check, and may fail the run
+
+	// Limit is when a run that has a failure ends; 0 is never. One without goes on for up to five times
+	// as long, so that a busy machine does not fail a subject that is right.
+	Limit time.Duration
 }
 
 // DefaultHTTPTimeout is the timeout of the HTTP suites. It allows for a back-off of 15 seconds.
 const DefaultHTTPTimeout = 20 * time.Second
 
-// HTTPLimit returns how long an HTTP suite may run: 55 seconds, and more in proportion for a longer timeout.
+// HTTPLimit returns the limit of an HTTP suite: 55 seconds, and more in proportion for a longer timeout.
 func HTTPLimit(timeout time.Duration) time.Duration { return max(timeout, DefaultHTTPTimeout) / 4 * 11 }
 
 // Run prints each failure and then a table of the suites. An error means that there is no verdict.
@@ -87,7 +91,7 @@ func Run(ctx context.Context, plan Plan, cfg Config) (Result, error) {
 	if plan.Checks, err = plan.filter(cfg.Filter); err != nil {
 		return Result{}, err
 	}
-	results := &tally{out: cmp.Or(cfg.Output, io.Discard), noun: plan.Noun, known: known}
+	results := &tally{out: cmp.Or(cfg.Output, io.Discard), noun: plan.Noun, known: known, strict: cfg.Strict}
 	complete, err := plan.runChecks(ctx, results)
 	if err != nil {
 		return Result{}, err
@@ -103,28 +107,49 @@ func Run(ctx context.Context, plan Plan, cfg Config) (Result, error) {
 	return results.total, nil
 }
 
-// runChecks records the outcomes in the order of the checks, and reports whether it got to the last one.
+// errCut is the outcome of a check that the end of the run interrupted.
+var errCut = errors.New("the check was not finished")
+
+// runChecks records the outcomes in the order of the checks, and reports whether all were finished.
 func (p Plan) runChecks(ctx context.Context, results *tally) (complete bool, err error) {
 	var running sync.WaitGroup
 	defer running.Wait()
-	limited, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
+	limited, cancel := context.WithCancel(ctx)
+	defer cancel()
+	start, onFailure := time.Now(), func() {}
 	if p.Limit > 0 {
-		defer time.AfterFunc(p.Limit, func() { cancel(fmt.Errorf("the run reached its time limit of %v", p.Limit)) }).Stop()
+		limit := time.AfterFunc(5*p.Limit, cancel)
+		defer limit.Stop()
+		onFailure = func() { limit.Reset(p.Limit - time.Since(start)) }
 	}
 
 	outcomes := make(chan chan error, len(p.Checks))
-	running.Go(func() { p.startChecks(limited, &running, outcomes) })
-	var done, breakdowns, inARow int
+	running.Go(func() {
+		p.startChecks(limited, &running, outcomes, func(check Check) error {
+			err := check.Run(limited)
+			if err != nil && limited.Err() != nil {
+				return errCut
+			}
+			if results.fails(check, err) {
+				onFailure()
+			}
+			return err
+		})
+	})
+	var seen, done, breakdowns, inARow int
 	for outcome := range outcomes {
-		check, err := p.Checks[done], <-outcome
-		done++
+		check, err := p.Checks[seen], <-outcome
+		seen++
 		if ctx.Err() != nil {
 			break
 		}
 		if abort, ok := errors.AsType[Abort](err); ok {
 			return false, abort.Cause
 		}
+		if errors.Is(err, errCut) {
+			continue
+		}
+		done++
 		results.record(check, err)
 		if _, broke := errors.AsType[Breakdown](err); !broke {
 			inARow = 0
@@ -137,34 +162,28 @@ func (p Plan) runChecks(ctx context.Context, results *tally) (complete bool, err
 		}
 	}
 	if ctx.Err() != nil {
-		return false, fmt.Errorf("stopped at %s: %w", p.Checks[max(done-1, 0)].ID, context.Cause(ctx))
+		return false, fmt.Errorf("stopped at %s: %w", p.Checks[max(seen-1, 0)].ID, context.Cause(ctx))
 	}
 	if done < len(p.Checks) {
-		fmt.Fprintf(results.out, "The run reached its time limit of %v; %d %ss were not run.\n\n", p.Limit, len(p.Checks)-done, p.Noun)
+		fmt.Fprintf(results.out, "The run reached its time limit after %v; %d %ss were not finished.\n\n", time.Since(start).Round(time.Second), len(p.Checks)-done, p.Noun)
 	}
 	return done == len(p.Checks), nil
 }
 
-// startChecks starts the checks in order until ctx ends, and sends a channel for the outcome of each. The
-// first one runs alone, so that a command which compiles itself, such as "go run", does so once.
-func (p Plan) startChecks(ctx context.Context, running *sync.WaitGroup, outcomes chan<- chan error) {
+// startChecks starts the checks in order until ctx ends, and sends a channel for the outcome of each.
+func (p Plan) startChecks(ctx context.Context, running *sync.WaitGroup, outcomes chan<- chan error, run func(Check) error) {
 	defer close(outcomes)
 	slots := make(chan struct{}, max(p.Parallel, 1))
-	for i, check := range p.Checks {
+	for _, check := range p.Checks {
 		slots <- struct{}{}
 		if ctx.Err() != nil {
 			return
 		}
 		outcome := make(chan error, 1)
 		outcomes <- outcome
-		run := func() {
-			outcome <- check.Run(ctx)
+		running.Go(func() {
+			outcome <- run(check)
 			<-slots
-		}
-		if i == 0 {
-			run()
-		} else {
-			running.Go(run)
-		}
+		})
 	}
 }

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -10,9 +11,10 @@ import (
 
 // tally collects the outcomes, by suite and in total.
 type tally struct {
-	out   io.Writer
-	noun  string
-	known map[string]bool
+	out    io.Writer
+	noun   string
+	known  map[string]bool
+	strict bool
 
 	suites []suiteTally
 	total  Result
@@ -24,16 +26,27 @@ type suiteTally struct {
 	Result
 }
 
+// fails reports whether an outcome fails the run. It is safe for concurrent use.
+func (t *tally) fails(check Check, err error) bool {
+	_, unsupported := errors.AsType[Unsupported](err)
+	return err != nil && !t.known[check.ID] && (t.strict || !unsupported)
+}
+
 // record counts one outcome, and prints it if it needs attention.
 func (t *tally) record(check Check, err error) {
-	if name, _, _ := strings.Cut(check.ID, "/"); len(t.suites) == 0 || t.suites[len(t.suites)-1].name != name {
-		t.suites = append(t.suites, suiteTally{name: name})
+	name, _, _ := strings.Cut(check.ID, "/")
+	i := slices.IndexFunc(t.suites, func(s suiteTally) bool { return s.name == name })
+	if i < 0 {
+		i, t.suites = len(t.suites), append(t.suites, suiteTally{name: name})
 	}
-	suite := &t.suites[len(t.suites)-1]
+	suite := &t.suites[i]
 	add := func(ofSuite, ofAll *[]string) {
 		*ofSuite, *ofAll = append(*ofSuite, check.ID), append(*ofAll, check.ID)
 	}
 	lacking, unsupported := errors.AsType[Unsupported](err)
+	if unsupported && t.strict {
+		unsupported, err = false, fmt.Errorf("unsupported, which fails a strict run: %s", cmp.Or(lacking, "the reply says so"))
+	}
 	switch {
 	case unsupported:
 		add(&suite.Unsupported, &t.total.Unsupported)

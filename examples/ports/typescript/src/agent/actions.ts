@@ -1,11 +1,11 @@
 // The agent's side of "Actions" in docs/protocol.md.
 
+import { randomUUID } from "node:crypto";
 import type { Json } from "../json/parse.js";
 import { actionResultResponse, nodeAction } from "../messages/action.js";
 import { Problems } from "../problems.js";
 import { id as idShape } from "../shape/scalars.js";
 import type { TypeOf } from "../shape/shape.js";
-import { Backoff } from "./backoff.js";
 import { answerIn, type Client } from "./client.js";
 
 type Action = TypeOf<typeof nodeAction>;
@@ -16,6 +16,7 @@ export type Handlers = Partial<Record<Action["actionName"], (action: Action) => 
 interface Status {
   readonly status: "running" | "succeeded" | "failed";
   readonly resultText?: string;
+  readonly claimId?: string;
 }
 
 const REMEMBERED = 100;
@@ -59,14 +60,15 @@ export class Actions {
   }
 
   async #run(id: string, handle: () => Promise<string>): Promise<void> {
-    if (!(await this.#post(id, { status: "running" }))) {
+    const claimId = randomUUID();
+    if (!(await this.#post(id, { status: "running", claimId }))) {
       return;
     }
     let result: Status;
     try {
-      result = { status: "succeeded", resultText: repair(await handle()) };
+      result = { status: "succeeded", resultText: repair(this.client.mask(await handle())), claimId };
     } catch (error) {
-      result = { status: "failed", resultText: repair(String(error)) };
+      result = { status: "failed", resultText: repair(this.client.mask(String(error))), claimId };
     }
     await this.#finish(id, result);
   }
@@ -81,7 +83,7 @@ export class Actions {
 
   /** Posts a status until that is answered, and returns whether it was accepted. */
   async #post(actionId: string, status: Status): Promise<boolean> {
-    const backoff = new Backoff();
+    const backoff = this.client.backoff();
     for (;;) {
       const reply = await this.client.post("/spark/v1/nodes/action-result", { actionId, ...status });
       const answer = answerIn(actionResultResponse, reply);

@@ -2,15 +2,17 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Reply } from "./client.js";
 
 const FIRST_MS = 500;
-const LONGEST_MS = 15_000;
 
 /** The pauses between the attempts of one loop. They double, and each is drawn from the upper half. */
 export class Backoff {
   #ceiling = FIRST_MS;
 
+  constructor(private readonly longestMs = 15_000) {}
+
   async pause({ retryAfterMs }: Reply): Promise<void> {
-    await sleep(retryAfterMs + (this.#ceiling * (1 + Math.random())) / 2);
-    this.#ceiling = Math.min(2 * this.#ceiling, LONGEST_MS);
+    const ceiling = Math.min(this.#ceiling, this.longestMs);
+    this.#ceiling = 2 * ceiling;
+    await sleep(retryAfterMs + (ceiling * (1 + Math.random())) / 2);
   }
 
   reset(): void {

@@ -1,6 +1,7 @@
 import { isIPv4 } from "node:net";
 import { id, token } from "../shape/scalars.js";
 import { demand, judge, type Shape } from "../shape/shape.js";
+import { Backoff } from "./backoff.js";
 
 /** Where the controller is, and which node is calling. */
 export interface ClientConfig {
@@ -9,6 +10,8 @@ export interface ClientConfig {
   readonly nodeToken: string;
   /** The default is 10 s. */
   readonly requestTimeoutMs?: number;
+  /** The longest pause after a failure. The default is 15 s. */
+  readonly maxBackoffMs?: number;
   /** Permits http:// beyond loopback. */
   readonly allowPlainHttp?: boolean;
 }
@@ -35,6 +38,16 @@ export class Client {
     demand(id, encode(config.nodeId), "node id");
     demand(token, encode(config.nodeToken), "token");
     this.#config = config;
+  }
+
+  /** Returns the pauses for one loop, or for one post. */
+  backoff(): Backoff {
+    return new Backoff(this.#config.maxBackoffMs);
+  }
+
+  /** Hides the token in text that is to be sent or logged. */
+  mask(text: string): string {
+    return text.replaceAll(this.#config.nodeToken, "[redacted]");
   }
 
   /** Adds the node's id and token to the members of a request. */

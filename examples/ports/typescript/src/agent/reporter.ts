@@ -5,7 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { type ObservationV2, observationV2 } from "../messages/observation.js";
 import { receiptFor } from "../messages/receipt.js";
 import { judge } from "../shape/shape.js";
-import { Backoff, pacer } from "./backoff.js";
+import { pacer } from "./backoff.js";
 import { type Client, encode } from "./client.js";
 
 type Stamp = Pick<ObservationV2, "schemaVersion" | "reporterSessionId" | "observationSequence" | "observedAt">;
@@ -52,7 +52,7 @@ async function observe(config: ReporterConfig, stamp: Stamp): Promise<Observatio
 /** Sends one observation until its outcome is known. */
 async function deliver(client: Client, observation: ObservationV2, log: ReporterConfig["log"]): Promise<Next> {
   const bound = receiptFor(client.request({ observation }));
-  const backoff = new Backoff();
+  const backoff = client.backoff();
   const giveUpAt = performance.now() + GIVE_UP_MS;
   while (performance.now() < giveUpAt) {
     const reply = await client.post("/spark/v2/nodes/swarm-observation", { observation });

@@ -4,7 +4,7 @@ import { members, open } from "../shape/objects.js";
 import { boolean } from "../shape/scalars.js";
 import { arrayOf, type TypeOf } from "../shape/shape.js";
 import type { Actions } from "./actions.js";
-import { Backoff, pacer } from "./backoff.js";
+import { pacer } from "./backoff.js";
 import { answerIn, type Client } from "./client.js";
 
 type Readings = Partial<Omit<TypeOf<typeof metricsSample>, "timestamp">>;
@@ -21,7 +21,7 @@ const envelope = open(members({ accepted: boolean }, { pendingActions: arrayOf<J
 
 export async function sample(client: Client, actions: Actions, config: SamplerConfig): Promise<never> {
   const wait = pacer(config.sampleIntervalMs ?? 1000);
-  const backoff = new Backoff();
+  const backoff = client.backoff();
   for (;;) {
     const readings = await config.sample().catch(() => ({}));
     const reply = await client.post("/spark/v1/nodes/metrics-sample", { sample: repair(readings) });

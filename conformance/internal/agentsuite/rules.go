@@ -1,0 +1,141 @@
+package agentsuite
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"mime"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/swarmpact/swarmpact/conformance/internal/endpoint"
+	"github.com/swarmpact/swarmpact/conformance/internal/kind"
+	"github.com/swarmpact/swarmpact/contract"
+)
+
+// requestRules holds what the rules for every request remember of one run of the agent.
+type requestRules struct {
+	token string // the token's random part, which no encoding changes
+
+	mu     sync.Mutex
+	recent map[endpoint.Endpoint][]*call // the last two
+}
+
+func (q *requestRules) reset() {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.recent = nil
+}
+
+// read fills in c, and applies the rules that hold for every request, in every check.
+func (s *harness) read(r *http.Request, c *call) error {
+	i := slices.IndexFunc(endpoint.All(), func(e endpoint.Endpoint) bool { return e.Path == r.URL.Path })
+	mediaType, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type"))
+	switch id, isHandler := strings.CutPrefix(r.URL.Path, handlerPath+"/"); {
+	case isHandler:
+		c.endpoint, c.request = endpoint.ActionResult, handlerRun(id)
+		return s.actions.judgeRun(id)
+	case r.URL.Path == redirectPath:
+		return errors.New("the agent followed a redirect")
+	case strings.Contains(r.RequestURI, s.rules.token):
+		return errors.New("the URL holds the token")
+	case i < 0 || r.Method != http.MethodPost:
+		return errors.New("every request must be a POST to one of the protocol's paths")
+	case mediaType != "application/json":
+		return fmt.Errorf("want Content-Type application/json, got %.64q", r.Header.Get("Content-Type"))
+	}
+	for name, values := range r.Header {
+		_, password, _ := r.BasicAuth()
+		if strings.Contains(fmt.Sprint(values), s.rules.token) || name == "Authorization" && strings.Contains(password, s.rules.token) {
+			return fmt.Errorf("the header %s holds the token", name)
+		}
+	}
+	c.endpoint = endpoint.All()[i]
+	k, err := kind.Find(c.endpoint.RequestKind())
+	if err != nil {
+		return err
+	}
+	if c.request, err = k.Parse(c.body); err != nil {
+		return fmt.Errorf("the request is invalid: %w", err)
+	}
+	nodeID, token, times := commonMembers(c.request)
+	switch {
+	case nodeID != s.settings.NodeID:
+		return errors.New("nodeId must be the id that the agent was given")
+	case !token.Equal(s.settings.Token):
+		return errors.New("nodeToken must be the token that the agent was given")
+	case bytes.Count(c.body, []byte(s.rules.token)) > 1:
+		return errors.New("a member other than nodeToken holds the token")
+	}
+	for member, at := range times {
+		if time.Since(at.Time()).Abs() > contract.MaxPastAge+longTimeout {
+			return fmt.Errorf("%s must be the current time in Unix milliseconds, about %d, not %d", member, contract.MillisOf(time.Now()), at)
+		}
+	}
+	if post, ok := c.request.(contract.ActionResultRequest); ok {
+		return s.actions.judgePost(post)
+	}
+	return s.rules.judgeRepeat(c)
+}
+
+func commonMembers(request any) (nodeID string, token contract.Secret, times map[string]contract.Millis) {
+	type at = map[string]contract.Millis
+	switch r := request.(type) {
+	case contract.ObservationV2Request:
+		return r.NodeID, r.NodeToken, at{"observedAt": r.Observation.ObservedAt}
+	case contract.ObservationV1Request:
+		return r.NodeID, r.NodeToken, at{"observedAt": r.Observation.ObservedAt}
+	case contract.MetricsSampleRequest:
+		return r.NodeID, r.NodeToken, at{"sample.timestamp": r.Sample.Timestamp}
+	case contract.ActionResultRequest:
+		return r.NodeID, r.NodeToken, nil
+	case contract.HeartbeatRequest:
+		return r.NodeID, r.NodeToken, at{"metrics.timestamp": r.Metrics.Timestamp, "runtimeInfo.checkedAt": r.RuntimeInfo.CheckedAt}
+	}
+	return "", contract.Secret{}, nil
+}
+
+// judgeRepeat compares a sample or a heartbeat with those before it.
+func (q *requestRules) judgeRepeat(c *call) error {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.recent == nil {
+		q.recent = map[endpoint.Endpoint][]*call{}
+	}
+	recent := q.recent[c.endpoint]
+	q.recent[c.endpoint] = append(recent[max(0, len(recent)-1):], c)
+	same := len(recent) > 0 && bytes.Equal(recent[len(recent)-1].body, c.body)
+	sample, isSample := c.request.(contract.MetricsSampleRequest)
+	switch {
+	case isSample && same && sample.Sample.Timestamp%1000 != 0: // on a clock of whole seconds, two can be alike
+		return errors.New("the agent sent the same sample twice")
+	case c.endpoint == endpoint.Heartbeat && same:
+		return errors.New("the agent sent the same heartbeat twice")
+	case c.endpoint == endpoint.Heartbeat && len(recent) == 2 && c.arrived.Sub(recent[0].arrived) < contract.HeartbeatInterval/2:
+		return errors.New("want one heartbeat a minute, got three within 30 s") // the second may be early, to spread a fleet out
+	}
+	return nil
+}
+
+// outputWatcher ends a check when the agent prints its token.
+type outputWatcher struct {
+	token string
+	abort func(error)
+
+	mu   sync.Mutex
+	tail string // of the last write, where a token may have begun
+}
+
+func (w *outputWatcher) Write(data []byte) (int, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	text := w.tail + string(data)
+	if strings.Contains(text, w.token) {
+		w.abort(errors.New("the agent's output holds the token"))
+	}
+	w.tail = text[max(0, len(text)-len(w.token)):]
+	return len(data), nil
+}
