@@ -165,7 +165,7 @@ type BindMount struct {
 }
 
 // Healthcheck says how to tell that a container works. A number that is nil or 0 keeps the image's
-// setting, or else Docker's.
+// setting, or else Docker's. A duration is at most a day, and an interval or time-out at least 100 ms.
 type Healthcheck struct {
 	// Test is ["NONE"] to turn the image's check off, ["CMD", program, args…] or ["CMD-SHELL", command].
 	Test []string `json:"test" swarmpact:"min=1,dive,argument"`

@@ -66,7 +66,8 @@ func (c *checker) checkDescriptor(d *Descriptor) {
 	c.checkFiles(d)
 	c.checkPorts(d)
 	c.checkMounts(d)
-	c.checkHealthTest(d.Healthcheck)
+	c.checkConstraints(d.Placement)
+	c.checkHealthcheck(d.Healthcheck)
 }
 
 func (c *checker) checkReferences(d *Descriptor) {
@@ -126,22 +127,6 @@ func (c *checker) checkMounts(d *Descriptor) {
 		default:
 			c.checkUnique(targets, target, at, "container path")
 		}
-	}
-}
-
-func (c *checker) checkHealthTest(check *Healthcheck) {
-	const at = "$.healthcheck.test"
-	if check == nil || len(check.Test) == 0 || !c.Clean(at+"[0]") {
-		return
-	}
-	switch check.Test[0] {
-	case "NONE":
-	case "CMD", "CMD-SHELL":
-		if len(check.Test) == 1 {
-			c.Add(at, wire.RuleRange, "must have a command after CMD or CMD-SHELL")
-		}
-	default:
-		c.Add(at+"[0]", wire.RuleFormat, `must be "NONE", "CMD" or "CMD-SHELL"`)
 	}
 }
 

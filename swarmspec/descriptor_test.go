@@ -110,7 +110,7 @@ func TestSpecSharesNothingWithItsDescriptor(t *testing.T) {
 	describe := func() swarmspec.Descriptor {
 		return swarmspec.Descriptor{
 			Name: "a", Image: "app:1", Labels: map[string]string{"k": "v"}, Args: []string{"x"},
-			Placement: &swarmspec.Placement{Constraints: []string{"zz==b"}}, Healthcheck: &swarmspec.Healthcheck{Test: []string{"NONE"}},
+			Placement: &swarmspec.Placement{Constraints: []string{"node.id==b"}}, Healthcheck: &swarmspec.Healthcheck{Test: []string{"NONE"}},
 		}
 	}
 	d := describe()
@@ -146,7 +146,8 @@ func TestConstraintPatternIsTheEnginesGrammar(t *testing.T) {
 		}
 		want := key.MatchString(strings.TrimSpace(left)) && value.MatchString(strings.TrimSpace(right))
 		d := swarmspec.Descriptor{Name: "a", Image: "a", Placement: &swarmspec.Placement{Constraints: []string{constraint}}}
-		require.Equal(t, want, swarmspec.CheckDescriptor(d) == nil, "%q", constraint)
+		err := swarmspec.CheckDescriptor(d) // a key that is well formed is then refused as unknown
+		require.Equal(t, want, err == nil || strings.Contains(err.Error(), "a key that nodes have"), "%q", constraint)
 		verdicts[want]++
 	}
 	assert.Greater(t, verdicts[true], 200)

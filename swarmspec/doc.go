@@ -12,10 +12,9 @@
 // # Descriptors
 //
 // A [Descriptor] is a short description of a service, which [Compile] turns into Docker's own spec. Docker
-// accepts many specs that no node can run, so [ParseDescriptor], [CheckDescriptor] and [ValidateDescriptor]
+// accepts many specs that cannot do what was meant, so [ParseDescriptor], [CheckDescriptor] and [ValidateDescriptor]
 // are stricter than Docker is. Compile also checks that the image, networks, secrets and configs exist in a
-// [Resolved]. Each reports all problems at once, with the paths and rule ids of package validate. [Warnings]
-// finds what is valid but almost certainly a mistake, such as a file mode typed as octal.
+// [Resolved]. Each reports all problems at once, with the paths and rule ids of package validate.
 //
 // # Proofs
 //

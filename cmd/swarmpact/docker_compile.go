@@ -24,7 +24,6 @@ func compileCommand() *cobra.Command {
 		Use:   "compile [FILE] (--resolved FILE | --docker HOST [--pull])",
 		Short: "Compile a service descriptor to the spec that the Engine API takes",
 		Long: `Compile a service descriptor to the body of POST /services/create, or list all its problems.
-Likely mistakes in a valid descriptor are warnings on standard error, and do not change the exit status.
 No service is created. The descriptor's names are looked up on an engine, or in a file such as:
 
   {"image": {"repoTags": ["app:1"], "repoDigests": ["app@sha256:…"], "pulledReference": "app:1"},
@@ -62,7 +61,6 @@ To check a descriptor without its names, use "swarmpact validate service-descrip
 			if err != nil {
 				return reportProblems(cmd, name, err)
 			}
-			printWarnings(cmd.ErrOrStderr(), name, descriptor)
 			return printJSON(cmd.OutOrStdout(), spec, "  ")
 		},
 	}
@@ -70,14 +68,6 @@ To check a descriptor without its names, use "swarmpact validate service-descrip
 	addDockerFlag(cmd, &host)
 	cmd.Flags().BoolVar(&pull, "pull", false, "have the engine pull the image first, without a login; a mutableImageReference needs this")
 	return cmd
-}
-
-// printWarnings writes one line for each likely mistake in a descriptor. An invalid one gets none.
-func printWarnings(out io.Writer, name string, descriptor []byte) {
-	d, _ := swarmspec.ParseDescriptor(descriptor)
-	for _, warning := range swarmspec.Warnings(d) {
-		fmt.Fprintf(out, "%s: warning: %s\n", displayName(name), warning)
-	}
 }
 
 func readResolved(cmd *cobra.Command, name string) (resolved swarmspec.Resolved, err error) {

@@ -203,17 +203,16 @@ func TestCompileRunsTheImageThatWasAskedFor(t *testing.T) {
 	assert.Contains(t, r.stderr, "$.image")
 }
 
-func TestCompileWarnsOnStandardError(t *testing.T) {
+func TestCompileRefusesWhatCannotDoWhatWasMeant(t *testing.T) {
 	resolved := save(t, "names.json", `{"image":{"repoTags":["app:1"]},"networks":{"net":"id"},"secrets":{"key":"S1"}}`)
 	for members, want := range map[string]string{
 		`"secrets":[{"secret":"key","file":{"name":"key","mode":400}}]`:          `\$\.secrets\[0\]\.file\.mode: .*write 256`,
 		`"secrets":[],"healthcheck":{"test":["CMD-SHELL","test","-e","/ready"]}`: `\$\.healthcheck\.test\[2\]: .*only the first string`,
-		`"secrets":[],"placement":{"constraints":["zone==east"]}`:                `\$\.placement\.constraints\[0\]: no node can match`,
+		`"secrets":[],"placement":{"constraints":["zone==east"]}`:                `\$\.placement\.constraints\[0\]: .*node\.labels\.zone`,
 	} {
 		r := tool(t, strings.Replace(webDescriptor, `"secrets":[]`, members, 1), "compile", "--resolved", resolved)
-		assert.Equal(t, exitOK, r.status)
-		assert.True(t, json.Valid([]byte(r.stdout)), r.stdout)
-		assert.Regexp(t, "^standard input: warning: "+want+".*\n$", r.stderr)
+		assert.Equal(t, result{exitInvalid, "", r.stderr}, r)
+		assert.Regexp(t, "^standard input: "+want+".*\n$", r.stderr)
 	}
 }
 

@@ -8,7 +8,6 @@ import (
 
 	"github.com/swarmpact/swarmpact/conformance"
 	"github.com/swarmpact/swarmpact/contract"
-	"github.com/swarmpact/swarmpact/swarmspec"
 	"github.com/swarmpact/swarmpact/validate"
 )
 
@@ -28,7 +27,6 @@ func validateCommand() *cobra.Command {
 		Use:   "validate KIND [FILE...]",
 		Short: "Check documents against every rule of their kind",
 		Long: `Check documents against every rule of their kind, and list each problem with its path and rule.
-Likely mistakes in a valid service-descriptor are warnings on standard error.
 
 ` + listKinds(kindNames()),
 		Example: `  swarmpact validate observation-v2 observation.json
@@ -93,8 +91,7 @@ func validateFiles(cmd *cobra.Command, parse parser, files []string, asJSON bool
 			status = exitMisuse
 			continue
 		}
-		value, err := parse(data)
-		if err != nil {
+		if _, err = parse(data); err != nil {
 			status = max(status, exitInvalid)
 		}
 		switch {
@@ -109,9 +106,6 @@ func validateFiles(cmd *cobra.Command, parse parser, files []string, asJSON bool
 		}
 		if err := out.Flush(); err != nil {
 			return err
-		}
-		if _, ok := value.(swarmspec.Descriptor); ok && err == nil {
-			printWarnings(cmd.ErrOrStderr(), name, data)
 		}
 	}
 	if status != exitOK {

@@ -118,14 +118,6 @@ func TestCommonMistakesAreNamed(t *testing.T) {
 	}
 }
 
-func TestValidateWarnsOfADoubtfulDescriptor(t *testing.T) {
-	r := tool(t, `{"name": "web", "image": "app:1", "labels": {}, "networks": [], "networkAlias": "", "ports": [],
-		"secrets": [{"secret": "key", "file": {"name": "key", "mode": 400}}]}`, "validate", "service-descriptor")
-	require.Equal(t, 0, r.status)
-	require.Equal(t, "standard input: valid\n", r.stdout)
-	require.Contains(t, r.stderr, "standard input: warning: $.secrets[0].file.mode")
-}
-
 func TestDigestDoesNotBlameTheDigestThatItIsToCompute(t *testing.T) {
 	document := contract.SnapshotDocument{SwarmClusterID: "c1", Snapshot: *wiretest.Snapshot()}
 	document.Snapshot.SnapshotDigest, document.Snapshot.Nodes[0].Role = "", "boss"

@@ -48,8 +48,12 @@ var inexpressible = regexp.MustCompile(strings.Join([]string{
 	` consistency .*\.(localSwarmNodeId|runtimeInfo\.nodeId|freshUntil|cloudlyNodeId|swarmClusterId)$`,
 	`^validate-service-descriptor-rules consistency .*\[\d+\]$`,
 	`^validate-service-descriptor-rules format \$\.(image|immutableImageReference|mutableImageReference)$`,
-	`^validate-service-descriptor-rules format .*(\.file\.name|\.containerFsPath|\$\.(secrets|configs)\[\d+\])$`,
+	`^validate-service-descriptor-rules format .*(\.file\.(name|uid|gid)|\.containerFsPath|\.(secrets|configs|constraints)\[\d+\])$`,
+	`^validate-service-descriptor-rules (format \$\.healthcheck\.test\[[12]\]|range .*(\.mode|Ms))$`,
 }, "|"))
+
+// trap matches the other vectors of the descriptor's traps, by id.
+var trap = regexp.MustCompile(`healthcheck\.(\w+Ms:highest|test\[1\]:(empty|any-characters))$|\.file\.name:length-65536$`)
 
 func TestARealValidatorAgreesWithTheVectors(t *testing.T) {
 	schemas := map[string]*jsonschema.Schema{}
@@ -71,7 +75,7 @@ func TestARealValidatorAgreesWithTheVectors(t *testing.T) {
 		var expect struct{ Problems validate.Problems }
 		require.NoError(t, json.Unmarshal(v.Line(), &request))
 		require.NoError(t, json.Unmarshal(v.Expect, &expect))
-		if request.Op != "validate" || expect.Problems == nil {
+		if request.Op != "validate" || expect.Problems == nil || trap.MatchString(v.ID()) {
 			continue
 		}
 		valid := len(expect.Problems) == 0

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -29,6 +30,11 @@ const (
 	correctionsFile = "testdata/corrections.txt"
 )
 
+// correctionFields splits a line into words. An id may end in a quoted value with spaces.
+func correctionFields(line string) []string {
+	return regexp.MustCompile(`\S+/'[^']*'|\S+`).FindAllString(line, -1)
+}
+
 // expectedFingerprints returns the fingerprint that each released vector must have, after its corrections.
 func expectedFingerprints(released, corrections string) (map[string]string, error) {
 	expected := map[string]string{}
@@ -37,7 +43,7 @@ func expectedFingerprints(released, corrections string) (map[string]string, erro
 		expected[id] = fingerprint
 	}
 	for line := range strings.Lines(corrections) {
-		fields := strings.Fields(line)
+		fields := correctionFields(line)
 		switch {
 		case len(fields) == 0 || strings.HasPrefix(fields[0], "#"):
 		case len(fields) < 4:
@@ -76,8 +82,8 @@ func TestTheManualListsEveryCorrection(t *testing.T) {
 	page, err := os.ReadFile("../../../docs/conformance.md")
 	require.NoError(t, err)
 	for line := range strings.Lines(string(corrections)) {
-		if fields := strings.Fields(line); len(fields) > 2 && !strings.HasPrefix(fields[0], "#") {
-			require.True(t, bytes.Contains(page, []byte("| `"+fields[2]+"` |")), "docs/conformance.md does not list the correction of %s", fields[2])
+		if fields := correctionFields(line); len(fields) > 2 && !strings.HasPrefix(fields[0], "#") {
+			require.True(t, bytes.Contains(page, []byte("`"+fields[2]+"`")), "docs/conformance.md does not list the correction of %s", fields[2])
 		}
 	}
 }

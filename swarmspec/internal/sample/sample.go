@@ -88,7 +88,7 @@ func (g generator) mode() *swarmspec.Mode {
 func (g generator) constraints() []string {
 	constraints := some(g, "node.platform.os==linux", " Node.Role  == WORKER\t", "node.labels.a-b_c.d!=sha256:ab", `node.labels.x != y z/*()?+[]\^$|`)
 	if !g.runnable {
-		constraints = append(constraints, some(g, "zz==b", "_.==\u212a", "\u00a0node.id==x\u3000")...)
+		constraints = append(constraints, some(g, "node.ip==::1", "engine.labels._.==\u212a", "\u00a0node.id==x\u3000")...)
 	}
 	return constraints
 }
@@ -109,7 +109,7 @@ func (g generator) ports(seed uint64) []string {
 func (g generator) file(name string) swarmspec.FileTarget {
 	return swarmspec.FileTarget{
 		Name: pick(g, "", "/", "/etc/app/", "sub/../ö ", "{{") + name,
-		UID:  pick(g, "", "0", "33", "0000000033", "9999999999"),
+		UID:  pick(g, "", "0", "33", "0000000033", "4294967295"),
 		GID:  pick(g, "", "0", "65534"),
 		Mode: maybe(g, pick(g, 0, 0o400, 0o777)),
 	}
@@ -129,7 +129,7 @@ func (g generator) resources() swarmspec.Resources {
 }
 
 func (g generator) healthcheck() swarmspec.Healthcheck {
-	duration := func() *int64 { return maybe(g, pick[int64](g, 0, 1, 2000, 9223372036854)) }
+	duration := func() *int64 { return maybe(g, pick[int64](g, 0, 100, 2000, 86400000)) }
 	check := swarmspec.Healthcheck{
 		Test:          pick(g, []string{"NONE"}, []string{"CMD", "true"}, []string{"CMD-SHELL", "test -e /version"}),
 		IntervalMS:    duration(),

@@ -99,8 +99,9 @@ func (c *compilations) members() {
 	c.gives("mode/replicas", "a replicated service", of(`descriptor.mode={"type":"replicated","replicas":3}`), "Mode.Replicated.Replicas=3")
 	c.gives("mode/no-replicas", "0 is written, or the engine would run 1", of(`descriptor.mode={"type":"replicated","replicas":0}`), "Mode.Replicated.Replicas=0")
 	c.gives("mode/job", "with no UpdateConfig and no restart policy of its own", of(`descriptor.mode={"type":"global-job"}`), "Mode.GlobalJob={}")
-	c.gives("placement", "verbatim and in order", of(`descriptor.placement.constraints=["zz == B"," node.role!=worker"]`),
-		`TaskTemplate.Placement.Constraints=["zz == B"," node.role!=worker"]`)
+	c.refuses("placement", "no node has the key", "format $.placement.constraints[0]", `descriptor.placement.constraints=["zz == B"," node.role!=worker"]`)
+	c.gives("placement/verbatim", "and in order", of(`descriptor.placement.constraints=["node.labels.z == B"," node.role!=worker"]`),
+		`TaskTemplate.Placement.Constraints=["node.labels.z == B"," node.role!=worker"]`)
 	c.gives("restart-policy", "no restarts", of(`descriptor.restartPolicy.condition="none"`), `TaskTemplate.RestartPolicy.Condition="none"`)
 	c.gives("memory", "a megabyte is 1,000,000 bytes", of("descriptor.resources.memorySizeMB=7"), "TaskTemplate.Resources.Limits.MemoryBytes=7000000")
 	c.gives("mounts", "the socket first, then in order and verbatim", of("descriptor.accessHostDockerSock=true",
@@ -108,9 +109,11 @@ func (c *compilations) members() {
 		inContainer+`Mounts=[{"Type":"bind","Source":"/var/run/docker.sock","Target":"/var/run/docker.sock"},
 			{"Type":"bind","Source":"/h/","Target":"/z"},{"Type":"bind","Source":"/h","Target":"//a","ReadOnly":true}]`)
 	c.gives("mounts/no-socket", "false is as absent", of("descriptor.accessHostDockerSock=false", "descriptor.resources={}"))
-	c.gives("healthcheck", "milliseconds become nanoseconds",
-		of(`descriptor.healthcheck={"test":["CMD","true"],"intervalMs":1,"timeoutMs":2000,"startPeriodMs":9007199254,"retries":2147483647}`),
-		inContainer+`Healthcheck={"Test":["CMD","true"],"Interval":1000000,"Timeout":2000000000,"StartPeriod":9007199254000000,"Retries":2147483647}`)
+	c.refuses("healthcheck", "two durations in other units", "range $.healthcheck.intervalMs, range $.healthcheck.startPeriodMs",
+		`descriptor.healthcheck={"test":["CMD","true"],"intervalMs":1,"timeoutMs":2000,"startPeriodMs":9007199254,"retries":2147483647}`)
+	c.gives("healthcheck/durations", "milliseconds become nanoseconds",
+		of(`descriptor.healthcheck={"test":["CMD","true"],"intervalMs":100,"timeoutMs":2000,"startPeriodMs":86400000,"retries":2147483647}`),
+		inContainer+`Healthcheck={"Test":["CMD","true"],"Interval":100000000,"Timeout":2000000000,"StartPeriod":86400000000000,"Retries":2147483647}`)
 	c.gives("healthcheck/none", "the image's check is turned off", of(`descriptor.healthcheck.test=["NONE"]`), inContainer+`Healthcheck.Test=["NONE"]`)
 }
 

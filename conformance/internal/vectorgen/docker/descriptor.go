@@ -18,7 +18,7 @@ const (
 // rules gathers the vectors of the descriptor's own rules.
 type rules []vector.Vector
 
-// add judges the smallest descriptor after edits. The problem is "rule path", or "" for a valid one.
+// add judges the smallest descriptor after edits. The problem is "rule path", several with ", " between them, or "" for a valid one.
 func (r *rules) add(name, why, problem string, edits ...string) {
 	document := text(edited(parse(smallestDescriptor), edits...))
 	*r = append(*r, vector.New(name, why, object{"op": "validate", "kind": "service-descriptor", "document": document}, verdict(problem)))
@@ -26,15 +26,20 @@ func (r *rules) add(name, why, problem string, edits ...string) {
 
 // spellings puts each good and each bad string in the place of the edit's %s. A bad one is format at path.
 func (r *rules) spellings(name, why, edit, path string, good, bad []string) {
-	for side, values := range [][]string{good, bad} {
-		for _, value := range values {
-			label := strings.Trim(strconv.QuoteToASCII(strings.ReplaceAll(value, sumA, "SUM")), `"`)
-			if len(label) > 48 {
-				label = fmt.Sprintf("%.16s…%d", label, len(value))
-			}
-			r.add(name+"/"+of("valid", "invalid")[side]+"/'"+label+"'", why, of("", "format "+path)[side], strings.Replace(edit, "%s", text(value), 1))
-		}
+	for _, value := range good {
+		r.spelling(name+"/valid", why, edit, "", value)
 	}
+	for _, value := range bad {
+		r.spelling(name+"/invalid", why, edit, "format "+path, value)
+	}
+}
+
+func (r *rules) spelling(name, why, edit, problem, value string) {
+	label := strings.Trim(strconv.QuoteToASCII(strings.ReplaceAll(value, sumA, "SUM")), `"`)
+	if len(label) > 48 {
+		label = fmt.Sprintf("%.16s…%d", label, len(value))
+	}
+	r.add(name+"/'"+label+"'", why, problem, strings.Replace(edit, "%s", text(value), 1))
 }
 
 func descriptorSuite() []vector.Vector {
@@ -48,6 +53,7 @@ func descriptorSuite() []vector.Vector {
 	r.files()
 	r.mounts()
 	r.commands()
+	r.durations()
 	r.add("networks/two", "different names", "", `networks=["a","A"]`)
 	r.add("networks/twice", "the engine accepts this silently", "consistency $.networks[2]", `networks=["a","b","a"]`)
 	return r
@@ -82,14 +88,31 @@ func (r *rules) ports() {
 
 // constraints follows the engine's own verdicts in captures/create-validation.
 func (r *rules) constraints() {
-	r.spellings("constraint", "key==value or key!=value, as the engine parses it", "placement.constraints=[%s]", "$.placement.constraints[0]",
-		of("node.labels.a==b", "node.labels.a != b", "zz==b", "NODE.ROLE==MANAGER", "node.labels.a-b_c.d==sha256:ab",
-			`node.labels.a==x y/*()?+[]\^$|`, "node.labels.a==\u212a", "\t_0 ==\u00a0b\n"),
+	const edit, first = "placement.constraints=[%s]", "$.placement.constraints[0]"
+	r.spellings("constraint", "key==value or key!=value, as the engine parses it", edit, first,
+		of("node.labels.a==b", "node.labels.a != b", "NODE.ROLE==MANAGER", "node.labels.a-b_c.d==sha256:ab",
+			`node.labels.a==x y/*()?+[]\^$|`, "node.labels.a==\u212a"),
 		of("", "node.labels.a=b", "node.labels.a>1", "node.labels.a===b", "node.labels.a==", "node.labels.a== ", "node.labels.a!=b==c", "a==b", "0a==b",
 			"node.labels.a/b==c", "node.labels.a:b==c", "node.labels.a b==c", "node.labels.a==x@y", "node.labels.a==x,y", "node.labels.a==x=y",
 			`node.labels.a=="x"`, "node.labels.a==é", "node.labels.a==x\u00a0y"))
 	r.add("constraints/none", "the list may be empty", "", "placement.constraints=[]")
-	r.add("constraints/twice", "a repeat does no harm", "", `placement.constraints=["zz==b","zz==b"]`)
+	for _, unknown := range of("zz==b", "\t_0 ==\u00a0b\n") {
+		r.spelling("constraint/valid", "well formed, but no node has the key", edit, "format "+first, unknown)
+	}
+	r.add("constraints/twice", "no node has the key", "format "+first+", format $.placement.constraints[1]", `placement.constraints=["zz==b","zz==b"]`)
+	r.add("constraints/repeated", "a repeat does no harm", "", `placement.constraints=["node.id==b","node.id==b"]`)
+	r.spellings("constraint-key", "a key that nodes have", edit, first,
+		of("\tnode.id ==\u00a0b\n", "node.hostname==web-1", "Engine.Labels.a==b", "node.labels.zone==*"),
+		of("zone!=east", "node.label.zone==east", "node.labels.==a", "node.platform==linux"))
+	r.spellings("constraint-value", "a value that a node can report", edit, first,
+		of("node.role!=Worker", "node.platform.os==windows", "node.platform.arch==x86_64", "node.platform.arch==aarch64", "node.platform.arch==riscv64",
+			"node.ip==10.0.0.5", "node.ip!=10.0.0.0/24", "node.ip==2001:db8::/64"),
+		of("node.role==master", "node.role!=master", "node.platform.os==ubuntu", "node.platform.arch==amd64", "node.platform.arch!=AMD64",
+			"node.platform.arch==arm64", "node.platform.arch==armhf", "node.platform.arch==linux/amd64",
+			"node.ip==10.0.0.*", "node.ip!=10.0.0.0/33", "node.ip==web-1", "node.hostname==web-*", "node.id==a*"))
+	r.add("constraints/windows-on-arm", "Windows does report arm64", "", `placement.constraints=["node.platform.arch==arm64","node.platform.os == Windows"]`)
+	r.add("constraints/windows-on-amd64", "Windows reports x86_64 too", "format "+first, `placement.constraints=["node.platform.arch==amd64","node.platform.os==windows"]`)
+	r.add("constraints/both-spellings", "the reported one is excluded too", "", `placement.constraints=["node.platform.arch!=arm64","node.platform.arch!=aarch64"]`)
 }
 
 func (r *rules) files() {
@@ -100,8 +123,19 @@ func (r *rules) files() {
 	r.spellings("config-file", "a path other than the root", `configs=[{"config":"c","file":{"name":%s}}]`, "$.configs[0].file.name",
 		of("a"), of("", "."))
 	for _, member := range of("uid", "gid") {
-		r.spellings(member, "1 to 10 digits", `secrets=[{"secret":"s","file":{"name":"a","`+member+`":%s}}]`, "$.secrets[0].file."+member,
-			of("0", "0033", "9999999999"), of("", "root", "-1", "12345678901"))
+		edit, path := `secrets=[{"secret":"s","file":{"name":"a","`+member+`":%s}}]`, "$.secrets[0].file."+member
+		r.spellings(member, "1 to 10 digits, up to 2^32 - 1", edit, path, of("0", "0033", "4294967295"), of("", "root", "-1", "12345678901", "4294967296"))
+		r.spelling(member+"/valid", "well formed, but it would wrap around", edit, "format "+path, "9999999999")
+	}
+	r.spellings("mountable", "a path that a container can hold", `configs=[{"config":"c","file":{"name":%s}}]`, "$.configs[0].file.name",
+		of("/etc/hosts", "/dev/x", "/system", strings.Repeat("a", 255), strings.Repeat("/a", 2047)+"b"),
+		of("/etc/", "dev", "proc/x", "/a/../sys", "/dev/pts/0", "/dev/null/x", "/etc/hosts/x", strings.Repeat("é", 128), strings.Repeat("/a", 2048)))
+	r.add("files/bare-unmountable", "a bare name is the path", "format $.configs[0]", `configs=["etc"]`)
+	for problem, modes := range [][]int{{288, 384, 420, 493}, {400, 404, 440, 444, 500, 505}} {
+		for _, mode := range modes {
+			r.add(fmt.Sprint("mode/", mode), "JSON numbers are decimal", of("", "range $.secrets[0].file.mode")[problem],
+				fmt.Sprintf(`secrets=[{"secret":"s","file":{"name":"a","mode":%d}}]`, mode))
+		}
 	}
 	r.add("files/one-secret-two-targets", "only targets are compared", "", `secrets=["s",`+secret("t")+`]`)
 	r.add("files/secret-twice", "both have the default target", "consistency $.secrets[1]", `secrets=["s","s"]`)
@@ -143,4 +177,26 @@ func (r *rules) commands() {
 	r.add("health/cmd-alone", "CMD needs a command", "range $.healthcheck.test", `healthcheck.test=["CMD"]`)
 	r.add("health/cmd-shell-alone", "CMD-SHELL needs a command", "range $.healthcheck.test", `healthcheck.test=["CMD-SHELL"]`)
 	r.add("health/nul", "no process can be given a NUL", "format $.healthcheck.test[1]", `healthcheck.test=["CMD","a\u0000"]`)
+	r.spellings("health-program", "a program, not a command line", `healthcheck.test=["CMD",%s]`, "$.healthcheck.test[1]",
+		of("curl", "/opt/my app/check", `C:\Program Files\check.exe`),
+		of(" ", "redis-cli ping", "/usr/bin/curl -f localhost", "/bin/test /ready", "/bin/get http://localhost", "./a && ./b", "./a | ./b"))
+	r.spellings("health-word", "CMD runs no shell", `healthcheck.test=["CMD","a",%s,"b"]`, "$.healthcheck.test[2]", of("", "a || b", ";"), of("||", "&&", "|"))
+	r.add("health/first-operator", "only the first is reported", "format $.healthcheck.test[2]", `healthcheck.test=["CMD","a","|","b","||","c"]`)
+	r.add("health/own-shell", "the shell gets one string", "", `healthcheck.test=["CMD","sh","-c","a || b"]`)
+	r.add("health/joining-shell", "cmd and PowerShell join their arguments", "", `healthcheck.test=["CMD","cmd.exe","/c","a","||","b"]`)
+	r.add("health/shell-empty", "it tests nothing", "format $.healthcheck.test[1]", `healthcheck.test=["CMD-SHELL"," "]`)
+	r.add("health/shell-words", "the shell runs only the first string", "format $.healthcheck.test[2]", `healthcheck.test=["CMD-SHELL","test","-e","/ready"]`)
+}
+
+func (r *rules) durations() {
+	for _, member := range of("intervalMs", "timeoutMs", "startPeriodMs") {
+		for _, ms := range []int{1, 99, 100, 86400000, 86400001} {
+			problem := ""
+			if ms > 86400000 || ms < 100 && member != "startPeriodMs" {
+				problem = "range $.healthcheck." + member
+			}
+			r.add(fmt.Sprint("health/", member, "/", ms), "at most a day; an interval or a time-out is 0 or at least 100", problem,
+				fmt.Sprintf(`healthcheck={"test":["CMD","true"],%q:%d}`, member, ms))
+		}
+	}
 }

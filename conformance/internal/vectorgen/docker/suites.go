@@ -1,6 +1,7 @@
 // Package docker generates the vectors of the ops observe, compile, prove-job and stopped, and those of the
 // service descriptor's own rules. Inputs are captures of a real engine, cut to a readable size, or are
-// marked as synthetic. Expectations are written out from docs/docker.md; no code of swarmspec takes part.
+// marked as synthetic. Expectations are written out from docs/docker.md and docs/descriptors.md; no code
+// of swarmspec takes part.
 //
 // To rewrite the files:
 //

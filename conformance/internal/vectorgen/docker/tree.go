@@ -122,9 +122,11 @@ var anError = object{"error": "any text"}
 
 // verdict returns the problems of "rule path", or none for "".
 func verdict(problem string) object {
-	if problem == "" {
-		return object{"problems": array{}}
+	problems := array{}
+	for one := range strings.SplitSeq(problem, ", ") {
+		if rule, path, ok := strings.Cut(one, " "); ok {
+			problems = append(problems, object{"path": path, "rule": rule})
+		}
 	}
-	rule, path, _ := strings.Cut(problem, " ")
-	return object{"problems": array{object{"path": path, "rule": rule}}}
+	return object{"problems": problems}
 }

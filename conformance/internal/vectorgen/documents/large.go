@@ -17,14 +17,14 @@ func Large() []vector.Vector {
 		eachMember(k, func(name string, document *node, path string, n *node) {
 			name = k.name + ":" + name
 			if n.longText != nil {
-				s.longText(name, k.name, document, path, n.longText)
+				s.longText(name, k.name, document, path, n.longRule, n.longText)
 			}
 			if n.nth != nil {
 				s.longArray(name, k.name, document, path, arrays.of(n))
 			}
 		})
 	}
-	s.longText("code-points", smallestKind, answer(), "$.message", func(length int) string { return strings.Repeat("🐳", length) })
+	s.longText("code-points", smallestKind, answer(), "$.message", "", func(length int) string { return strings.Repeat("🐳", length) })
 
 	for over, rule := range []string{"", "limit"} {
 		const wide, big = "an object has at most 20,000 members", "a document has at most 16 MiB"
@@ -58,8 +58,8 @@ func (s *suite) later(name, why, kind string, problems []problem, document func(
 	*s = append(*s, v)
 }
 
-func (s *suite) longText(name, kind string, document *node, path string, text func(length int) string) {
-	for over, rule := range []string{"", "format"} {
+func (s *suite) longText(name, kind string, document *node, path, atTheLimit string, text func(length int) string) {
+	for over, rule := range []string{atTheLimit, "format"} {
 		s.later(fmt.Sprint(name, ":length-", 65536+over), "text has at most 65,536 code points", kind, at(path, rule), func() string {
 			return document.set(path, quote(text(65536+over))).sealed()
 		})

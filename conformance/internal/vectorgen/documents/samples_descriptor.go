@@ -2,10 +2,11 @@ package documents
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
-// The members of docs/docker.md. The finer points of their formats are in the suite
+// The members of docs/descriptors.md. The finer points of their formats are in the suite
 // validate-service-descriptor-rules.
 
 func descriptors() []sample {
@@ -47,14 +48,23 @@ func descriptor() *node {
 			})))),
 		opt("healthcheck", object(
 			req("test", nonEmpty(healthTest())),
-			opt("intervalMs", integer("1000", 0, mostMillions)),
-			opt("timeoutMs", integer("1000", 0, mostMillions)),
-			opt("startPeriodMs", integer("1000", 0, mostMillions)),
+			opt("intervalMs", duration()),
+			opt("timeoutMs", duration()),
+			opt("startPeriodMs", duration()),
 			opt("retries", integer("3", 0, 1<<31-1)))))
 }
 
 // mostMillions is the largest number whose millionfold the engine's 64-bit integers hold.
 const mostMillions = (1<<63 - 1) / 1_000_000
+
+// duration is a health check's. Its type's highest value is more than a day.
+func duration() *node { return integer("1000", 0, mostMillions).refusing("highest", "range") }
+
+// refusing makes one of a type's good trials break a rule of the member.
+func (n *node) refusing(label, rule string) *node {
+	n.trials[slices.IndexFunc(n.trials, func(t trial) bool { return t.label == label })].rule = rule
+	return n
+}
 
 func fileReference(member string) func(int) *node {
 	digits := func() *node {
@@ -62,7 +72,7 @@ func fileReference(member string) func(int) *node {
 	}
 	return func(i int) *node {
 		target := str(nthID("f", i), bad("empty", ""), bad("nul", "a\x00"))
-		target.longText = letters
+		target.longText, target.longRule = letters, "format" // no container holds such a path
 		return object(req(member, name(nthID(member, i))), req("file", object(
 			req("name", target), opt("uid", digits()), opt("gid", digits()), opt("mode", integer("256", 0, 0o777)))))
 	}
@@ -87,6 +97,6 @@ func healthTest() *node {
 		}
 		return argument("true")
 	})
-	test.kids = append(test.kids, test.nth(1))
+	test.kids = append(test.kids, test.nth(1).refusing("empty", "format").refusing("any-characters", "format"))
 	return test
 }

@@ -26,6 +26,7 @@ type node struct {
 
 	// For the size limits: a string of any length that breaks no other rule, and an array's elements.
 	longText func(length int) string
+	longRule string // what the longest string does break, if none can be made that does not
 	nth      func(i int) *node
 }
 
