@@ -26,12 +26,16 @@ type Config struct {
 	GenerationLabel string
 
 	// Credentials returns the login for a registry, which is named as in an image reference, such as
-	// "docker.io" or "registry.example:5000". Pull, Create and Pin call it with their image's registry. A nil
-	// function, or a zero result, means no login.
+	// "docker.io" or "registry.example:5000". The login is also stored with a service, so that every node can
+	// pull. A nil function, or a zero result, means no login.
 	Credentials func(ctx context.Context, registry string) (Credentials, error)
 
+	// StopGracePeriod is the longest default-stop-timeout that any node's daemon has, a setting of Docker 29.7 and
+	// later. It matters only above 30 s, and for a service that states no grace period of its own.
+	StopGracePeriod time.Duration
+
 	// Now is the clock used to check that a target set is fresh, and to measure how long ago a task was
-	// evicted. The default is time.Now.
+	// told to stop. The default is time.Now.
 	Now func() time.Time
 
 	// Logger gets a warning when an observation is incomplete, and for each error that a wait or a watch
@@ -61,8 +65,8 @@ func New(cfg Config, options ...client.Opt) (*Engine, error) {
 		cfg.Now = time.Now
 	}
 	switch {
-	case cfg.ObserveTimeout < 0:
-		return nil, invalid("ObserveTimeout must not be negative")
+	case cfg.ObserveTimeout < 0, cfg.StopGracePeriod < 0:
+		return nil, invalid("ObserveTimeout and StopGracePeriod must not be negative")
 	case !labelName.MatchString(cfg.GenerationLabel):
 		return nil, invalid("GenerationLabel must contain only A-Z a-z 0-9 . _ and -, so that a constraint can name it")
 	}
@@ -70,7 +74,7 @@ func New(cfg Config, options ...client.Opt) (*Engine, error) {
 	if err := e.connect(""); err != nil {
 		return nil, invalid("%w", err)
 	}
-	e.memory.byService = map[string]map[string]unconfirmedTask{}
+	e.memory.byService = map[string]map[string]sighting{}
 	return e, nil
 }
 

@@ -109,6 +109,8 @@ func TestEveryCallRefusesAnOldEngine(t *testing.T) {
 			second(e.Pin(ctx, "a", swarmspec.PinOptions{ExpectedImageReference: "app", ImageReference: "app@" + sum})),
 			second(e.Scale(ctx, "a", 1, engine.ScaleOptions{})),
 			second(e.WaitRunning(ctx, "a", engine.WaitOptions{})),
+			second(e.RunJob(ctx, readySet(t, time.Now()), installer, engine.RunJobOptions{})),
+			second(e.Upgrade(ctx, "a", "app", engine.UpgradeOptions{})),
 			e.WatchNodes(ctx, func() {}),
 			e.CheckStopped(ctx, "a"),
 			e.Remove(ctx, "a"),
@@ -218,7 +220,7 @@ func TestUpdateThatWouldDropAMemberIsRefused(t *testing.T) {
 	future := strings.Replace(capture(t, "full-service/running.service"), `"Target": "/m"`, `"Target": "/m", "Empty": {"Off": false}, "Future": {"On": true}`, 1)
 	var service swarm.Service
 	require.NoError(t, json.Unmarshal([]byte(future), &service))
-	newer := routes{"GET /services/{id}": ok(future)}.mux(t, "1.999", client.MaxAPIVersion)
+	newer := routes{"GET /services/{id}": ok(future), "GET /tasks": ok("[]")}.mux(t, "1.999", client.MaxAPIVersion)
 	_, err := newEngine(t, clientOf(t, newer), engine.Config{}).Stop(t.Context(), service.ID, swarmspec.StopOptions{})
 	assert.ErrorIs(t, err, engine.ErrPrecondition)
 	assert.ErrorContains(t, err, "Spec.TaskTemplate.ContainerSpec.Mounts[2].Future.On")

@@ -56,16 +56,20 @@ func checkProofOptions(options swarmspec.JobProofOptions) error {
 }
 
 func (e *Engine) proveJob(ctx context.Context, id string, options swarmspec.JobProofOptions) (proof swarmspec.JobProof, err error) {
-	v, err := e.view(ctx, id)
+	c, err := e.census(ctx, id)
 	if err != nil {
 		return proof, err
 	}
+	return e.checkJob(ctx, c, options)
+}
+
+func (e *Engine) checkJob(ctx context.Context, c *census, options swarmspec.JobProofOptions) (proof swarmspec.JobProof, err error) {
 	// Both inspections must be the expected one, so check the first if it differs, and otherwise the second.
-	checked := v.after
-	if int64(v.before.Version.Index) != options.ExpectedServiceVersionIndex || v.before.iteration() != options.ExpectedJobIterationIndex {
-		checked = v.before
+	checked := c.after
+	if int64(c.before.Version.Index) != options.ExpectedServiceVersionIndex || c.before.iteration() != options.ExpectedJobIterationIndex {
+		checked = c.before
 	}
-	err = e.runCheck(ctx, v, func(tasks []swarmspec.Task) (err error) {
+	err = e.runCheck(ctx, c, func(tasks []swarmspec.Task) (err error) {
 		proof, err = swarmspec.ProveJob(options, checked.Service, tasks)
 		return err
 	})

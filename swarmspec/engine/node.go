@@ -2,9 +2,13 @@ package engine
 
 import (
 	"context"
+	"maps"
+	"net"
+	"strings"
 	"time"
 
 	"github.com/moby/moby/api/types/swarm"
+	"github.com/moby/moby/client"
 )
 
 // engineInfo is what this package reads of GET /info, apart from observations.
@@ -26,7 +30,18 @@ type node struct {
 	Version   swarm.Version
 	UpdatedAt string
 	Spec      swarm.NodeSpec
-	Status    struct{ State swarm.NodeState }
+	Status    struct {
+		State swarm.NodeState
+		Addr  string
+	}
+	Description struct {
+		Hostname string
+		Platform swarm.Platform
+		Engine   struct {
+			EngineVersion string
+			Labels        map[string]string
+		}
+	}
 }
 
 func (e *Engine) info(ctx context.Context) (info engineInfo, err error) {
@@ -45,11 +60,6 @@ func (e *Engine) nodes(ctx context.Context) (map[string]node, error) {
 	return nodes, err
 }
 
-func (e *Engine) inspectNode(ctx context.Context, id string) (n node, err error) {
-	_, err = e.get(ctx, "inspect the node "+id, &n, "/nodes/"+id, nil)
-	return n, err
-}
-
 // unreachable says why a node's reports may be out of date, or returns "" for one that is ready.
 func (n node) unreachable() string {
 	switch {
@@ -61,6 +71,48 @@ func (n node) unreachable() string {
 		return "is " + string(n.Status.State)
 	}
 	return "has not checked in"
+}
+
+// meets evaluates a valid placement constraint as Swarm does.
+func (n node) meets(constraint string) bool {
+	key, value, equal := strings.Cut(constraint, "==")
+	if !equal {
+		key, value, _ = strings.Cut(constraint, "!=")
+	}
+	key, value = strings.TrimSpace(key), strings.TrimSpace(value)
+	d, lower := n.Description, strings.ToLower(key)
+	actual := map[string]string{
+		"node.id": n.ID, "node.hostname": d.Hostname, "node.role": string(n.Spec.Role),
+		"node.platform.os": d.Platform.OS, "node.platform.arch": d.Platform.Architecture,
+	}[lower]
+	switch {
+	case lower == "node.ip":
+		ip := net.ParseIP(n.Status.Addr)
+		_, subnet, err := net.ParseCIDR(value)
+		return equal == (err == nil && subnet.Contains(ip) || ip != nil && ip.Equal(net.ParseIP(value)))
+	case strings.HasPrefix(lower, "node.labels."):
+		actual = n.Spec.Labels[key[len("node.labels."):]]
+	case strings.HasPrefix(lower, "engine.labels."):
+		actual = d.Engine.Labels[key[len("engine.labels."):]]
+	}
+	return equal == strings.EqualFold(actual, value)
+}
+
+// setNodeLabels sets some of a node's labels, and removes those with an empty value, if the node still has the
+// listed version.
+func (e *Engine) setNodeLabels(ctx context.Context, n node, labels map[string]string) error {
+	spec := n.Spec
+	spec.Labels = map[string]string{}
+	maps.Copy(spec.Labels, n.Spec.Labels)
+	for name, value := range labels {
+		if spec.Labels[name] = value; value == "" {
+			delete(spec.Labels, name)
+		}
+	}
+	if _, err := e.docker().NodeUpdate(ctx, n.ID, client.NodeUpdateOptions{Version: n.Version, Spec: spec}); err != nil {
+		return wrapError("label the node "+n.ID, err)
+	}
+	return nil
 }
 
 // timeOf parses one of the engine's timestamps, and returns the zero time for any other text.

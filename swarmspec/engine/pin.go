@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"fmt"
+	"maps"
 	"reflect"
 
 	"github.com/moby/moby/api/types/swarm"
@@ -11,12 +12,10 @@ import (
 	"github.com/swarmpact/swarmpact/swarmspec/internal/imageref"
 )
 
-// Pin gives a stopped service another image, changes nothing else in its spec, and returns the service as
-// read back. It pulls nothing.
+// Pin gives a stopped service another image, and returns the service as read back. It pulls nothing.
 //
-// If Config.Credentials has a login for the new image's registry, that replaces the one stored with the
-// service. Without one, the stored login is kept for the same registry and erased for a different one, so
-// that it is never sent to the wrong registry.
+// A login from Config.Credentials replaces the one stored with the service. Without one, the stored login is kept
+// for the same registry and erased for a different one, so that it is never sent to the wrong registry.
 //
 // The error is [ErrPrecondition] if the service is not stopped, does not have the expected image, or would lose
 // a field (see "Updates" in the package documentation). A race with another writer gives [ErrConflict], and is
@@ -30,47 +29,51 @@ func (e *Engine) Pin(ctx context.Context, service string, options swarmspec.PinO
 	if pinned.Digest == "" {
 		return Service{}, invalid("ImageReference must be repository@sha256:…")
 	}
-	auth, err := e.registryAuth(ctx, options.ImageReference)
+	auth, err := e.authForChange(ctx, options.ExpectedImageReference, options.ImageReference)
 	if err != nil {
 		return Service{}, err
 	}
-	if err := e.negotiate(ctx); err != nil {
-		return Service{}, err
-	}
-	if auth == "" && pinned.Registry != expected.Registry {
-		auth = noLogin
-	}
-	v, err := e.view(ctx, service)
+	c, err := e.censusFor(ctx, service, ScaleOptions{})
 	if err != nil {
 		return Service{}, err
 	}
-	if !v.consistent() {
+	if !c.consistent() {
 		return Service{}, fmt.Errorf("%w: %s changed while its tasks were listed", ErrConflict, service)
 	}
-	if err := e.checkStopped(ctx, v); err != nil {
+	if err := e.checkStopped(ctx, c); err != nil {
 		return Service{}, precondition("%s is not stopped: %w", service, err)
 	}
-	before, err := v.after.decode()
-	if err != nil {
-		return Service{}, precondition("an update is not possible: %w", err)
+	if !expected.Is(c.after.image()) {
+		return Service{}, precondition("%s has the image %q, not %q", service, c.after.image(), options.ExpectedImageReference)
 	}
-	spec := before.Spec
-	if !expected.Is(imageOf(spec)) {
-		return Service{}, precondition("%s has the image %q, not %q", service, imageOf(spec), options.ExpectedImageReference)
-	}
-
-	if err := e.update(ctx, v.after, change{image: options.ImageReference, auth: auth}); err != nil {
+	if err := e.rewrite(ctx, c, change{image: options.ImageReference, auth: auth}, c.record.comeback); err != nil {
 		return Service{}, err
 	}
-	now, err := e.Inspect(ctx, v.after.ID)
+	now, err := e.Inspect(ctx, c.after.ID)
 	if err != nil {
 		return Service{}, fmt.Errorf("the image was set, but not read back: %w", err)
 	}
-	spec.TaskTemplate.ContainerSpec.Image = imageOf(now.Spec) // the update may have shortened its spelling
-	if !pinned.Is(imageOf(now.Spec)) || !reflect.DeepEqual(spec, now.Spec) {
+	before, _ := c.after.decode() // the update has decoded it
+	want := before.Spec
+	want.TaskTemplate.ContainerSpec.Image = imageOf(now.Spec) // the update may have shortened its spelling
+	labels := maps.Clone(now.Spec.Labels)
+	delete(labels, stopLabel)
+	delete(want.Labels, stopLabel)
+	sameLabels := maps.Equal(want.Labels, labels)
+	if want.Labels = now.Spec.Labels; !sameLabels || !pinned.Is(imageOf(now.Spec)) || !reflect.DeepEqual(want, now.Spec) {
 		return Service{}, fmt.Errorf("%w: the image was set, but %s has changed again", ErrConflict, service)
 	}
 	return now, nil
+}
+
+// authForChange returns the X-Registry-Auth header of an update from one image to another.
+func (e *Engine) authForChange(ctx context.Context, from, to string) (string, error) {
+	auth, err := e.registryAuth(ctx, to)
+	before, _ := imageref.Parse(from)
+	if after, _ := imageref.Parse(to); auth == "" && after.Registry != before.Registry {
+		auth = noLogin
+	}
+	return auth, err
 }
 
 // noLogin is the X-Registry-Auth header for {}. The daemon keeps a service's stored login when an update has

@@ -22,14 +22,23 @@ type WaitOptions struct {
 	PollInterval time.Duration
 }
 
-const defaultWaitTimeout = 10 * time.Minute
+const (
+	defaultWaitTimeout  = 10 * time.Minute
+	defaultPollInterval = 250 * time.Millisecond
+)
 
 func (o WaitOptions) withDefaults(timeout time.Duration) (WaitOptions, error) {
 	if o.Timeout < 0 || o.PollInterval < 0 {
 		return o, invalid("a time-out or a poll interval must not be negative")
 	}
-	return WaitOptions{cmp.Or(o.Timeout, timeout), cmp.Or(o.PollInterval, 250*time.Millisecond)}, nil
+	return WaitOptions{cmp.Or(o.Timeout, timeout), cmp.Or(o.PollInterval, defaultPollInterval)}, nil
 }
+
+// errAgain makes poll call its check again at once, as after a write.
+var errAgain = errors.New("again")
+
+// final makes poll return an error that it would retry.
+type final struct{ error }
 
 // poll calls check until it returns nil or an error that waiting will not fix, or until ctx ends. It negotiates
 // before each call, since the daemon may have been upgraded.
@@ -38,8 +47,11 @@ func (e *Engine) poll(ctx context.Context, interval time.Duration, check func() 
 	var notManagerSince time.Time
 	for ; ctx.Err() == nil; sleep(ctx, interval) {
 		err := e.negotiate(ctx)
-		if err == nil {
+		for again := err == nil; again; again = errors.Is(err, errAgain) {
 			err = check()
+		}
+		if end, ok := errors.AsType[final](err); ok {
+			return end.error
 		}
 		if !isNotManager(err) {
 			notManagerSince = time.Time{}
@@ -47,7 +59,7 @@ func (e *Engine) poll(ctx context.Context, interval time.Duration, check func() 
 			notManagerSince = time.Now()
 		}
 		switch {
-		case err == nil, errors.Is(err, ErrFailed):
+		case err == nil, errors.Is(err, ErrFailed), errors.Is(err, ErrPrecondition) && !isNotManager(err):
 			return err
 		case ctx.Err() != nil && lastRefusal != nil: // the check was cut short; the one before says more
 		case errors.Is(err, ErrPending):
@@ -95,5 +107,33 @@ func sleep(ctx context.Context, d time.Duration) {
 	select {
 	case <-ctx.Done():
 	case <-time.After(d):
+	}
+}
+
+// patience times a condition across polls.
+type patience struct{ since time.Time }
+
+// isOver reports whether the condition has held for the limit, and then starts anew.
+func (p *patience) isOver(holds bool, limit time.Duration) bool {
+	if holds && p.since.IsZero() {
+		p.since = time.Now()
+	}
+	over := holds && time.Since(p.since) >= limit
+	if over || !holds {
+		p.since = time.Time{}
+	}
+	return over
+}
+
+// progress reports each step of a call once, however often it is polled.
+type progress struct {
+	report func(string)
+	step   string
+}
+
+func (p *progress) say(format string, args ...any) {
+	if step := fmt.Sprintf(format, args...); step != p.step && p.report != nil {
+		p.step = step
+		p.report(step)
 	}
 }

@@ -21,12 +21,8 @@ type ScaleOptions struct {
 	RequiredLabels map[string]string
 }
 
-// Scale sets the number of replicas of a replicated service, changes nothing else, and returns the service as
-// read back. It does not wait for tasks: follow it with [Engine.WaitRunning], and use [Engine.Stop] to prove
-// that none runs.
-//
-// If the service has no restarts, Swarm does not replace a task that is still stopping when the service is scaled
-// up. So scale such a service down with Stop, which waits for its tasks, before you scale it up again.
+// Scale sets the number of replicas of a replicated service, and returns the service as read back. It does not
+// wait for the result: follow it with [Engine.WaitRunning], and use [Engine.Stop] to prove that no task runs.
 //
 // The error is [ErrPrecondition] if the service is not replicated, does not match options, or would lose a field
 // (see "Updates" in the package documentation). A race with another writer gives [ErrConflict], and is never
@@ -35,11 +31,16 @@ func (e *Engine) Scale(ctx context.Context, service string, replicas int64, opti
 	if replicas < 0 {
 		return Service{}, invalid("the number of replicas must not be negative")
 	}
-	found, err := e.scale(ctx, service, replicas, options)
+	c, err := e.censusFor(ctx, service, options)
 	if err != nil {
 		return Service{}, err
 	}
-	now, err := e.inspect(ctx, found.ID)
+	if replicasOf(c.before.Spec.Mode) != replicas || c.record.comeback != (comeback{}) {
+		if err := e.rescale(ctx, c, change{replicas: &replicas}, comeback{}); err != nil {
+			return Service{}, err
+		}
+	}
+	now, err := e.inspect(ctx, c.after.ID)
 	if err != nil {
 		return Service{}, fmt.Errorf("%s was scaled, but not read back: %w", service, err)
 	}
@@ -49,61 +50,43 @@ func (e *Engine) Scale(ctx context.Context, service string, replicas int64, opti
 	return now.service()
 }
 
-// scale checks the preconditions and updates the service, unless it has that many replicas. It returns the service as
-// it was before.
-func (e *Engine) scale(ctx context.Context, service string, replicas int64, options ScaleOptions) (inspection, error) {
-	found, err := e.find(ctx, service)
+// censusFor negotiates the API version, and takes the census of a service that meets the preconditions.
+func (e *Engine) censusFor(ctx context.Context, service string, options ScaleOptions) (*census, error) {
+	if err := e.negotiate(ctx); err != nil {
+		return nil, err
+	}
+	c, err := e.census(ctx, service)
 	if err != nil {
-		return found, err
+		return nil, err
 	}
-	if err := checkPreconditions(&found.Service, options); err != nil || replicasOf(found.Spec.Mode) == replicas {
-		return found, err
-	}
-	if err := e.checkUpdatable(found); err != nil {
-		return found, err
-	}
+	return c, checkPreconditions(&c.before.Service, options)
+}
 
-	// The update can make Swarm delete tasks that still run, so they must be remembered first.
-	tasks, err := e.rememberStopping(ctx, found.ID)
-	if replicas > replicasOf(found.Spec.Mode) {
-		// Swarm counts a task that it will not restart as a replica, even one that it is about to delete, and
-		// does not count again after the deletion. The service would stay one replica short.
-		for deadline := time.Now().Add(deletionTimeout); err == nil && slices.ContainsFunc(tasks, awaitsDeletion) && time.Now().Before(deadline); {
-			sleep(ctx, 50*time.Millisecond)
-			tasks, err = e.rememberStopping(ctx, found.ID)
+// rescale is rewrite for a change of the replicas. Swarm counts a task that it will not restart as a replica, even
+// one that it is about to delete, and does not count again after the deletion. So before it scales up, rescale waits
+// for the tasks that are on their way out.
+func (e *Engine) rescale(ctx context.Context, c *census, to change, back comeback) (err error) {
+	leaving := func(task swarmspec.Task) bool {
+		return task.DesiredState == swarm.TaskStateRemove && (!mayHaveContainer(task) || task.Evicted() || !restarts(task))
+	}
+	before, deadline := c.before, time.Now().Add(deletionTimeout+e.longestGracePeriod(c))
+	for *to.replicas > replicasOf(before.Spec.Mode) && slices.ContainsFunc(c.tasks, leaving) && time.Now().Before(deadline) {
+		sleep(ctx, 50*time.Millisecond)
+		if c, err = e.census(ctx, before.ID); err != nil {
+			return err
 		}
+		c.before = before // the update must fail if the service has changed meanwhile
 	}
-	if err != nil {
-		return found, err
-	}
-	if err := e.update(ctx, found, change{replicas: &replicas}); err != nil || replicas > 0 {
-		return found, err
-	}
-	// Until Swarm has told a task to stop, which is just after the update, it can still evict and delete it.
-	for range 20 {
-		if tasks, err := e.rememberStopping(ctx, found.ID); err != nil || !slices.ContainsFunc(tasks, isWanted) {
-			break
-		}
-		sleep(ctx, 20*time.Millisecond)
-	}
-	return found, nil
+	return e.rewrite(ctx, c, to, back)
 }
 
 // deletionTimeout bounds the wait for Swarm to delete tasks, which it does in batches every 250 ms.
 const deletionTimeout = 5 * time.Second
 
-// awaitsDeletion reports whether Swarm will delete a task without waiting for its node.
-func awaitsDeletion(task swarmspec.Task) bool {
-	return task.DesiredState == swarm.TaskStateRemove && (task.NodeID == "" || task.Evicted() || hasStopped(task))
-}
-
-// rememberStopping lists a service's tasks, and remembers those that are evicted or were told to stop.
-func (e *Engine) rememberStopping(ctx context.Context, serviceID string) ([]swarmspec.Task, error) {
-	l, err := e.listTasks(ctx, serviceID)
-	if err != nil {
-		return nil, err
-	}
-	return l.tasks, e.memory.remember(serviceID, l, isToldToStop)
+// restarts reports whether Swarm is sure to replace a task that was shut down.
+func restarts(task swarmspec.Task) bool {
+	policy := orZero(task.Spec.RestartPolicy)
+	return policy.Condition != swarm.RestartPolicyConditionNone && orZero(policy.MaxAttempts) == 0
 }
 
 func checkPreconditions(s *swarmspec.Service, options ScaleOptions) error {

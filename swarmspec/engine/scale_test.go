@@ -23,6 +23,7 @@ func TestScalingUpWaitsUntilSwarmHasDeletedStoppedTasks(t *testing.T) {
 		"never placed":  {`"DesiredState":"remove","Status":{"State":"pending"}`, time.Second, time.Second},
 		"evicted":       {`"NodeID":"n","DesiredState":"remove","Status":{"State":"rejected","ContainerStatus":{"PID":1}}`, time.Second, time.Second},
 		"never deleted": {`"NodeID":"n","DesiredState":"remove","Status":{"State":"shutdown"}`, time.Hour, 5 * time.Second},
+		"no restarts":   {`"NodeID":"n","DesiredState":"remove","Status":{"State":"running"},"Spec":{"RestartPolicy":{"Condition":"none"}}`, 9 * time.Second, 9 * time.Second},
 		"history":       {`"NodeID":"n","DesiredState":"shutdown","Status":{"State":"shutdown"}`, time.Hour, 0},
 		"still running": {`"NodeID":"n","DesiredState":"remove","Status":{"State":"running"}`, time.Hour, 0},
 	} {
@@ -32,6 +33,7 @@ func TestScalingUpWaitsUntilSwarmHasDeletedStoppedTasks(t *testing.T) {
 				"GET /services/web": func(w http.ResponseWriter, _ *http.Request) {
 					fmt.Fprintf(w, `{"ID":"web","Spec":{"Mode":{"Replicated":{"Replicas":%d}}}}`, replicas)
 				},
+				"GET /info": ok("{}"), "GET /nodes": ok(`[{"ID":"n"}]`),
 				"GET /tasks": func(w http.ResponseWriter, r *http.Request) {
 					if time.Since(began) < c.listedFor {
 						ok("[{"+c.task+"}]")(w, r)

@@ -29,28 +29,25 @@ type Service struct {
 	// Spec is its specification. From [Engine.Create] it is the spec as sent, not as read back.
 	Spec swarm.ServiceSpec
 
-	// PreviousReplicas is its number of replicas before its latest update, and 0 if it was never updated or is
-	// not replicated. After [Engine.Stop] it is the count to scale back to. Keep that result: the swarm
-	// remembers only one update, so after [Engine.Pin] the field is 0.
+	// PreviousReplicas is the count to scale back to, for a service that [Engine.Stop] or [Engine.Upgrade] has
+	// scaled to 0. It is 0 once anything else has scaled the service.
 	PreviousReplicas int64
 }
 
 // ProofOptions returns the options that prove this run of a job on the targets of set. Call it on what
 // [Engine.Create] returned: options taken from a later inspection would accept another writer's change.
 func (s Service) ProofOptions(set contract.TargetSet) swarmspec.JobProofOptions {
-	ids := make([]string, len(set.Targets))
-	for i, target := range set.Targets {
-		ids[i] = target.SwarmNodeID
-	}
-	return swarmspec.NewJobProofOptions(s.Spec, s.VersionIndex, s.JobIterationIndex, ids)
+	return swarmspec.NewJobProofOptions(s.Spec, s.VersionIndex, s.JobIterationIndex, targetIDs(set))
 }
 
 // inspection is an inspected service. Only the members that a proof needs are decoded at first, so that an unexpected
 // value elsewhere, such as a name server that is not an IP address, does not prevent a proof or a removal.
 type inspection struct {
 	swarmspec.Service
-	UpdatedAt string
-	body      []byte
+	UpdatedAt    string
+	PreviousSpec previousSpec
+	UpdateStatus *struct{ State swarm.UpdateState }
+	body         []byte
 }
 
 func (i *inspection) iteration() int64 {
@@ -59,6 +56,8 @@ func (i *inspection) iteration() int64 {
 	}
 	return int64(i.JobStatus.JobIteration.Index)
 }
+
+func (i *inspection) image() string { return orZero(i.Spec.TaskTemplate.ContainerSpec).Image }
 
 // decode decodes every field, into new memory on each call.
 func (i *inspection) decode() (s swarm.Service, err error) {
@@ -73,11 +72,8 @@ func (i *inspection) service() (Service, error) {
 	if err != nil {
 		return Service{}, err
 	}
-	s := Service{ID: i.ID, VersionIndex: int64(i.Version.Index), JobIterationIndex: i.iteration(), Spec: full.Spec}
-	if full.PreviousSpec != nil {
-		s.PreviousReplicas = replicasOf(full.PreviousSpec.Mode)
-	}
-	return s, nil
+	record, _ := i.stopRecord() // a damaged label does not hide the service
+	return Service{i.ID, int64(i.Version.Index), i.iteration(), full.Spec, record.Replicas}, nil
 }
 
 // Inspect returns a service as it is now.
@@ -89,15 +85,23 @@ func (e *Engine) Inspect(ctx context.Context, service string) (Service, error) {
 	return found.service()
 }
 
-// Remove deletes a service, and does not wait for its containers. To be sure that those of a replicated service
-// have ended, call [Engine.Stop] first. On Docker 20.10 the containers of a removed job keep running.
+// Remove deletes a service. If it is a job of [Engine.RunJob], Remove first stops its tasks, waits until they have
+// ended, and takes its node labels away; while a task may run on a node that is down, the error is [ErrFailed].
+// It does not wait for the containers of any other service: call [Engine.Stop] first.
 func (e *Engine) Remove(ctx context.Context, service string) error {
 	found, err := e.find(ctx, service)
 	if err != nil {
 		return err
 	}
+	if _, ours := found.Spec.Labels[jobLabel]; ours && found.Spec.Mode.GlobalJob != nil {
+		return e.removeJob(ctx, found.ID)
+	}
+	return e.delete(ctx, &found)
+}
+
+func (e *Engine) delete(ctx context.Context, found *inspection) error {
 	if _, err := e.docker().ServiceRemove(ctx, found.ID, client.ServiceRemoveOptions{}); err != nil {
-		return wrapError("remove the service "+service, err)
+		return wrapError("remove the service "+found.Spec.Name, err)
 	}
 	return nil
 }

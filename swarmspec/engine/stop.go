@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,66 +11,106 @@ import (
 )
 
 // Stop scales a replicated service to 0, unless it is there already, and returns it once [Engine.CheckStopped]
-// passes. The result's PreviousReplicas is the count to give [Engine.Scale] later. A job cannot be stopped.
+// passes. It keeps the replica count and the tasks that may still run in the service's label swarmpact.stop, so any
+// process can repeat the call. The result has PreviousReplicas even when there is an error.
 //
-// Stop has the same preconditions and errors as Scale. If another writer scales the service up again, the error is
-// [ErrConflict]. [ErrTimeout] wraps a *swarmspec.ProofError that names the remaining tasks and their nodes. The
-// service then stays at 0, and you can call Stop again. Use the same Engine for that, and for [Engine.Pin], because
-// it remembers tasks that Swarm may no longer list.
+// Stop has the preconditions and errors of [Engine.Scale]. If another writer scales the service up again, the error
+// is [ErrConflict]. After [ErrTimeout], which names the remaining tasks and their nodes, the service stays at 0.
 func (e *Engine) Stop(ctx context.Context, service string, options swarmspec.StopOptions) (Service, error) {
-	wait, err := WaitOptions{options.Timeout, options.PollInterval}.withDefaults(30 * time.Second)
+	wait, err := WaitOptions{options.Timeout, options.PollInterval}.withDefaults(stopTimeout)
 	if err != nil {
 		return Service{}, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, wait.Timeout)
+	began := time.Now()
+	first, cancel := context.WithTimeout(ctx, wait.Timeout)
+	defer cancel()
+	c, err := e.censusFor(first, service, ScaleOptions{options.ExpectedVersionIndex, options.RequiredLabels})
+	if err != nil {
+		return Service{}, err
+	}
+	ctx, cancel = context.WithDeadline(ctx, began.Add(cmp.Or(options.Timeout, e.timeToStop(c))))
 	defer cancel()
 
-	found, err := e.scale(ctx, service, 0, ScaleOptions{options.ExpectedVersionIndex, options.RequiredLabels})
-	if err != nil {
-		return Service{}, err
+	back := comeback{Replicas: cmp.Or(replicasOf(c.before.Spec.Mode), c.record.Replicas)}
+	if replicasOf(c.before.Spec.Mode) > 0 || back != c.record.comeback || c.hasUnrecorded() {
+		err = e.rewrite(ctx, c, change{replicas: new(int64(0))}, back)
 	}
-	var v *view
-	err = e.poll(ctx, wait.PollInterval, func() (err error) {
-		if v, err = e.view(ctx, found.ID); err != nil {
-			return err
-		}
-		return e.checkStopped(ctx, v)
-	})
+	if err == nil {
+		var stuck patience
+		err = e.poll(ctx, wait.PollInterval, func() error {
+			next, err := e.census(ctx, c.after.ID)
+			if err != nil {
+				return err
+			}
+			c = next
+			if err := e.advanceStop(ctx, c, &stuck); err != nil || len(c.record.Tasks) == 0 {
+				return err
+			}
+			// Left in the record, the tasks would be in doubt again as soon as their node is down.
+			return cmp.Or(e.rewrite(ctx, c, change{}, c.record.comeback), errAgain)
+		})
+	}
 	if errors.Is(err, ErrFailed) {
 		err = fmt.Errorf("%w: another writer has scaled %s up again: %w", ErrConflict, service, err)
 	}
-	if err != nil {
-		return Service{}, err
-	}
-	stopped, err := v.after.service()
-	if before := replicasOf(found.Spec.Mode); before > 0 {
-		stopped.PreviousReplicas = before // even if another writer has updated the service since
-	}
-	return stopped, err
+	stopped, unread := c.after.service()
+	stopped.PreviousReplicas = back.Replicas
+	return stopped, cmp.Or(err, unread)
 }
 
-// CheckStopped is [swarmspec.CheckStopped] for a service as it is now. It changes nothing. It relies on the
-// managers' listing, so it says nothing about a node that was removed from the swarm.
+// stopTimeout leaves room for an election and the inference after it, apart from the grace period.
+const stopTimeout = 90 * time.Second
+
+// timeToStop is how long a service's stop may take by default.
+func (e *Engine) timeToStop(c *census) time.Duration { return stopTimeout + e.longestGracePeriod(c) }
+
+func (e *Engine) longestGracePeriod(c *census) (longest time.Duration) {
+	for _, t := range c.live {
+		longest = max(longest, e.gracePeriod(t.grace, c.nodes[t.NodeID]))
+	}
+	return longest
+}
+
+// hasUnrecorded reports whether a task that may have a container is missing from the service's record.
+func (c *census) hasUnrecorded() bool {
+	for id := range c.live {
+		if _, recorded := c.record.Tasks[id]; !recorded {
+			return true
+		}
+	}
+	return false
+}
+
+// advanceStop is checkStopped for a service that was scaled to 0. Swarm can miss a task that it was just creating,
+// and so can the record. Another update takes care of both.
+func (e *Engine) advanceStop(ctx context.Context, c *census, stuck *patience) error {
+	err := e.checkStopped(ctx, c)
+	if stuck.isOver(errors.Is(err, ErrPending) && (c.wanted() > 0 || c.hasUnrecorded()), 2*time.Second) {
+		return cmp.Or(e.rewrite(ctx, c, change{}, c.record.comeback), err)
+	}
+	return err
+}
+
+// CheckStopped is [swarmspec.CheckStopped] for a service as it is now, and changes nothing. It also covers the tasks
+// that Swarm has deleted, if the service's label swarmpact.stop names them or this Engine saw them stopping.
 //
-// Swarm never shows that the container of an evicted task (see [swarmspec.Task.Evicted]) has exited, so
-// CheckStopped infers it. The task counts as stopped once its node is ready, and enough time has passed since both
-// the rejection and the node's last change. That time is the stop grace period plus the time that Swarm takes to
-// notice a dead node, 26.5 s with Docker's defaults. The same rule applies to a task that this Engine saw being
-// stopped, if an update or a leader election may have deleted it before its container exited.
+// Swarm never shows that the container of a deleted, evicted or orphaned task has exited. Such a task counts as
+// stopped once its node was removed from the swarm, or has been ready for the stop grace period plus the time that
+// Swarm takes to notice a dead node.
 func (e *Engine) CheckStopped(ctx context.Context, service string) error {
 	if err := e.negotiate(ctx); err != nil {
 		return err
 	}
-	v, err := e.view(ctx, service)
+	c, err := e.census(ctx, service)
 	if err != nil {
 		return err
 	}
-	return e.checkStopped(ctx, v)
+	return e.checkStopped(ctx, c)
 }
 
-func (e *Engine) checkStopped(ctx context.Context, v *view) error {
-	err := e.runCheck(ctx, v, func(tasks []swarmspec.Task) error { return swarmspec.CheckStopped(v.after.Service, tasks) })
-	if err == nil && !v.consistent() {
+func (e *Engine) checkStopped(ctx context.Context, c *census) error {
+	err := e.runCheck(ctx, c, func(tasks []swarmspec.Task) error { return swarmspec.CheckStopped(c.after.Service, tasks) })
+	if err == nil && !c.consistent() {
 		return pending(changedDuringListing)
 	}
 	return err

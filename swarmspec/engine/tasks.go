@@ -1,12 +1,9 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/moby/moby/api/types/swarm"
 	"github.com/moby/moby/client"
@@ -22,20 +19,12 @@ type listing struct {
 
 func (e *Engine) listTasks(ctx context.Context, serviceID string) (l listing, err error) {
 	l.body, err = e.get(ctx, "list the tasks of "+serviceID, &l.tasks, "/tasks", client.Filters{}.Add("service", serviceID))
-	if err == nil {
-		err = e.memory.remember(serviceID, l, swarmspec.Task.Evicted)
-	}
 	return l, err
 }
 
 // isWanted reports whether the managers want a service's task to run, now or after a restart delay.
 func isWanted(task swarmspec.Task) bool {
 	return task.DesiredState == swarm.TaskStateRunning || task.DesiredState == swarm.TaskStateReady
-}
-
-// isToldToStop reports whether the managers have told a task to stop.
-func isToldToStop(task swarmspec.Task) bool {
-	return task.DesiredState == swarm.TaskStateShutdown || task.DesiredState == swarm.TaskStateRemove
 }
 
 // detailsOf decodes the listing's tasks once more, in the same order.
@@ -76,41 +65,6 @@ func pending(reasons ...swarmspec.Reason) error {
 }
 
 var changedDuringListing = swarmspec.Reason{Cause: swarmspec.CauseVersion, Message: "changed while its tasks were listed"}
-
-// runCheck runs one of swarmspec's checks on a view, with what one listing cannot show. It adds the remembered
-// tasks that Swarm has deleted, and leaves out the unconfirmed tasks that must have exited by now. In a pending
-// result, it says which of the nodes are down.
-func (e *Engine) runCheck(ctx context.Context, v *view, check func([]swarmspec.Task) error) error {
-	if err := e.memory.remember(v.after.ID, v.listing, isToldToStop); err != nil {
-		return err
-	}
-	unconfirmed := e.memory.unconfirmed(v.after.ID, v.tasks)
-	tasks := slices.Clip(v.tasks)
-	for _, t := range unconfirmed {
-		if !t.listed {
-			t.Status.Err = cmp.Or(t.Status.Err, "as last listed, before Swarm deleted the task")
-			tasks = append(tasks, t.Task)
-		}
-	}
-	err := check(tasks)
-	refusal, refused := errors.AsType[*swarmspec.ProofError](err)
-	if !refused || refusal.Outcome != swarmspec.OutcomePending {
-		return err
-	}
-
-	nodes, ended, err := e.inferEnded(ctx, &v.after, unconfirmed)
-	if err != nil {
-		return errors.Join(refusal, err)
-	}
-	if len(ended) > 0 {
-		err = check(slices.DeleteFunc(slices.Clone(tasks), func(task swarmspec.Task) bool { return ended[task.ID] }))
-		if refusal, refused = errors.AsType[*swarmspec.ProofError](err); !refused {
-			return err
-		}
-	}
-	explainNodes(refusal.Reasons, tasks, nodes)
-	return refusal
-}
 
 // explainNodes rewrites the reasons whose real cause is a node. The listed state of a task on a node that is
 // down is only that node's last report.

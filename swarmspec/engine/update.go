@@ -10,15 +10,17 @@ import (
 
 	"github.com/distribution/reference"
 	"github.com/moby/moby/api/types/registry"
+	"github.com/moby/moby/api/types/swarm"
 	"github.com/moby/moby/client/pkg/versions"
 )
 
 // change is what an update sets. A zero member keeps what the service has.
 type change struct {
-	replicas *int64
-	image    string
-	labels   map[string]string // all of the service's labels
-	auth     string            // the X-Registry-Auth header
+	replicas  *int64
+	image     string
+	labels    map[string]string // all of the service's labels
+	placement *swarm.Placement
+	auth      string // the X-Registry-Auth header
 }
 
 // update changes a service, if that still has the inspected version. The engine takes only whole specs, and replaces
@@ -37,8 +39,11 @@ func (e *Engine) update(ctx context.Context, found inspection, c change) error {
 	if c.labels != nil {
 		spec["Labels"] = c.labels
 	}
+	template, _ := spec["TaskTemplate"].(map[string]any)
+	if c.placement != nil && template != nil {
+		template["Placement"] = c.placement
+	}
 	if c.image != "" {
-		template, _ := spec["TaskTemplate"].(map[string]any)
 		container, ok := template["ContainerSpec"].(map[string]any)
 		named, err := reference.ParseNormalizedNamed(c.image)
 		if !ok || err != nil {

@@ -44,7 +44,7 @@ func TestWhenAnEvictedTaskCountsAsStopped(t *testing.T) {
 		"node changed later":  {enough, nodeListing("ready", rejectedAt.Add(time.Second)), `{}`, false},
 		"node is down":        {time.Hour, nodeListing("down", before), `{}`, false},
 		"node is unknown":     {time.Hour, nodeListing("unknown", before), `{}`, false},
-		"node was removed":    {time.Hour, `[]`, `{}`, false},
+		"node was removed":    {0, `[]`, `{}`, true},
 		"node has no time":    {time.Hour, nodeListing("ready", time.Time{}), `{}`, false},
 		"slower heartbeat":    {enough, nodeListing("ready", before), `{"Swarm":{"Cluster":{"Spec":{"Dispatcher":{"HeartbeatPeriod":6000000000}}}}}`, false},
 		"our clock runs fast": {time.Hour, nodeListing("ready", before), `{"SystemTime":"2026-12-25T16:19:20Z"}`, false},

@@ -1,0 +1,127 @@
+package engine_test
+
+import (
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/moby/moby/api/types/swarm"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/swarmpact/swarmpact/swarmspec"
+	"github.com/swarmpact/swarmpact/swarmspec/engine"
+)
+
+var installer = swarmspec.Descriptor{
+	Name: "install", Image: "app:1", Args: []string{"a<b"},
+	Mode: swarmspec.NewGlobalJobMode(), RestartPolicy: &swarmspec.RestartPolicy{Condition: swarmspec.RestartConditionNone},
+}
+
+// newJobSwarm has no service. A job that is started completes at once.
+func newJobSwarm(t *testing.T) *fakeSwarm {
+	f := newFakeSwarm(t, 0)
+	f.service = swarm.Service{}
+	f.act = func() {
+		switch f.deleteTasks(); {
+		case f.writes == 1:
+			f.addTask(swarm.TaskStateComplete, swarm.TaskStatePending)
+		case f.service.Spec.TaskTemplate.Placement.Constraints[0] != "node.id==none":
+			f.addTask(swarm.TaskStateComplete, swarm.TaskStateComplete)
+		}
+	}
+	return f
+}
+
+func (f *fakeSwarm) runJob(d swarmspec.Descriptor) (swarmspec.JobProof, error) {
+	return f.engine().RunJob(f.t.Context(), readySet(f.t, time.Now()), d, engine.RunJobOptions{})
+}
+
+func TestAJobThatCouldNeverBeProvenIsRefused(t *testing.T) {
+	for want, change := range map[string]func(*swarmspec.Descriptor){
+		"$.args":          func(d *swarmspec.Descriptor) { d.Args = nil },
+		"$.restartPolicy": func(d *swarmspec.Descriptor) { d.RestartPolicy = nil },
+		"$.mode":          func(d *swarmspec.Descriptor) { d.Mode = nil },
+		"$.name":          func(d *swarmspec.Descriptor) { d.Name = "a.b" },
+		"swarmpact.job":   func(d *swarmspec.Descriptor) { d.Labels = map[string]string{"swarmpact.job": ""} },
+	} {
+		d := installer
+		change(&d)
+		_, err := replay(t, "1.41", engine.Config{}, nil).RunJob(t.Context(), readySet(t, time.Now()), d, engine.RunJobOptions{})
+		assert.ErrorIs(t, err, engine.ErrInvalid)
+		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestATargetMustMeetTheJobsConstraints(t *testing.T) {
+	for constraint, met := range map[string]bool{
+		"node.id==n": true, "node.id!=n": false, "Node.Hostname == WEB": true, "node.role==manager": false,
+		"node.platform.os==linux": true, "node.platform.arch==aarch64": false,
+		"node.labels.Zone==A": true, "node.labels.zone==a": false, "node.labels.other!=a": true, "engine.labels.disk==ssd": true,
+		"node.ip==10.0.0.4": true, "node.ip==10.0.0.0/24": true, "node.ip!=10.0.0.0/24": false, "node.ip==10.0.1.0/24": false,
+	} {
+		f, d := newJobSwarm(t), installer
+		f.node.Description.Hostname, f.node.Spec.Role, f.node.Status.Addr = "web", swarm.NodeRoleWorker, "10.0.0.4"
+		f.node.Spec.Labels, f.node.Description.Engine.Labels = map[string]string{"Zone": "a"}, map[string]string{"disk": "ssd"}
+		d.Placement = &swarmspec.Placement{Constraints: []string{constraint}}
+		if proof, err := f.runJob(d); met {
+			assert.NoError(t, err, constraint)
+			assert.Equal(t, []string{constraint, "node.labels.swarmpact.job.install==id"}, proof.PlacementConstraints)
+		} else {
+			assert.ErrorIs(t, err, engine.ErrPrecondition, constraint)
+			assert.Zero(t, f.writes, constraint)
+		}
+	}
+}
+
+func TestAJobWhoseStartAnElectionSwallowedIsStartedAgain(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newJobSwarm(t)
+		act := f.act
+		f.act = func() {
+			if act(); f.writes == 2 {
+				f.deleteTasks()
+			}
+		}
+		proof, err := f.runJob(installer)
+		require.NoError(t, err)
+		assert.EqualValues(t, 2, proof.JobIterationIndex)
+	})
+}
+
+func TestAJobIsNotStartedUnderALeaderThatRunsItTwice(t *testing.T) {
+	f := newJobSwarm(t)
+	act := f.act
+	f.act = func() {
+		if act(); f.writes == 1 {
+			f.addTask(swarm.TaskStateComplete, swarm.TaskStatePending)
+		}
+	}
+	_, err := f.runJob(installer)
+	assert.ErrorIs(t, err, engine.ErrPrecondition)
+	assert.ErrorContains(t, err, "restart that daemon")
+	assert.Empty(t, f.tasks)
+}
+
+// The label is a stored format, and so is the digest in it. That is the SHA-256 of
+//
+//	[{"args":["a\u003cb"],"image":"app:1","labels":{},"mode":{"type":"global-job"},"name":"install","networkAlias":"",
+//	"networks":[],"ports":[],"restartPolicy":{"condition":"none"},"secrets":[]},["n"]]
+func TestAStoredJobIsNotRunAgain(t *testing.T) {
+	const job = `{"digest":"sha256:e0f0745db0f260d29b4903fed9980b5c40a88b21217a9077d8c8513fefaab0d4","generation":1,"acceptedAt":1,"state":"ended","iteration":1,`
+	stored := func(outcome string) (swarmspec.JobProof, error) {
+		f := newJobSwarm(t)
+		f.service.ID, f.service.Spec.Name, f.service.Spec.Labels = "id", "install", map[string]string{"swarmpact.job": job + outcome}
+		defer func() { assert.Zero(t, f.writes) }()
+		return f.engine().RunJob(t.Context(), readySet(t, time.Now().Add(-24*time.Hour)), installer, engine.RunJobOptions{})
+	}
+	proof, err := stored(`"proof":{"serviceId":"id","serviceVersionIndex":9,"jobIterationIndex":1},"taskIds":["t"]}`)
+	require.NoError(t, err)
+	assert.Equal(t, swarmspec.JobProof{
+		ServiceID: "id", ServiceVersionIndex: 9, JobIterationIndex: 1, TargetNodeIDs: []string{"n"},
+		Tasks: []swarmspec.TaskEvidence{{TaskID: "t", NodeID: "n", JobIterationIndex: 1, DesiredState: "complete", State: "complete"}},
+	}, proof)
+	_, err = stored(`"failure":{"outcome":"failed","reasons":[{"nodeId":"n","cause":"unsuccessful","message":"is failed"}]}}`)
+	assert.ErrorIs(t, err, engine.ErrFailed)
+	requireReason(t, err, "n", swarmspec.CauseUnsuccessful)
+}
