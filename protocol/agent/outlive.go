@@ -38,15 +38,18 @@ func (q *queue) resume(ctx context.Context, id string) {
 
 // await returns when an action that has outlived its handler has a result, or when the agent stops.
 func (q *queue) await(ctx context.Context, r record) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer context.AfterFunc(q.stopping, cancel)()
-
-	c := q.commandOf(r)
+	c, leave := q.commandOf(r), q.stopping
 	var poll <-chan time.Time
 	if c.exists() {
 		poll = time.Tick(pollInterval)
+		if r.Name != contract.NodeActionNameReboot {
+			leave = q.handingOver // after Retire, no next process would post the result
+		}
 	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(leave, cancel)()
+
 	for ask := time.Tick(askInterval); ctx.Err() == nil && !q.ledger.get(r.ID).ended(); {
 		select {
 		case <-ctx.Done():

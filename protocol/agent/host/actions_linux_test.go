@@ -34,6 +34,7 @@ type machine struct {
 	stateDir string
 	server   *controllertest.Server
 	node     *controllertest.Node
+	agent    *agent.Agent // the latest
 	handlers map[contract.NodeActionName]agent.ActionFunc
 }
 
@@ -70,6 +71,7 @@ func (m *machine) start(bootID string) (terminate func()) {
 		Actions: m.handlers, StateDir: m.stateDir, BootID: bootID, SampleInterval: 50 * time.Millisecond,
 	})
 	require.NoError(m.t, err)
+	m.agent = a
 	var process sync.WaitGroup
 	process.Go(func() { assert.NoError(m.t, a.Run(m.t.Context())) })
 	m.t.Cleanup(process.Wait)
@@ -182,6 +184,19 @@ func TestUpgradeRestartsTheAgentAndThenTheMachineReboots(t *testing.T) {
 	}
 	upgrade, drain := scope+"apt-get update\napt-get upgrade\n", "docker label=com.docker.swarm.task.id\n"
 	assert.Equal(t, upgrade+drain+drain+scope+"systemctl reboot\n"+upgrade, m.calls())
+}
+
+func TestRetireWaitsForTheUpgrade(t *testing.T) {
+	m := newMachine(t, map[string]string{"apt-get": untilTold})
+	m.enqueue("systemUpgrade", false)
+	m.start("boot-1")
+	m.waitForCall("apt-get")
+	impatient, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
+	defer cancel()
+	require.ErrorIs(t, m.agent.Retire(impatient), context.DeadlineExceeded)
+	require.NoError(t, os.WriteFile("proceed", nil, 0o600))
+	require.NoError(t, m.agent.Retire(t.Context()))
+	assert.Equal(t, []string{"succeeded: "}, m.results(1))
 }
 
 func TestReboot(t *testing.T) {
