@@ -101,3 +101,15 @@ func TestRefusalsNameTheNodeWhoseTokenIsRight(t *testing.T) {
 		}
 	}
 }
+
+func TestAWrongDigestIsLoggedBesideOurs(t *testing.T) {
+	s, observation := newSite(t, controller.HandlerConfig{}), manager(t, "m1", listed("m1")).Stamped("s", 1, epoch)
+	body, err := validate.Marshal(observation)
+	require.NoError(t, err)
+	ours, theirs := string(observation.ManagerSnapshot.SnapshotDigest), "sha256:"+strings.Repeat("ab", 32)
+	request := `{"nodeId":"n1","nodeToken":"` + token + `","observation":` + strings.Replace(string(body), ours, theirs, 1) + "}"
+	require.Equal(t, invalidAnswer, s.post(contract.ObservationV2Endpoint, request))
+	for _, want := range []string{ours, theirs, "docs/porting.md", `"node":"n1"`} {
+		require.Contains(t, s.logged(), want)
+	}
+}

@@ -3,7 +3,9 @@ package controller_test
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"net"
+	"reflect"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -19,7 +21,7 @@ import (
 	"github.com/swarmpact/swarmpact/protocol/controller/controllertest"
 )
 
-// delayedClient returns a client with default options that reaches the server through a proxy on loopback.
+// delayedClient returns a client with 20 connections in all that reaches the server through a proxy on loopback.
 // The proxy adds to each round trip, and does not limit the throughput.
 func delayedClient(tb testing.TB, server *redistest.Server, roundTrip time.Duration) *redis.Client {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
@@ -35,7 +37,7 @@ func delayedClient(tb testing.TB, server *redistest.Server, roundTrip time.Durat
 			go forward(near, far, roundTrip/2)
 		}
 	}()
-	client := redis.NewClient(&redis.Options{Addr: listener.Addr().String()})
+	client := redis.NewClient(&redis.Options{Addr: listener.Addr().String(), PoolSize: 20, PipelinePoolSize: -1})
 	tb.Cleanup(func() { _, _ = client.Close(), listener.Close() })
 	return client
 }
@@ -104,18 +106,37 @@ func BenchmarkSlowRedis(b *testing.B) {
 			if tc.flapping {
 				defer reportWithoutPause(b, near, "flapping", worker("w"), contract.NewObservationV2NotMember())()
 			}
-			client, trips := delayedClient(b, server, tc.roundTrip), &roundTrips{}
-			client.AddHook(trips)
-			l := &fleetLoad{controller: newController(b, controller.Config{Store: onRedis(b, client, "")}), nodes: fleet.Nodes()}
-			for b.Loop() {
-				l.run(b.Context(), 10)
-			}
-			l.reports.report(b, "reports", 99)
-			l.samples.report(b, "samples", 99)
-			l.actions.report(b, "actions", 100)
-			b.ReportMetric(float64(trips.Load())/b.Elapsed().Seconds(), "trips/s")
+			(&fleetLoad{nodes: fleet.Nodes()}).measure(b, server, tc.roundTrip, 10)
 		})
 	}
+}
+
+// BenchmarkManyClusters is like BenchmarkSlowRedis, with 1,000 clusters of 10 nodes and Redis 30 ms away, for
+// 20 s. Run it with -benchtime=1x.
+func BenchmarkManyClusters(b *testing.B) {
+	server, l := redistest.Start(b), &fleetLoad{}
+	near := newController(b, controller.Config{Store: onRedis(b, server.Client(), "")})
+	for i := range 1000 {
+		fleet := controllertest.NewFleet(controllertest.FleetConfig{ClusterID: fmt.Sprint("cluster-", i), Managers: 3, Workers: 7})
+		require.NoError(b, fleet.Report(b.Context(), near))
+		l.nodes = append(l.nodes, fleet.Nodes()...)
+	}
+	rand.New(rand.NewPCG(1, 2)).Shuffle(len(l.nodes), reflect.Swapper(l.nodes)) // so that a cluster's calls seldom overlap
+	l.measure(b, server, 30*time.Millisecond, 20)
+}
+
+// measure runs the load on a new controller.
+func (l *fleetLoad) measure(b *testing.B, server *redistest.Server, roundTrip time.Duration, seconds int) {
+	client, trips := delayedClient(b, server, roundTrip), &roundTrips{}
+	client.AddHook(trips)
+	l.controller = newController(b, controller.Config{Store: onRedis(b, client, "")})
+	for b.Loop() {
+		l.run(b.Context(), seconds)
+	}
+	l.reports.report(b, "reports", 99)
+	l.samples.report(b, "samples", 99)
+	l.actions.report(b, "actions", 100)
+	b.ReportMetric(float64(trips.Load())/b.Elapsed().Seconds(), "trips/s")
 }
 
 // fleetLoad is a fleet at the agents' default rates.

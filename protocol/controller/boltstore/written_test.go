@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -11,9 +12,9 @@ import (
 	"github.com/swarmpact/swarmpact/protocol/controller/controllertest"
 )
 
-// bytesPerReport returns the mean of what bbolt writes for the unchanged reports of some nodes, managers
-// included, that are spread over a cluster.
-func bytesPerReport(tb testing.TB, size, reports int) float64 {
+// reportCost returns the mean bytes written and time taken for the unchanged reports of some nodes, from the
+// first to the last of a cluster.
+func reportCost(tb testing.TB, size, reports int) (bytes int, took time.Duration) {
 	store, err := Open(filepath.Join(tb.TempDir(), "controller.db"), Config{})
 	require.NoError(tb, err)
 	defer store.Close()
@@ -22,25 +23,30 @@ func bytesPerReport(tb testing.TB, size, reports int) float64 {
 	fleet := controllertest.NewFleet(controllertest.FleetConfig{Managers: 3, Workers: size - 3})
 	require.NoError(tb, fleet.Report(tb.Context(), c))
 
-	before := store.file.db.Stats()
+	before, began := store.file.db.Stats(), time.Now()
 	for i := range reports {
 		require.NoError(tb, fleet.Nodes()[i*(size-1)/(reports-1)].Report(tb.Context(), c))
 	}
 	after := store.file.db.Stats()
 	written := after.Sub(&before).TxStats
-	return float64(written.GetPageAlloc())/float64(reports) + float64(store.file.db.Info().PageSize) // and a meta page
+	return int(written.GetPageAlloc())/reports + store.file.db.Info().PageSize, time.Since(began) / time.Duration(reports) // with a meta page
 }
 
 func TestUnchangedReportDoesNotRewriteTheSnapshot(t *testing.T) {
 	t.Parallel()
-	require.LessOrEqual(t, bytesPerReport(t, 1000, 10), 3*bytesPerReport(t, 10, 10))
+	small, _ := reportCost(t, 10, 10)
+	large, _ := reportCost(t, 1000, 10)
+	require.LessOrEqual(t, large, 3*small)
 }
 
-// BenchmarkBytesWritten reports what an unchanged report writes to the file. Run it with -benchtime=1x.
+// BenchmarkBytesWritten reports what an unchanged report writes to the file, and how long it takes.
+// Run it with -benchtime=1x.
 func BenchmarkBytesWritten(b *testing.B) {
 	for b.Loop() {
 		for _, size := range []int{10, 1000, 10_000} {
-			b.ReportMetric(bytesPerReport(b, size, 100)/1024, fmt.Sprintf("KiB-at-%d-nodes", size))
+			bytes, took := reportCost(b, size, 1000)
+			b.ReportMetric(float64(bytes)/1024, fmt.Sprintf("KiB-at-%d-nodes", size))
+			b.ReportMetric(took.Seconds()*1000, fmt.Sprintf("ms-at-%d-nodes", size))
 		}
 	}
 }

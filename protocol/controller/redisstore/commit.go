@@ -97,7 +97,7 @@ func (noRetry) NoRetry() bool { return true }
 func (s *Store) sendOnce(ctx context.Context, command, script, hash string, args []any) (made bool, err error) {
 	cmd := redis.NewCmd(ctx, append([]any{command, script, 1, hash}, args...)...)
 	cmd.SetFirstKeyPos(3)
-	if err := s.client.Process(ctx, noRetry{cmd}); err != nil {
+	if err := s.send(ctx, hash, noRetry{cmd}); err != nil {
 		return false, err
 	}
 	return cmd.Bool()

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"log/slog"
 
 	"github.com/redis/go-redis/v9"
 
 	"github.com/swarmpact/swarmpact/internal/redisclient"
 	"github.com/swarmpact/swarmpact/protocol/controller"
+	"github.com/swarmpact/swarmpact/protocol/controller/internal/batcher"
 )
 
 const defaultPrefix = "swarmpact:controller"
@@ -20,12 +22,16 @@ type Config struct {
 	Prefix string
 }
 
-// Store is a [controller.Store] on Redis. It is safe for concurrent use, and each call takes one round trip.
+// Store is a [controller.Store] on Redis. It is safe for concurrent use, and each call takes one round
+// trip. Under load, calls share pipelines, so the client's default pool serves any number of clusters.
 type Store struct {
 	client   redis.UniversalClient
 	sentinel bool
 	prefix   string
 	script   *redis.Script
+
+	alone     chan struct{} // a semaphore; see maxAlone
+	pipelines batcher.Batcher[redis.Cmder, struct{}]
 }
 
 // New returns a store that uses the client, which remains the caller's to close.
@@ -37,16 +43,12 @@ func New(client redis.UniversalClient, cfg Config) (*Store, error) {
 	if err := redisclient.Check(client); err != nil {
 		return nil, fmt.Errorf("%w: %w", controller.ErrInvalid, err)
 	}
-	return &Store{client, redisclient.IsSentinel(client), cmp.Or(cfg.Prefix, defaultPrefix) + ":", redis.NewScript(commitScript)}, nil
-}
-
-// read runs a command that a replica would answer too. A Sentinel client that reached a master or no
-// server in New can still reach a replica later, so the server's role is asked in the same round trip.
-func (s *Store) read(ctx context.Context, cmd redis.Cmder) error {
-	if s.sentinel {
-		return redisclient.FromMaster(ctx, s.client, cmd)
+	s := &Store{
+		client: client, sentinel: redisclient.IsSentinel(client), prefix: cmp.Or(cfg.Prefix, defaultPrefix) + ":",
+		script: redis.NewScript(commitScript), alone: make(chan struct{}, maxAlone),
 	}
-	return cmp.Or(s.client.Process(ctx, cmd), cmd.Err())
+	s.pipelines.Run, s.pipelines.Logger = s.runPipeline, slog.New(slog.DiscardHandler)
+	return s, nil
 }
 
 // Get implements [controller.Store].
@@ -59,7 +61,7 @@ func (s *Store) Get(ctx context.Context, partition string, keys []string) ([]con
 		args = append(args, key)
 	}
 	cmd := redis.NewSliceCmd(ctx, args...)
-	err := s.read(ctx, cmd)
+	err := s.send(ctx, s.prefix+partition, cmd)
 	if err != nil {
 		return nil, fmt.Errorf("redis: get: %w", err)
 	}
@@ -82,7 +84,7 @@ func (s *Store) Get(ctx context.Context, partition string, keys []string) ([]con
 // List implements [controller.Store].
 func (s *Store) List(ctx context.Context, partition string) ([]controller.Record, error) {
 	cmd := redis.NewMapStringStringCmd(ctx, "hgetall", s.prefix+partition)
-	if err := s.read(ctx, cmd); err != nil {
+	if err := s.send(ctx, s.prefix+partition, cmd); err != nil {
 		return nil, fmt.Errorf("redis: list: %w", err)
 	}
 	fields := cmd.Val()
