@@ -52,7 +52,7 @@ func (r *reasonList) requireStopped(service *Service, task *Task, prefix string)
 // StopOptions holds the settings of package engine's Stop. In JSON the durations are timeoutMs and
 // pollIntervalMs, in milliseconds, and every member is optional.
 type StopOptions struct {
-	// Timeout bounds the whole stop. The default is 30 s.
+	// Timeout bounds the whole stop. The default is 90 s plus the stop grace period.
 	Timeout time.Duration
 
 	// PollInterval is the pause between two listings of the tasks. The default is 250 ms.

@@ -34,7 +34,6 @@ func TestLiveRollout(t *testing.T) {
 	for node := 1; node <= labtest.Nodes; node++ {
 		assert.Contains(t, out, "completed on node "+lab.NodeID(node))
 	}
-	assert.Contains(t, out, "pinned it to "+lab.V2.Digest+"\nrunning on the pinned image, replicas: 1\n")
 
 	e, err := engine.New(engine.Config{}, client.WithHost(lab.Host(1)))
 	require.NoError(t, err)
@@ -53,6 +52,8 @@ func TestLiveRollout(t *testing.T) {
 	out, err = rollout("--targets", targets, "--service", "web", "--", "true")
 	require.NoError(t, err)
 	assert.Equal(t, 2, strings.Count(out, "completed on node"))
+	assert.Contains(t, out, "stopping web, replicas: 2\n")
+	assert.Contains(t, out, "upgraded web to "+lab.V2.Digest)
 	running := 0
 	for node := 1; node <= labtest.Nodes; node++ {
 		containers, err := lab.Client(node).ContainerList(t.Context(), client.ContainerListOptions{})
@@ -65,8 +66,8 @@ func TestLiveRollout(t *testing.T) {
 		}
 	}
 	assert.Equal(t, 2, running)
-	services, err := lab.Client(1).ServiceList(t.Context(), client.ServiceListOptions{})
+
+	out, err = rollout("--targets", targets, "--service", "web", "--", "true")
 	require.NoError(t, err)
-	require.Len(t, services.Items, 1, "the jobs are removed")
-	assert.Equal(t, lab.V2.Digest, services.Items[0].Spec.TaskTemplate.ContainerSpec.Image)
+	assert.NotRegexp(t, "pulling|creating|stopping", out, "the work is done")
 }

@@ -1,23 +1,11 @@
-// Package engine runs the operations of package swarmspec against a live Docker engine, through moby's client.
-// It also creates, stops and updates services.
+// Package engine runs rollouts, and the operations of package swarmspec, against a live Docker engine.
 //
-// [Engine.Observe], [Engine.WatchNodes] and [Engine.NodeStatus] work on any node, and provide an agent's inputs.
-// [Engine.Pull] works on any node too. The other methods need a manager.
+// [Engine.RunJob] runs an installer once on each node of a target set. [Engine.Upgrade] changes a service's image
+// while none of its containers runs. Both keep their state in the swarm, so after a crash the same call finishes the
+// work. Their steps are methods too, such as [Engine.Stop] and [Engine.Pin].
 //
-// To run an installer on exactly the nodes of a target set:
-//
-//  1. Call [Engine.Pull], which returns the image's digest reference.
-//  2. Call [Engine.LabelTargets], which returns the constraint that selects the set's nodes.
-//  3. Call [Engine.Create] for a global job with that reference, that constraint and no restarts.
-//  4. Call [Engine.WaitJob], with the options from [Service.ProofOptions], to get the proof.
-//  5. Call [Engine.Remove], especially if the job has failed.
-//
-// To change a service's image while none of its containers runs:
-//
-//  1. Call [Engine.Stop], and keep the result's PreviousReplicas.
-//  2. Call [Engine.Pin] with the new digest.
-//  3. Call [Engine.Scale] with the count that you kept.
-//  4. Call [Engine.WaitRunning].
+// [Engine.Observe], [Engine.WatchNodes] and [Engine.NodeStatus] provide an agent's inputs. They and [Engine.Pull]
+// work on any node; the other methods need a manager.
 //
 // # Names
 //
@@ -39,5 +27,5 @@
 //
 // Each call negotiates the API version again, so Docker can be upgraded under a running program. A version that
 // you pinned in the client options is kept. Every call refuses an API below 1.41, where a job silently becomes a
-// replicated service. The tests have run against Docker 20.10, 26.1 and 28.5.
+// replicated service.
 package engine

@@ -25,65 +25,29 @@ func ExampleNew() {
 	fmt.Println(observation.State, err)
 }
 
-func ExampleEngine_WaitJob() {
+func ExampleEngine_RunJob() {
 	var e *engine.Engine       // on a manager
 	var set contract.TargetSet // from the controller
-	ctx := context.Background()
 
-	image, err := e.Pull(ctx, "registry.example/installer:2.1")
+	proof, err := e.RunJob(context.Background(), set, swarmspec.Descriptor{
+		Name:          "installer",
+		Image:         "registry.example/installer:2.1",
+		Args:          []string{"install"},
+		Mode:          swarmspec.NewGlobalJobMode(),
+		RestartPolicy: &swarmspec.RestartPolicy{Condition: swarmspec.RestartConditionNone},
+	}, engine.RunJobOptions{})
 	if err != nil {
 		log.Fatal(err)
 	}
-	constraint, err := e.LabelTargets(ctx, set)
-	if err != nil {
-		log.Fatal(err)
-	}
-	job, err := e.Create(ctx, swarmspec.Descriptor{
-		Name:                    "installer",
-		Image:                   image.DigestReference,
-		ImmutableImageReference: image.DigestReference,
-		Args:                    []string{"install"},
-		Mode:                    swarmspec.NewGlobalJobMode(),
-		Placement:               &swarmspec.Placement{Constraints: []string{constraint}},
-		RestartPolicy:           &swarmspec.RestartPolicy{Condition: swarmspec.RestartConditionNone},
-	}, engine.CreateOptions{Image: &image})
-	if err != nil {
-		log.Fatal(err)
-	}
-
-	proof, err := e.WaitJob(ctx, job.ID, job.ProofOptions(set), engine.WaitOptions{Timeout: 5 * time.Minute})
-	if err := errors.Join(err, e.Remove(ctx, job.ID)); err != nil {
-		log.Fatal(err)
-	}
-	fmt.Println("completed on", proof.TargetNodeIDs)
+	fmt.Println(proof.ImageReference, "completed on", proof.TargetNodeIDs)
 }
 
-func ExampleEngine_Pin() {
+func ExampleEngine_Upgrade() {
 	var e *engine.Engine // on a manager
-	ctx := context.Background()
 
-	image, err := e.Pull(ctx, "registry.example/db:16")
-	if err != nil {
-		log.Fatal(err)
-	}
-	stopped, err := e.Stop(ctx, "db", swarmspec.StopOptions{RequiredLabels: map[string]string{"owner": "platform"}})
-	if refusal, ok := errors.AsType[*swarmspec.ProofError](err); ok && errors.Is(err, engine.ErrTimeout) {
-		log.Fatal("it may still run on ", refusal.Reasons[0].NodeID)
-	} else if err != nil {
-		log.Fatal(err)
-	}
-	_, err = e.Pin(ctx, "db", swarmspec.PinOptions{ExpectedImageReference: "registry.example/db:15", ImageReference: image.DigestReference})
-	if err != nil {
-		log.Fatal(err)
-	}
-	fmt.Println("pinned; it had", stopped.PreviousReplicas, "replicas")
-}
-
-func ExampleEngine_Scale() {
-	var e *engine.Engine               // on a manager
-	var stopped, pinned engine.Service // from Stop and Pin
-
-	_, err := e.Scale(context.Background(), pinned.ID, stopped.PreviousReplicas, engine.ScaleOptions{ExpectedVersionIndex: &pinned.VersionIndex})
+	_, err := e.Upgrade(context.Background(), "db", "registry.example/db:16", engine.UpgradeOptions{
+		Progress: func(step string) { log.Print(step) },
+	})
 	if err != nil {
 		log.Fatal(err)
 	}

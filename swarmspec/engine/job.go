@@ -24,8 +24,8 @@ func (e *Engine) ProveJob(ctx context.Context, service string, options swarmspec
 }
 
 // WaitJob repeats [Engine.ProveJob] while the proof is pending, and survives a leader election or a restart of
-// the daemon. A job that has failed ends the wait at once with [ErrFailed]; remove it, or Swarm runs it again.
-// A target that never gets a task, such as a paused node, ends it with [ErrTimeout].
+// the daemon. A job that has failed ends the wait at once with [ErrFailed]. WaitJob only reads, so Swarm runs that
+// job again until it is removed; [Engine.RunJob] takes care of that.
 func (e *Engine) WaitJob(ctx context.Context, service string, options swarmspec.JobProofOptions, wait WaitOptions) (swarmspec.JobProof, error) {
 	wait, err := wait.withDefaults(defaultWaitTimeout)
 	if err = cmp.Or(err, checkProofOptions(options)); err != nil {

@@ -290,7 +290,7 @@ func (r *jobRun) conclude(ctx context.Context, c *census, job jobRecord) error {
 		r.say("stopping the other tasks of the job %s", r.d.Name)
 		return err
 	}
-	// A generation between the two had other targets, and may still be fresh.
+	// A generation between the two may have had other targets, and still be fresh.
 	skipped := r.set.Generation > job.Generation+1
 	if skipped {
 		job.Generation, job.AcceptedAt = r.set.Generation, int64(r.set.AcceptedAt)
