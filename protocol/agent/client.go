@@ -91,7 +91,7 @@ func NewClient(cfg ClientConfig) (*Client, error) {
 // nothing.
 func (c *Client) SetToken(token contract.Secret) error {
 	if !rule.Token(token.Reveal()) {
-		return invalid("Token must be 1 to 4096 printable ASCII characters, with no space or line break")
+		return invalid("Token must be 1 to 4096 printable ASCII characters, with no space, line break or byte order mark")
 	}
 	for {
 		if old := c.tokens.Load(); c.tokens.CompareAndSwap(old, newRedactor(old.tokens, token)) {
