@@ -24,6 +24,8 @@ func (c *checker) checkDuration(at string, optional *int64, least int64) {
 	const day = 86_400_000
 	switch ms := valueOr(optional, 0); {
 	case !c.Clean(at):
+	case ms > day && ms < least*1_000_000:
+		c.Add(at, wire.RuleRange, "must be at most a day, in milliseconds: write at most 86400000")
 	case ms > day:
 		c.Add(at, wire.RuleRange, fmt.Sprintf("must be at most a day, in milliseconds: for %d nanoseconds, write %d", ms, ms/1_000_000))
 	case ms > 0 && ms < least:

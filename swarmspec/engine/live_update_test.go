@@ -2,6 +2,10 @@ package engine_test
 
 import (
 	"context"
+	"fmt"
+	"net"
+	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/moby/moby/api/types/swarm"
@@ -68,4 +72,28 @@ func TestLivePinKeepsALoginOnlyForItsRegistry(t *testing.T) {
 	l.awaitTasks("away-and-back", 1, swarm.TaskStateRejected)
 	pinAndStart("same-registry", v2)
 	l.awaitTasks("same-registry", 1, swarm.TaskStateRunning)
+}
+
+// The tasks have no node, so nothing is pulled. Swarm replaces them all the same when their template changes.
+func TestLiveScaleReplacesNoTask(t *testing.T) {
+	l := openLive(t)
+	l.resources([]string{"net"}, nil, nil)
+	plain := http.Client{Transport: &http.Transport{DisableKeepAlives: true, DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
+		return l.Client(1).Dialer()(ctx)
+	}}}
+	for name, image := range map[string]string{"long": "docker.io/library/postgres:16", "bare": "redis"} {
+		created, err := plain.Post("http://lab/v1.41/services/create", "application/json", strings.NewReader(fmt.Sprintf(
+			`{"Name":%q,"Networks":[{"Target":"net"}],"TaskTemplate":{"ContainerSpec":{"Image":%q},"Placement":{"Constraints":["node.id==none"]}}}`, name, image)))
+		require.NoError(t, err)
+		require.NoError(t, created.Body.Close())
+		require.Equal(t, http.StatusCreated, created.StatusCode)
+		before := l.awaitTasks(name, 1, swarm.TaskStatePending)[0]
+
+		scaled, err := l.Scale(t.Context(), name, 2, engine.ScaleOptions{})
+		require.NoError(t, err)
+		assert.Equal(t, image, scaled.Spec.TaskTemplate.ContainerSpec.Image)
+		after := l.awaitTasks(name, 2, swarm.TaskStatePending)
+		assert.Contains(t, []string{after[0].ID, after[1].ID}, before.ID)
+		assert.Nil(t, l.raw(name).UpdateStatus, "no rolling update began")
+	}
 }
