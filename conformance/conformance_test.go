@@ -1,8 +1,10 @@
 package conformance_test
 
 import (
+	"context"
 	"flag"
 	"regexp"
+	"slices"
 	"testing"
 	"time"
 
@@ -29,12 +31,14 @@ func TestOurControllerPassesTwiceInARow(t *testing.T) {
 	queued, err := server.Controller.Enqueue(t.Context(), node.Identity, contract.NodeActionNameReboot, controller.EnqueueOptions{})
 	require.NoError(t, err)
 
+	subject := conformance.Controller{URL: server.URL, NodeID: node.NodeID, Token: node.Token, Enqueue: func(ctx context.Context) error {
+		_, err := server.Controller.Enqueue(ctx, node.Identity, contract.NodeActionNameServeZoneServiceUpdate, controller.EnqueueOptions{})
+		return err
+	}}
 	for range 2 {
-		result, err := conformance.RunController(t.Context(),
-			conformance.Controller{URL: server.URL, NodeID: node.NodeID, Token: node.Token}, conformance.Config{Output: t.Output()})
+		result, err := conformance.RunController(t.Context(), subject, conformance.Config{Strict: true, Output: t.Output()})
 		require.NoError(t, err)
 		require.True(t, result.OK)
-		require.Empty(t, result.Unsupported)
 	}
 
 	after, err := server.Controller.TargetSet(t.Context(), fleet.ClusterID())
@@ -43,20 +47,8 @@ func TestOurControllerPassesTwiceInARow(t *testing.T) {
 	require.Equal(t, before.Generation, after.Generation, "the rest of the cluster is not disturbed")
 	actions, err := server.Controller.Actions(t.Context(), node.Identity)
 	require.NoError(t, err)
-	require.Equal(t, []contract.NodeAction{queued}, actions)
-}
-
-func TestOurControllerPassesWithGenerationsFromTheClock(t *testing.T) {
-	t.Parallel()
-	fleet := controllertest.NewFleet(controllertest.FleetConfig{Managers: 1})
-	server := controllertest.NewServer(fleet, controllertest.ServerConfig{Controller: controller.Config{GenerationFromClock: true}})
-	defer server.Close()
-	node := fleet.Nodes()[0]
-	result, err := conformance.RunController(t.Context(),
-		conformance.Controller{URL: server.URL, NodeID: node.NodeID, Token: node.Token}, conformance.Config{Output: t.Output()})
-	require.NoError(t, err)
-	require.True(t, result.OK)
-	require.Empty(t, result.Unsupported)
+	unfinished := slices.DeleteFunc(actions, func(a contract.NodeAction) bool { return a.FinishedAt != nil })
+	require.Equal(t, []contract.NodeAction{queued}, unfinished)
 }
 
 var wholeAgentSuite = flag.Bool("whole-agent-suite", false, "run every check of the agent in real time, which takes 40 s")

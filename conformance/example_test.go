@@ -32,8 +32,8 @@ func ExampleRunController() {
 	// Output:
 	// suite    passed  failed  unsupported  known
 	// v2           15       0            0      0
-	// samples       4       0            0      0
-	// total        19       0            0      0
+	// samples       2       0            0      0
+	// total        17       0            0      0
 	// true <nil>
 }
 

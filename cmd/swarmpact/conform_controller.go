@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os/exec"
 	"strings"
 	"time"
 
@@ -20,7 +21,7 @@ func conformControllerCommand() *cobra.Command {
 		tokenFile  string
 	)
 	cmd := &cobra.Command{
-		Use:   "conform-controller --url URL --node-id ID --token-file FILE [flags]",
+		Use:   "conform-controller --url URL --node-id ID --token-file FILE [flags] [-- COMMAND...]",
 		Short: "Test a running controller over HTTP",
 		Long: `Test a running controller over HTTP, as one enrolled node.
 
@@ -28,12 +29,16 @@ Use a test node on which no agent runs: the checks change that node's state. The
 with one that says it is in no swarm, and send a few requests with wrong tokens. They can be run again
 at once. The V1 path and the heartbeat are optional, and count as unsupported when they answer 404.
 
+COMMAND queues one action for the node each time it is run. Without it, the checks of queued actions are
+unsupported.
+
 ` + exitStatusHelp,
 		Example: `  swarmpact conform-controller --url https://controller.example --node-id test-1 --token-file token.txt
-  swarmpact conform-controller --url http://localhost:8080 --node-id test-1 --token-file - --filter '^v2/'`,
+  swarmpact conform-controller --url http://localhost:8080 --node-id test-1 --token-file - --filter '^v2/'
+  swarmpact conform-controller --url http://localhost:8080 --node-id test-1 --token-file token.txt --strict -- ./enqueue test-1`,
 		Args: func(cmd *cobra.Command, args []string) error {
-			if len(args) > 0 || controller.URL == "" || controller.NodeID == "" || tokenFile == "" {
-				return misuse(cmd, "give --url, --node-id and --token-file, and no arguments")
+			if len(args) > 0 && cmd.ArgsLenAtDash() != 0 || controller.URL == "" || controller.NodeID == "" || tokenFile == "" {
+				return misuse(cmd, "give --url, --node-id and --token-file, and any command after --")
 			}
 			return oneStdin(tokenFile, cmd.Flag("known-failures").Value.String())
 		},
@@ -42,9 +47,21 @@ at once. The V1 path and the heartbeat are optional, and count as unsupported wh
 	cmd.Flags().StringVar(&controller.NodeID, "node-id", "", "the `ID` of an enrolled test node")
 	cmd.Flags().StringVar(&tokenFile, "token-file", "", "`FILE` that holds the node's token, or - for standard input")
 	cmd.Flags().BoolVar(&controller.AllowPlainHTTP, "allow-plain-http", false, "send the token over http:// beyond loopback")
-	return withSuite(cmd, 20*time.Second, "reply", func(ctx context.Context, _ []string, config conformance.Config) (_ conformance.Result, err error) {
+	return withSuite(cmd, 20*time.Second, "reply", func(ctx context.Context, command []string, config conformance.Config) (_ conformance.Result, err error) {
 		if controller.Token, err = readToken(cmd, tokenFile); err != nil {
 			return conformance.Result{}, err
+		}
+		if len(command) > 0 {
+			controller.Enqueue = func(ctx context.Context) error {
+				ctx, cancel := context.WithTimeout(ctx, config.Timeout)
+				defer cancel()
+				enqueue := exec.CommandContext(ctx, command[0], command[1:]...)
+				enqueue.WaitDelay = time.Second
+				if output, err := enqueue.CombinedOutput(); err != nil {
+					return fmt.Errorf("%w\n%.2000s", err, output)
+				}
+				return nil
+			}
 		}
 		return conformance.RunController(ctx, controller, config)
 	})

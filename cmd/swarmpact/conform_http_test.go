@@ -131,6 +131,22 @@ func TestConformControllerReadsTheTokenAsItIsSaved(t *testing.T) {
 	}
 }
 
+func TestConformControllerRunsItsCommandToQueueAnAction(t *testing.T) {
+	url, node := startController(t)
+	conform := func(args ...string) result {
+		return tool(t, node.Token.Reveal(), append([]string{"conform-controller", "--url", url, "--node-id", node.NodeID, "--token-file", "-", "--filter", "actions/(listed|pending)"}, args...)...)
+	}
+	r := conform()
+	require.Equal(t, 0, r.status)
+	require.Contains(t, r.stdout, "unsupported: the suite was given no way to queue an action")
+
+	r = conform("--", os.Args[0], asAgent, "crash")
+	require.Equal(t, 1, r.status)
+	require.Contains(t, r.stdout, "cannot queue an action: exit status 3\n  starting")
+
+	require.Equal(t, 2, conform(os.Args[0]).status)
+}
+
 func TestConformControllerRefusesAWrongCall(t *testing.T) {
 	plain := httptest.NewServer(nil)
 	defer plain.Close()

@@ -93,7 +93,7 @@ func (r reply) ok() bool { return r.status/100 == 2 }
 
 func (s *sender) send(members object) reply {
 	rest, _ := json.Marshal(members)
-	token, _ := json.Marshal(s.Token)
+	token, _ := json.Marshal(s.Token.Reveal())
 	if s.has("does not escape the token") {
 		token = []byte(`"` + s.Token.Reveal() + `"`)
 	}

@@ -121,7 +121,7 @@ func checkReplay(c *client, first observation, accepted verdict) {
 	c.sleep(20 * time.Millisecond) // so that a new acceptedAt would differ
 	indented, _ := json.MarshalIndent(c.body(first), "", "\t")
 	reordered := fmt.Appendf(nil, `{"observation":{"state":"not-\u006dember","schemaVersion":%d,"reporterSessionId":%q,"observedAt":%d,`+
-		`"observationSequence":1.0},"nodeToken":%s,"nodeId":%q}`, first.version, first.session, first.at, encode(c.Token), c.NodeID)
+		`"observationSequence":1.0},"nodeToken":%s,"nodeId":%q}`, first.version, first.session, first.at, encode(c.Token.Reveal()), c.NodeID)
 	for _, body := range []any{c.body(first), indented, reordered} {
 		if again := c.submit(first, body); again.code != "" {
 			c.failf("want the stored answer, got %s", again)

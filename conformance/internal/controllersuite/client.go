@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"mime"
 	"net/http"
 	"slices"
 	"strconv"
@@ -33,6 +34,9 @@ type client struct {
 	*target
 	ctx context.Context
 	log transcript.Transcript
+
+	sent        string         // what is special about the last request, for a failure
+	errorBodies map[int][]byte // by status
 }
 
 type reply struct {
@@ -45,7 +49,11 @@ type reply struct {
 func (r reply) text() string { return fmt.Sprintf("%v %s", r.header, r.body) }
 
 func (c *client) failf(format string, args ...any) {
-	transcript.Stop(c.log.Report(fmt.Sprintf(format, args...)))
+	message := fmt.Sprintf(format, args...)
+	if c.sent != "" {
+		message = "with " + c.sent + ": " + message
+	}
+	transcript.Stop(c.log.Report(message))
 }
 
 // post sends a value as JSON, or a []byte as it is.
@@ -147,6 +155,9 @@ func (c *client) wantNoToken(r reply, token *transcript.Token, text string) {
 
 func (c *client) wantStatus(r reply, allowed ...int) {
 	if slices.Contains(allowed, r.status) {
+		if mediaType, _, _ := mime.ParseMediaType(r.header.Get("Content-Type")); r.status == http.StatusOK && mediaType != "application/json" {
+			c.failf("want Content-Type application/json, got %.64q", r.header.Get("Content-Type"))
+		}
 		return
 	}
 	// These three causes would fail every other check too.

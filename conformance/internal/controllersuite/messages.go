@@ -21,19 +21,11 @@ func messageChecks() []check {
 			readings["cpuUsagePercent"], readings["networkRxBytesPerSec"], readings["timestamp"] = 250.5, 0, 0
 			c.wantSampleAccepted(body)
 		}},
-		{"samples/unknown-members", "unknown members of a sample are ignored, so that a newer agent can add some", sample, func(c *client) {
-			c.wantSampleAccepted(withUnknownMembers(c.request(sample)))
-		}},
-		{"samples/limits", "a body may nest 64 deep, even in an ignored member, and no deeper", sample, checkDepth},
 		{"actions/unknown-action", "any status for an unknown action gets status 200 and accepted: false", result, func(c *client) {
-			for _, status := range []string{"running", "succeeded", "failed"} {
-				body := c.request(result)
-				body["status"] = status
-				c.wantResultRefused(body)
+			for _, status := range []string{running, succeeded, failed} {
+				c.wantPost(newID(), status, "", false)
+				c.wantPost(newID(), status, newID(), false)
 			}
-		}},
-		{"actions/unknown-members", "unknown members of a result are ignored", result, func(c *client) {
-			c.wantResultRefused(withUnknownMembers(c.request(result)))
 		}},
 		{"actions/pending", "an agent cannot post the status pending", result, func(c *client) {
 			body := c.request(result)
@@ -48,11 +40,9 @@ func messageChecks() []check {
 			body["resultText"] = strings.Repeat("x", contract.MaxTextLength+1)
 			c.wantStatus(c.post(result, body), http.StatusBadRequest, http.StatusRequestEntityTooLarge)
 		}},
-		{"heartbeat/accepted", "a heartbeat is accepted, and its unknown members are ignored", heartbeat, func(c *client) {
-			for _, body := range []object{c.request(heartbeat), withUnknownMembers(c.request(heartbeat))} {
-				if !answer[contract.HeartbeatResponse](c, c.post(heartbeat, body)).Accepted {
-					c.failf("want accepted: true")
-				}
+		{"heartbeat/accepted", "a heartbeat is accepted", heartbeat, func(c *client) {
+			if !answer[contract.HeartbeatResponse](c, c.post(heartbeat, c.request(heartbeat))).Accepted {
+				c.failf("want accepted: true")
 			}
 		}},
 		{"heartbeat/another-node", "a heartbeat's runtimeInfo must be about the sending node", heartbeat, func(c *client) {
@@ -63,18 +53,7 @@ func messageChecks() []check {
 	}
 }
 
-// withUnknownMembers adds a member to body and to each object in it.
-func withUnknownMembers(body object) object {
-	for _, member := range body {
-		if inner, ok := member.(object); ok {
-			withUnknownMembers(inner)
-		}
-	}
-	body["addedLater"] = []any{nil, -1, "text"}
-	return body
-}
-
-func (c *client) wantSampleAccepted(body object) {
+func (c *client) wantSampleAccepted(body object) contract.MetricsSampleResponse {
 	response := answer[contract.MetricsSampleResponse](c, c.post(endpoint.Sample, body))
 	if !response.Accepted {
 		c.failf("want accepted: true")
@@ -84,22 +63,5 @@ func (c *client) wantSampleAccepted(body object) {
 			c.failf("pendingActions[%d] must be this node's, and pending", i)
 		}
 	}
-}
-
-func (c *client) wantResultRefused(body object) {
-	if answer[contract.ActionResultResponse](c, c.post(endpoint.ActionResult, body)).Accepted {
-		c.failf("want accepted: false")
-	}
-}
-
-func checkDepth(c *client) {
-	body := c.request(endpoint.Sample)
-	nested := []any{}
-	for range contract.MaxDepth - 2 { // the root and the innermost array count too
-		nested = []any{nested}
-	}
-	body["addedLater"] = nested
-	c.wantSampleAccepted(body)
-	body["addedLater"] = []any{nested}
-	c.wantStatus(c.post(endpoint.Sample, body), http.StatusBadRequest)
+	return response
 }

@@ -1,7 +1,9 @@
 package controllersuite_test
 
 import (
+	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -27,7 +29,8 @@ type object = map[string]any
 // model is a small controller for one node, which shares no acceptance or HTTP code with package
 // controller. It is correct unless it has a fault.
 type model struct {
-	fault string
+	fault string // it holds on every path, or only on the one in only
+	only  string
 	skew  time.Duration
 
 	mu         sync.Mutex
@@ -37,57 +40,73 @@ type model struct {
 	retired    []string
 	generation int64
 
+	actions []*action
+
 	v1 *model // the state of V1 observations, if a fault keeps it separate
 }
 
 func (m *model) has(fault string) bool { return m.fault == fault }
+
+func (m *model) hasOn(r *http.Request, fault string) bool {
+	return m.has(fault) && (m.only == "" || m.only == r.URL.Path)
+}
 
 func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	status, reply := m.answer(w, r)
 	if reply == nil {
 		reply = object{"error": status}
 	}
+	if !m.hasOn(r, "sends no content type") {
+		w.Header().Set("Content-Type", "application/json; charset=utf-8")
+	}
+	if status == 401 && !m.hasOn(r, "does only what it must") {
+		w.Header().Set("WWW-Authenticate", "NodeToken")
+	}
 	w.WriteHeader(status)
 	_ = json.NewEncoder(w).Encode(reply)
 }
 
 func (m *model) answer(w http.ResponseWriter, r *http.Request) (status int, reply any) {
+	has := func(fault string) bool { return m.hasOn(r, fault) }
 	switch {
-	case m.has("only the declared paths") && (r.URL.Path == contract.ObservationV1Endpoint || r.URL.Path == contract.HeartbeatEndpoint):
+	case has("does only what it must") && (r.URL.Path == contract.ObservationV1Endpoint || r.URL.Path == contract.HeartbeatEndpoint):
 		return 404, nil
-	case r.Method != http.MethodPost && (!m.has("takes PUT") || r.Method != http.MethodPut):
+	case r.Method != http.MethodPost && (!has("takes PUT") || r.Method != http.MethodPut):
+		if has("names the method in a 405") {
+			return 405, object{"method": r.Method}
+		}
 		return 405, nil
-	case r.ContentLength > contract.MaxDocumentBytes && !m.has("has no body limit"):
+	case r.ContentLength > contract.MaxDocumentBytes && !has("has no body limit"):
 		return 413, nil
 	}
 	body, _ := io.ReadAll(r.Body)
 	var sent struct{ NodeID, NodeToken string }
-	_ = json.Unmarshal(body, &sent) // the validator judges the body
+	_ = json.Unmarshal(bytes.TrimPrefix(body, []byte("\uFEFF")), &sent) // the validator judges the body
 	known := sent.NodeID == nodeID && sent.NodeToken == token
-	if m.has("authenticates first") && !known {
+	if has("authenticates first") && !known {
 		return 401, nil
 	}
 	act, err := m.parse(r.URL.Path, body)
-	err = m.misjudge(err, string(body))
+	err = misjudge(has, err, string(body))
 	switch {
-	case err != nil && m.has("explains a 400"):
+	case err != nil && has("explains a 400"):
 		return 400, object{"error": err.Error()}
-	case err != nil && m.has("quotes an invalid body"):
+	case err != nil && has("quotes an invalid body"):
 		return 400, object{"body": string(body)}
 	case err != nil:
 		return 400, nil
-	case known && m.has("repeats the token in a header"):
+	case known && has("repeats the token in a header"):
 		w.Header().Set("X-Token", sent.NodeToken)
 	case known,
-		m.has("lets any token in") && sent.NodeID == nodeID,
-		m.has("does not authenticate results") && r.URL.Path == contract.ActionResultEndpoint,
-		m.has("ignores a token's case") && strings.EqualFold(sent.NodeToken, token),
-		m.has("takes a token's prefix") && strings.HasPrefix(token, sent.NodeToken):
-	case m.has("repeats a wrong token"):
+		has("lets any token in") && sent.NodeID == nodeID,
+		has("does not check the node id") && sent.NodeToken == token,
+		has("ignores a token's case") && strings.EqualFold(sent.NodeToken, token),
+		has("takes a token's prefix") && strings.HasPrefix(token, sent.NodeToken):
+	case has("repeats a wrong token"):
 		return 401, object{"wrong": sent.NodeToken}
-	case m.has("tells which nodes exist"):
+	case has("tells which nodes exist"):
 		return 401, object{"known": sent.NodeID == nodeID}
-	case m.has("acts before it authenticates"):
+	case has("acts before it authenticates"):
 		act()
 		return 401, nil
 	default:
@@ -95,9 +114,9 @@ func (m *model) answer(w http.ResponseWriter, r *http.Request) (status int, repl
 	}
 	reply = act()
 	switch receipt, _ := reply.(contract.ObservationV2Response); {
-	case receipt.Code != "" && m.has("rejects with 409"):
+	case receipt.Code != "" && has("rejects with 409"):
 		return 409, reply
-	case receipt.Code == "sequence-conflict" && m.has("repeats the token after a conflict"):
+	case receipt.Code == "sequence-conflict" && has("repeats the token after a conflict"):
 		w.Header().Set("X-Token", sent.NodeToken)
 	}
 	return 200, reply
@@ -105,7 +124,6 @@ func (m *model) answer(w http.ResponseWriter, r *http.Request) (status int, repl
 
 // parse returns the function that answers a valid request.
 func (m *model) parse(path string, body []byte) (func() any, error) {
-	var err error
 	switch path {
 	case contract.ObservationV2Endpoint:
 		request, err := validate.Parse[contract.ObservationV2Request](body)
@@ -114,31 +132,92 @@ func (m *model) parse(path string, body []byte) (func() any, error) {
 		request, err := validate.Parse[contract.ObservationV1Request](body)
 		return func() any { return m.responseV1(request.Observation) }, err
 	case contract.ActionResultEndpoint:
-		_, err := validate.Parse[contract.ActionResultRequest](body)
-		return func() any { return object{"accepted": m.has("accepts unknown actions")} }, err
+		request, err := validate.Parse[contract.ActionResultRequest](body)
+		return func() any { return object{"accepted": m.apply(request)} }, err
 	case contract.HeartbeatEndpoint:
-		_, err = validate.Parse[contract.HeartbeatRequest](body)
-	default:
-		_, err = validate.Parse[contract.MetricsSampleRequest](body)
+		_, err := validate.Parse[contract.HeartbeatRequest](body)
+		return func() any { return object{"accepted": true} }, err
 	}
-	return func() any { return object{"accepted": true} }, err
+	_, err := validate.Parse[contract.MetricsSampleRequest](body)
+	return m.sampleReply, err
 }
 
 // misjudge returns the validator's verdict on body, as a fault changes it.
-func (m *model) misjudge(err error, body string) error {
-	says := func(text string) bool { return strings.Contains(fmt.Sprint(err), text) }
+func misjudge(has func(string) bool, err error, body string) error {
+	problems, _ := errors.AsType[validate.Problems](err)
+	is := func(rule validate.Rule, path string) bool {
+		return len(problems) == 1 && problems[0].Rule == rule && strings.HasSuffix(problems[0].Path, path)
+	}
 	switch {
-	case m.has("refuses unknown members") && strings.Contains(body, "addedLater"),
-		m.has("limits CPU to 100") && strings.Contains(body, `"cpuUsagePercent":250`):
+	case has("refuses unknown members") && strings.Contains(body, "addedLater"),
+		has("refuses a byte order mark") && strings.HasPrefix(body, "\uFEFF"),
+		has("needs every optional member") && !strings.Contains(body, "resultText") && !strings.Contains(body, "networkRx"),
+		has("limits CPU to 100") && strings.Contains(body, `"cpuUsagePercent":250`):
 		return errors.New("refused")
-	case m.has("has a lenient parser") && says("nodeId"),
-		m.has("has no depth limit") && strings.Contains(body, "[[["),
-		m.has("takes any status") && says("$.status"),
-		m.has("takes a result of any length") && says("$.resultText"),
-		m.has("takes another node's runtime info") && says("$.runtimeInfo.nodeId"):
+	case has("keeps the last of two members") && is(validate.RuleDuplicateMember, ""),
+		has("repairs bad text") && is(validate.RuleSyntax, "") && json.Valid([]byte(body)),
+		has("ignores unknown members") && is(validate.RuleUnknownMember, ""),
+		has("has no depth limit") && is(validate.RuleLimit, ""),
+		has("takes null for absent") && (is(validate.RuleType, "resultText") || is(validate.RuleType, "BytesPerSec")) && strings.Contains(body, "null"),
+		has("takes a negative number") && is(validate.RuleRange, ""),
+		has("takes any status") && is(validate.RuleEnum, "status"),
+		has("takes a result of any length") && is(validate.RuleFormat, "resultText"),
+		has("takes another node's runtime info") && is(validate.RuleConsistency, "nodeId"):
 		return nil
 	}
 	return err
+}
+
+type action struct {
+	contract.NodeAction
+	claimID string
+}
+
+func (m *model) enqueue(context.Context) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.actions = append(m.actions, &action{NodeAction: contract.NodeAction{
+		ID: fmt.Sprint("a", len(m.actions)), NodeID: nodeID, ActionName: "reboot", Status: "pending", RequestedAt: contract.MillisOf(time.Now()),
+	}})
+	return nil
+}
+
+func (m *model) sampleReply() any {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	listed := []contract.NodeAction{}
+	for _, a := range m.actions {
+		if a.Status == "pending" || a.Status == "running" && m.has("lists running actions") {
+			listed = append(listed, a.NodeAction)
+		}
+		if a.Status == "pending" && m.has("lists an action once") {
+			a.Status = "running"
+		}
+	}
+	if m.has("lists the newest first") {
+		slices.Reverse(listed)
+	}
+	return object{"accepted": true, "pendingActions": listed}
+}
+
+func (m *model) apply(post contract.ActionResultRequest) (accepted bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	i := slices.IndexFunc(m.actions, func(a *action) bool { return a.ID == post.ActionID })
+	if i < 0 {
+		return m.has("accepts unknown actions")
+	}
+	a := m.actions[i]
+	otherClaim := a.claimID != "" && a.claimID != post.ClaimID && (post.ClaimID != "" || m.has("needs the claimId back"))
+	switch {
+	case otherClaim && !m.has("does only what it must") && (post.Status == "running" || !m.has("checks the claimId only on running")),
+		a.Status == post.Status && m.has("refuses a repeat"),
+		a.Status == "pending" && post.Status != "running" && m.has("needs running first"):
+		return false
+	case a.Status == "pending", a.Status == "running", m.has("lets a result be changed") && post.Status != "running":
+		a.Status, a.claimID = post.Status, cmp.Or(a.claimID, post.ClaimID)
+	}
+	return a.Status == post.Status || m.has("accepts a late claim") && post.Status == "running"
 }
 
 func (m *model) receipt(request contract.ObservationV2Request) contract.ObservationV2Response {

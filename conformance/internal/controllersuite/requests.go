@@ -4,7 +4,6 @@ import (
 	"crypto/rand"
 
 	"github.com/swarmpact/swarmpact/conformance/internal/endpoint"
-	"github.com/swarmpact/swarmpact/contract"
 )
 
 // object is a JSON object that a check can change freely.
@@ -23,9 +22,11 @@ func (c *client) request(e endpoint.Endpoint) object {
 	case endpoint.ObservationV1:
 		body["observation"] = observation{version: v1, session: newID(), sequence: 2, at: 1}.object()
 	case endpoint.Sample:
+		readings["networkRxBytesPerSec"] = 0.5
 		body["sample"] = readings
 	case endpoint.ActionResult:
-		body["actionId"], body["status"] = newID(), contract.NodeActionStatusRunning
+		body["actionId"], body["status"] = newID(), failed
+		body["resultText"] = "sent by conform-controller"
 	case endpoint.Heartbeat:
 		readings["diskUsedGB"], readings["diskAvailableGB"], readings["containerCount"] = 10, 30, 0
 		body["metrics"] = readings
@@ -37,4 +38,4 @@ func (c *client) request(e endpoint.Endpoint) object {
 	return body
 }
 
-func (c *client) credentials() object { return object{"nodeId": c.NodeID, "nodeToken": c.Token} }
+func (c *client) credentials() object { return object{"nodeId": c.NodeID, "nodeToken": c.Token.Reveal()} }

@@ -38,7 +38,7 @@ type observation struct {
 func (o observation) object() object {
 	members := object{
 		"schemaVersion": o.version, "reporterSessionId": o.session, "observationSequence": o.sequence, "observedAt": o.at,
-		"state": contract.ObservationStateNotMember,
+		"state": string(contract.ObservationStateNotMember),
 	}
 	maps.Copy(members, o.content)
 	return members

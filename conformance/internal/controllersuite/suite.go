@@ -31,6 +31,7 @@ type Controller struct {
 	Token          contract.Secret
 	AllowPlainHTTP bool
 	Transport      http.RoundTripper
+	Enqueue        func(context.Context) error
 }
 
 // check is one scenario. It is unsupported when its endpoint is.
@@ -74,9 +75,9 @@ func Run(ctx context.Context, controller Controller, cfg runner.Config) (runner.
 	}
 	plan := runner.Plan{Subject: "controller", Noun: "check", Limit: runner.HTTPLimit(t.timeout)}
 	// Wrong tokens come last, in case the controller locks a node out after a few.
-	for _, c := range slices.Concat(acceptanceChecks(v2), acceptanceChecks(v1), messageChecks(), httpChecks(), authChecks()) {
+	for _, c := range slices.Concat(acceptanceChecks(v2), acceptanceChecks(v1), messageChecks(), actionChecks(), httpChecks(), authChecks()) {
 		plan.Checks = append(plan.Checks, runner.Check{ID: c.id, Why: c.why, Run: func(ctx context.Context) error {
-			client := &client{target: t, ctx: ctx}
+			client := &client{target: t, ctx: ctx, errorBodies: map[int][]byte{}}
 			client.log.Hide(t.token)
 			return transcript.Catch(func() {
 				client.requireServed(c.endpoint)

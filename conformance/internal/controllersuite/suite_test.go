@@ -8,11 +8,13 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/swarmpact/swarmpact/conformance/internal/controllersuite"
+	"github.com/swarmpact/swarmpact/conformance/internal/endpoint"
 	"github.com/swarmpact/swarmpact/conformance/internal/runner"
 	"github.com/swarmpact/swarmpact/contract"
 )
@@ -21,6 +23,31 @@ func serve(t *testing.T, handler http.Handler) controllersuite.Controller {
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
 	return controllersuite.Controller{URL: server.URL, NodeID: nodeID, Token: contract.NewSecret(token)}
+}
+
+// serveModel serves m, through wrap unless that is nil.
+func serveModel(t *testing.T, m *model, wrap func(*model) http.HandlerFunc) controllersuite.Controller {
+	handler := m.ServeHTTP
+	if wrap != nil {
+		handler = wrap(m)
+	}
+	controller := serve(t, http.HandlerFunc(handler))
+	controller.Enqueue = m.enqueue
+	return controller
+}
+
+// inMemory calls m without a network, so that it can run on a fake clock.
+func inMemory(m *model) controllersuite.Controller {
+	return controllersuite.Controller{
+		URL: "http://localhost", NodeID: nodeID, Token: contract.NewSecret(token), Enqueue: m.enqueue,
+		Transport: roundTripper(func(r *http.Request) (*http.Response, error) {
+			time.Sleep(time.Millisecond)
+			w := httptest.NewRecorder()
+			r.URL.Path = "/" + strings.TrimPrefix(r.URL.Path, "/")
+			m.ServeHTTP(w, r)
+			return w.Result(), nil
+		}),
+	}
 }
 
 // run runs the checks that match filter, and makes sure that the output has no part of the token.
@@ -34,7 +61,8 @@ func run(t *testing.T, controller controllersuite.Controller, filter string) (ru
 }
 
 func TestEachWrongControllerFailsTheCheckForItsFault(t *testing.T) {
-	for _, c := range []struct{ fault, id, says string }{
+	type wrong struct{ fault, id, says string }
+	cases := []wrong{
 		{"rejects with 409", "v2/accepted", "want status 200, got 409"},
 		{"calls every rejection retryable", "v2/accepted", "$.retryable"},
 		{"rejects at observedAt", "v2/accepted", "must be the controller's"},
@@ -61,33 +89,67 @@ func TestEachWrongControllerFailsTheCheckForItsFault(t *testing.T) {
 		{"gives no code in V1", "v1/sequence-stale", "its code as the message"},
 		{"keeps V1 sessions separately", "v1/shared-state", "want sequence-conflict, got accepted"},
 		{"limits CPU to 100", "samples/odd-readings", "want status 200, got 400"},
-		{"has no depth limit", "samples/limits", "want status 400, got 200"},
-		{"refuses unknown members", "samples/unknown-members", "want status 200, got 400"},
-		{"refuses unknown members", "actions/unknown-members", "want status 200, got 400"},
-		{"refuses unknown members", "heartbeat/accepted", "want status 200, got 400"},
 		{"takes another node's runtime info", "heartbeat/another-node", "want status 400, got 200"},
 		{"takes any status", "actions/pending", "want status 400, got 200"},
 		{"takes a result of any length", "actions/limits", "want status 400, got 200"},
 		{"accepts unknown actions", "actions/unknown-action", "want accepted: false"},
-		{"takes PUT", "http/method:metrics-sample", "want status 405, got 200"},
-		{"has a lenient parser", "http/invalid:metrics-sample", "want status 400, got 200"},
-		{"explains a 400", "http/invalid:observation-v2", "must be fixed"},
-		{"quotes an invalid body", "http/invalid:action-result", "repeats the token"},
-		{"has no body limit", "http/too-large", "want status 413, got 400"},
-		{"acts before it authenticates", "auth/changes-nothing", "want accepted, got sequence-conflict"},
-		{"authenticates first", "auth/invalid-first", "want status 400, got 401"},
-		{"ignores a token's case", "auth/similar-token", "want status 401, got 200"},
-		{"takes a token's prefix", "auth/similar-token", "want status 401, got 200"},
-		{"lets any token in", "auth/wrong-token:observation-v2", "want status 401, got 200"},
-		{"does not authenticate results", "auth/wrong-token:action-result", "want status 401, got 200"},
-		{"repeats a wrong token", "auth/wrong-token:metrics-sample", "repeats the token"},
-		{"tells which nodes exist", "auth/wrong-token:heartbeat", "must be fixed"},
+		{"lists running actions", "actions/listed", "must be this node's, and pending"},
+		{"lists an action once", "actions/listed", "in pendingActions"},
+		{"lists the newest first", "actions/listed", "in pendingActions"},
+		{"refuses a repeat", "actions/transitions", "want accepted: true"},
+		{"needs running first", "actions/transitions", "want accepted: true"},
+		{"lets a result be changed", "actions/transitions", "want accepted: false"},
+		{"accepts a late claim", "actions/transitions", "want accepted: false"},
+		{"refuses a repeat", "actions/claim-id", "want accepted: true"},
+		{"checks the claimId only on running", "actions/claim-id", "want accepted: false"},
+		{"needs the claimId back", "actions/claim-id", "want accepted: true"},
+		{"acts before it authenticates", "auth/changes-nothing:observation-v2", "want accepted, got sequence-conflict"},
+		{"acts before it authenticates", "auth/changes-nothing:observation-v1", "want accepted, got sequence-conflict"},
+		{"acts before it authenticates", "auth/changes-nothing:action-result", "want accepted: true"},
 		{"repeats the token in a header", "samples/accepted", "repeats the token"},
 		{"repeats the token after a conflict", "v2/concurrent", "repeats the token"},
-	} {
+	}
+	every := endpoint.All()
+	closed, open := every[:2], every[2:]
+	paths := map[wrong]string{}
+	onEach := func(endpoints []endpoint.Endpoint, fault, id, says string) {
+		for _, e := range endpoints {
+			c := wrong{fault, id + ":" + e.Name, says}
+			cases, paths[c] = append(cases, c), e.Path
+		}
+	}
+	onEach(every, "takes PUT", "http/method", "want status 405, got 200")
+	onEach(every, "names the method in a 405", "http/method", "must be fixed")
+	onEach(every, "sends no content type", "http/invalid", "want Content-Type application/json")
+	onEach(every, "refuses a byte order mark", "http/invalid", "with a byte order mark and white space: want status 200, got 400")
+	onEach(every, "keeps the last of two members", "http/invalid", "with a duplicate member: want status 400")
+	onEach(every, "repairs bad text", "http/invalid", "with invalid UTF-8: want status 400")
+	onEach(open, "has no depth limit", "http/invalid", "65 deep: want status 400")
+	onEach(every, "explains a 400", "http/invalid", "must be fixed")
+	onEach(every, "quotes an invalid body", "http/members", "repeats the token")
+	onEach(every[:3], "takes a negative number", "http/members", " as -1: want status 400")
+	onEach(closed, "ignores unknown members", "http/members", "addedLater as null: want status 400")
+	onEach(open, "refuses unknown members", "http/members", "addedLater as null: want status 200")
+	onEach(open[:2], "takes null for absent", "http/members", " as null: want status 400")
+	onEach(open[:2], "needs every optional member", "http/members", "want status 200")
+	onEach(open[1:2], "has no body limit", "http/too-large", "want status 413, got 400")
+	onEach(every, "authenticates first", "auth/invalid-first", "want status 400, got 401")
+	onEach(every, "lets any token in", "auth/wrong-token", "want status 401, got 200")
+	onEach(every, "does not check the node id", "auth/wrong-token", "want status 401, got 200")
+	onEach(every, "ignores a token's case", "auth/wrong-token", "want status 401, got 200")
+	onEach(every, "takes a token's prefix", "auth/wrong-token", "want status 401, got 200")
+	onEach(every, "repeats a wrong token", "auth/wrong-token", "repeats the token")
+	onEach(every, "tells which nodes exist", "auth/wrong-token", "must be fixed")
+	for _, c := range cases {
 		t.Run(c.fault, func(t *testing.T) {
 			t.Parallel()
-			result, out := run(t, serve(t, &model{fault: c.fault}), "^"+c.id+"$")
+			var (
+				result runner.Result
+				out    string
+			)
+			synctest.Test(t, func(t *testing.T) {
+				result, out = run(t, inMemory(&model{fault: c.fault, only: paths[c]}), "^"+c.id+"$")
+			})
 			require.Equal(t, []string{c.id}, result.Failed, out)
 			require.False(t, result.OK)
 			require.Contains(t, out, c.says)
@@ -99,7 +161,7 @@ func TestEachWrongControllerFailsTheCheckForItsFault(t *testing.T) {
 // Without a fault the model passes, so it is the faults that the checks catch.
 func TestCorrectControllersPass(t *testing.T) {
 	// busy loses every 40th reply, and answers every 50th request with 503.
-	busy := func(inner http.Handler) http.HandlerFunc {
+	busy := func(inner *model) http.HandlerFunc {
 		var count atomic.Int64
 		return func(w http.ResponseWriter, r *http.Request) {
 			switch n := count.Add(1); {
@@ -122,25 +184,25 @@ func TestCorrectControllersPass(t *testing.T) {
 			m.ServeHTTP(w, r)
 		}
 	}
-	for name, handler := range map[string]http.Handler{
-		"an hour ahead": &model{skew: time.Hour},
-		"7 s behind":    &model{skew: -7 * time.Second},
-		"busy":          busy(&model{}),
-		"unsteady":      unsteady(&model{}),
+	for name, controller := range map[string]controllersuite.Controller{
+		"an hour ahead": serveModel(t, &model{skew: time.Hour}, nil),
+		"7 s behind":    serveModel(t, &model{skew: -7 * time.Second}, nil),
+		"busy":          serveModel(t, &model{}, busy),
+		"unsteady":      serveModel(t, &model{}, unsteady),
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			result, out := run(t, serve(t, handler), "")
+			result, out := run(t, controller, "")
 			require.True(t, result.OK, out)
 			require.Empty(t, result.Unsupported)
 		})
 	}
 }
 
-func TestOptionalPathsAreUnsupportedOnA404(t *testing.T) {
-	result, out := run(t, serve(t, &model{fault: "only the declared paths"}), "")
+func TestWhatIsOptionalIsUnsupported(t *testing.T) {
+	result, out := run(t, serveModel(t, &model{fault: "does only what it must"}, nil), "")
 	require.True(t, result.OK, out)
-	optional := regexp.MustCompile("v1|heartbeat")
+	optional := regexp.MustCompile("v1|heartbeat|claim-id|challenge")
 	require.NotRegexp(t, optional, strings.Join(result.Passed, " "))
 	require.NotEmpty(t, result.Unsupported)
 	for _, id := range result.Unsupported {
