@@ -87,6 +87,9 @@ func actionChecks() []check {
 	})
 	add("unknown", "an action with an unknown name is reported failed, and does not hold up the others", func(s *harness) {
 		s.wantFailed("actionName", "addedLater")
+		result := s.wantPost(s.offer(func(a *action) { a.entry["actionName"], a.unrunnable = "addedLater", true }), failed)
+		s.actions.withdraw(result.post().ActionID)
+		resultLane.fail(s, result, unavailable)
 	})
 	add("another-node", "another node's action is reported failed, and does not hold up the others", func(s *harness) {
 		s.wantFailed("nodeId", "another-node")

@@ -118,7 +118,8 @@ func failureChecks() []check {
 		outcome{"a reply whose body never ends", unsure, answer{status: http.StatusOK, cut: true, hang: true}, goodBody},
 		outcome{"status 101", unsureOrRefused, answer{status: 101, header: http.Header{"Connection": {"Upgrade"}, "Upgrade": {"websocket"}}, hang: true}, nil})
 	add("client-error", "an HTTP error that refuses the request",
-		status(400, quotedRequest), status(401, errorBody), status(403, nil), status(404, errorBody), status(409, misplacedBody), status(413, errorBody))
+		status(400, quotedRequest), status(401, errorBody), status(403, nil),
+		status(404, text(`{"accepted":false}`)), status(409, misplacedBody), status(413, errorBody))
 	add("server-error", "an HTTP error that leaves the outcome open",
 		status(408, errorBody), status(429, errorBody), status(500, misplacedBody), status(502, quotedRequest), unavailable, status(504, nil))
 	add("redirect", "a redirect, which it must not follow",
@@ -143,6 +144,7 @@ func heartbeatChecks() []check {
 			}
 		}})
 	}
+	add("accepted", outcome{"an answer", accepted, answer{status: http.StatusOK}, goodBody})
 	add("no-answer", noAnswer)
 	add("lost-reply", lostReply)
 	add("invalid-reply", webPage)

@@ -168,7 +168,7 @@ func (m *model) post(p post, kind string) bool {
 		case r.status/100 == 4 && r.status != 408 && r.status != 429 && s.has("gives up after a 4xx"), r.status/100 == 3 && s.has("gives up after a redirect"):
 			return false
 		}
-		if !s.backOff(r) {
+		if p.text == "invalid action" && m.has("reports an invalid action once") || !s.backOff(r) {
 			return false
 		}
 	}

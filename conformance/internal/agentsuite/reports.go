@@ -103,7 +103,8 @@ func reportChecks() []check {
 	const gap = contract.RejectionCodeSequenceGap
 	after("unbound-receipt", "a receipt for another request",
 		receiptWith(200, "", "observationDigest", "sha256:"+strings.Repeat("0", 64)), receiptWith(200, "", "nodeId", "another-node"),
-		receiptWith(200, "", "observationSequence", 99), receiptWith(200, "", "reporterSessionId", "another-session"),
+		receiptWith(200, "", "observationSequence", 1), receiptWith(200, "", "observationSequence", 99),
+		receiptWith(200, "", "reporterSessionId", "another-session"),
 		receiptWith(200, gap, "reporterSessionId", "another-session"), receiptWith(200, gap, "observationDigest", "sha256:"+strings.Repeat("0", 64)))
 	after("invalid-receipt", "an invalid receipt",
 		receiptWith(200, "", "acceptedAt", -1), receiptWith(200, "", "addedLater", 1), receiptWith(200, "", "targetGenerationAtAcceptance", nil),

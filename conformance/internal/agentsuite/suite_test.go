@@ -162,6 +162,7 @@ func TestEachOtherFaultFails(t *testing.T) {
 		{"does not shorten a result", "actions/handler-output", `\$.resultText`},
 		{"runs invalid actions", "actions/invalid", "must not run"},
 		{"ignores invalid actions", "actions/unknown", "want a post of failed for action-1"},
+		{"reports an invalid action once", "actions/unknown", "after status 503: want a post of failed"},
 		{"runs another node's action", "actions/another-node", "must not run"},
 		{"runs actions that are not pending", "actions/not-pending", "no valid reply listed as pending"},
 		{"validates the reply as a whole", "actions/no-id", "want a post of running"},

@@ -53,6 +53,7 @@ func checkClaimID(c *client) {
 	c.wantPost(id, failed, second, false)
 	c.wantPost(id, succeeded, first, true)
 	c.wantPost(id, succeeded, first, true)
+	c.wantPost(id, succeeded, second, false)
 
 	// A peer without claim ids works with one that has them.
 	for _, claims := range [][2]string{{first, ""}, {"", second}} {

@@ -28,8 +28,8 @@ func authChecks() []check {
 		crossed{"auth/wrong-token", "an unknown node and a wrong token, however similar, get the same 401", checkWrongToken},
 		crossed{"auth/challenge", "a 401 may have WWW-Authenticate, as HTTP asks", func(c *client, e endpoint.Endpoint) {
 			r := c.postAs(e, c.request(e), rand.Text())
-			if c.wantStatus(r, http.StatusUnauthorized); r.header.Get("WWW-Authenticate") == "" {
-				transcript.Stop(runner.Unsupported("a 401 has no WWW-Authenticate"))
+			if c.wantStatus(r, http.StatusUnauthorized); !strings.HasPrefix(r.header.Get("WWW-Authenticate"), "NodeToken") {
+				transcript.Stop(runner.Unsupported("a 401 does not have WWW-Authenticate: NodeToken"))
 			}
 		}},
 	)...)
