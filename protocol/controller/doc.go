@@ -3,8 +3,8 @@
 //
 // # Embedding
 //
-// [New] returns a [Controller], and [NewHandler] serves it over HTTP behind an [Authenticator]. One
-// controller serves any number of clusters; the authenticator says which one a node belongs to. The
+// [New] returns a [Controller], and [NewHandler] serves it over HTTP. One controller serves any number of
+// clusters: [Controller.Enroll] adds a node to one and makes its token, and [Controller.Nodes] lists them. The
 // application reads a set with [Controller.TargetSet] or follows it with [Controller.Watch], asks
 // [Controller.Explain] why a node is left out, and gives nodes work with [Controller.Enqueue]. Package
 // controllertest has a made-up fleet for tests.

@@ -13,6 +13,23 @@ import (
 	"github.com/swarmpact/swarmpact/protocol/controller/controllertest"
 )
 
+func ExampleController_Enroll() {
+	ctx, node := context.Background(), controller.Identity{ClusterID: "prod", NodeID: "node-1"}
+	c, _ := controller.New(controller.Config{Store: controller.NewMemoryStore()})
+	token, err := c.Enroll(ctx, node, controller.EnrollOptions{NodeType: contract.NodeTypeVM})
+	if err != nil {
+		log.Fatal(err)
+	}
+	// Give token.Reveal() to the node's agent. A handler checks it like this:
+	fmt.Println(c.Authenticate(ctx, "node-1", token))
+
+	nodes, _ := c.Nodes(ctx, "prod")
+	fmt.Println(nodes[0].ID, "is", nodes[0].Data.Status)
+	// Output:
+	// {prod node-1} <nil>
+	// node-1 is initializing
+}
+
 func ExampleTokenAuthenticator_Rotate() {
 	old, next := contract.NewSecret("the-old-token"), contract.NewSecret("the-new-token")
 	tokens := controller.NewTokenAuthenticator()

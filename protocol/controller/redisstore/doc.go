@@ -7,6 +7,6 @@
 // commit that has a condition on it.
 //
 // A receipt is as durable as the server makes it. With "appendonly yes" and "appendfsync always" it
-// survives a crash; a failover to a replica can lose the last ones. Nothing has a time to live, so the
-// server's maxmemory-policy must not be one of the allkeys policies.
+// survives a crash; a failover to a replica can lose the last ones. docs/registry.md has the advice on
+// clients and eviction.
 package redisstore

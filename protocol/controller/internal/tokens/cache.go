@@ -103,23 +103,26 @@ func (c *Cache) read(ctx context.Context, _ string, calls []*batcher.Call[attemp
 	resets := c.resets
 	c.mu.RUnlock()
 
-	keys := []string{record.EnrolledKey} // first, so that no enrolment is older than its version
+	keys := []string{record.EnrolledKey} // it sorts first, so no enrolment is older than its version
 	for _, call := range calls {
 		keys = append(keys, record.NodePrefix+call.In.nodeID)
 	}
+	slices.Sort(keys)
+	keys = slices.Compact(keys)
 	records, refused, err := record.GetEach(ctx, c.store, record.EnrolmentPartition, keys)
 	if err != nil {
 		return err
 	}
 	accepted, anyRefused := map[string]record.Enrolment{}, false
-	for i, call := range calls {
-		enrolment, err := record.DecodeEnrolment(records[1+i])
+	for _, call := range calls {
+		i, _ := slices.BinarySearch(keys, record.NodePrefix+call.In.nodeID)
+		enrolment, err := record.DecodeEnrolment(records[i])
 		if Accepts(enrolment, call.In.hash) {
 			accepted[call.In.nodeID] = enrolment
 			call.Answer(enrolment.ClusterID, nil)
 		} else if call.In != (attempt{}) {
 			anyRefused = true
-			call.Answer("", cmp.Or(refused[keys[1+i]], err, ErrRefused))
+			call.Answer("", cmp.Or(refused[keys[i]], err, ErrRefused))
 		}
 	}
 	if !anyRefused {
