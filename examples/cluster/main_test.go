@@ -16,20 +16,20 @@ import (
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 // want is the output, with single spaces between columns and a name for each part that varies. One manager
-// of three is no majority; from then on each agent adds a target, and so a generation.
+// of three is no majority; from then on the set waits for the other nodes.
 const want = `controller at http://127.0.0.1:<n>, starting from generation 0: unavailable (never-observed)
 
 1. Four agents start, and each gets a receipt
 
  NODE ROLE SEQUENCE RECEIPT DIGEST GENERATION TARGET SET
- node-00000 manager 1 accepted <digest> 1 unavailable (no-manager-consensus)
- node-00001 manager 1 accepted <digest> 2 ready with 2 targets
- node-00002 manager 1 accepted <digest> 3 ready with 3 targets
- node-00003 worker 1 accepted <digest> 4 ready with 4 targets
+ node-00000 manager 1 accepted <digest> <generation> unavailable (no-manager-consensus)
+ node-00001 manager 1 accepted <digest> <generation> unavailable (stale)
+ node-00002 manager 1 accepted <digest> <generation> unavailable (stale)
+ node-00003 worker 1 accepted <digest> <generation> ready with 4 targets
 
 2. The watcher has a ready target set
 
- generation 4: ready with 4 targets, digest <digest>
+ generation <generation>: ready with 4 targets, digest <digest>
 
  HOST SWARM NODE PLATFORM TARGET
  host-00000 s000000000000000000000000 linux/amd64 yes
@@ -55,7 +55,7 @@ const want = `controller at http://127.0.0.1:<n>, starting from generation 0: un
 
 5. The managers mark the worker down, and the watcher gets a new generation
 
- generation 5: ready with 3 targets, digest <digest>
+ generation <generation>: ready with 3 targets, digest <digest>
 
  HOST SWARM NODE PLATFORM TARGET
  host-00000 s000000000000000000000000 linux/amd64 yes
@@ -79,11 +79,12 @@ func TestOutput(t *testing.T) {
 	require.NoError(t, run(t.Context(), &out, ""))
 
 	pattern := strings.NewReplacer(
+		"<generation>", `\d{13}`,
 		"<n>", `\d+`,
 		"<positive>", `[1-9]\d*`,
 		"<system>", `\w+/\w+`,
 		"<digest>", `sha256:[0-9a-f]{8}`,
-		"<receipt>", `(\d+ accepted sha256:[0-9a-f]{8} 4 \d\d:\d\d:\d\d\.\d{3})`,
+		"<receipt>", `(\d+ accepted sha256:[0-9a-f]{8} \d{13} \d\d:\d\d:\d\d\.\d{3})`,
 	).Replace(regexp.QuoteMeta(want))
 	receipts := regexp.MustCompile("^" + pattern + "$").FindStringSubmatch(regexp.MustCompile(" +").ReplaceAllString(out.String(), " "))
 	require.NotNil(t, receipts, "the output was:\n%s", &out)
@@ -93,11 +94,10 @@ func TestOutput(t *testing.T) {
 func TestStateFileCarriesOn(t *testing.T) {
 	t.Parallel()
 	path := filepath.Join(t.TempDir(), "state.db")
-	require.NoError(t, run(t.Context(), io.Discard, path))
-	var out strings.Builder
+	var first, out strings.Builder
+	require.NoError(t, run(t.Context(), &first, path))
 	require.NoError(t, run(t.Context(), &out, path))
-	assert.Contains(t, out.String(), "starting from generation 5: ready with 3 targets")
-	assert.Contains(t, out.String(), "generation 7: ready with 3 targets")
+	assert.Contains(t, out.String(), "starting from "+regexp.MustCompile(`generation \d+: ready with 3 targets`).FindString(first.String())+"\n")
 }
 
 func TestCancelStopsTheTour(t *testing.T) {

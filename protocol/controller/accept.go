@@ -26,9 +26,18 @@ func (d Decision) Changed() bool { return d.Code == "" && !d.Replay }
 // Accept checks a report against its node's state, by the acceptance rules in docs/protocol.md. It never
 // returns acceptance-race; the caller answers that when it cannot commit.
 //
-// After a new acceptance, put the decision's State into the [ClusterState], call [Derive], and set
+// After a new acceptance, put the decision's State into Nodes, call [Derive], and set
 // State.Generation to the resulting number. Store the state and the generation together, then send the receipt.
+func (c ClusterState) Accept(nodeID string, report Report, now time.Time) Decision {
+	return accept(c.Nodes[nodeID], report, now, graceFor(c.FreshFor))
+}
+
+// Accept is [ClusterState.Accept] for one node of a cluster whose FreshFor is 2 minutes or more, like the default.
 func Accept(state NodeState, report Report, now time.Time) Decision {
+	return accept(state, report, now, millis(maxGrace))
+}
+
+func accept(state NodeState, report Report, now time.Time, grace contract.Millis) Decision {
 	at, last := contract.MillisOf(now), &state.Report
 	known := last.SessionID != ""
 	current := known && report.SessionID == last.SessionID
@@ -63,9 +72,14 @@ func Accept(state NodeState, report Report, now time.Time) Decision {
 		kept := retired[max(0, len(retired)+1-contract.RetainedRetiredSessionIDs):]
 		retired = append(slices.Clip(kept), last.SessionID)
 	}
-	next := NodeState{Report: report, AcceptedAt: at, RetiredSessionIDs: retired}
+	next := NodeState{Report: report, AcceptedAt: at, RetiredSessionIDs: retired, Silence: state.silenceAfter(at, grace)}
 	if report.SwarmNodeID == "" {
 		next.FormerSwarmNodeID = cmp.Or(last.SwarmNodeID, state.FormerSwarmNodeID)
+	}
+	if report.Reason == contract.UnknownReasonQueryFailed {
+		if next.FailingSince = state.FailingSince; last.State == contract.ObservationStateMember {
+			next.FailingSince = at
+		}
 	}
 	return Decision{State: next}
 }

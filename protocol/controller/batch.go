@@ -118,7 +118,7 @@ func (b *batch) apply(s *clusterRecords, now time.Time) *changes {
 			c.Answer(jobResult{}, record.InPartition(b.partition, damage))
 			continue
 		default:
-			decision := Accept(old.state(), j.report, now)
+			decision := accept(old.state(), j.report, now, b.grace)
 			if !decision.Changed() && !changed {
 				c.Answer(jobResult{outcome: decision.outcome(now)}, nil)
 				continue
@@ -128,7 +128,6 @@ func (b *batch) apply(s *clusterRecords, now time.Time) *changes {
 				continue
 			}
 			s.nodes[j.nodeID] = &storedNode{NodeState: decision.State, vote: j.vote}
-			s.empty = false
 			if j.vote != "" {
 				ch.snapshots = append(ch.snapshots, j)
 			}

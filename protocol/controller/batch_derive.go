@@ -26,27 +26,26 @@ func (b *batch) derive(ctx context.Context) error {
 	if b.prune(); len(b.calls) == 0 {
 		return nil
 	}
-	tx := s.updateSnapshots(ch)
+	tx := s.updateSnapshots(ch, contract.MillisOf(now), millis(b.cfg.FreshFor))
 	d, err := b.deriveFrom(s, contract.MillisOf(now))
 	if err != nil {
 		return err
 	}
 	b.logDamage(ctx, s, d)
 
-	stored := s.generation() // until the commit below
-	if len(ch.before) > 0 || b.mustStore(s, d) {
+	withheld := d.snapshotErr != nil && !b.has(forgetJob) // nobody is given the set
+	if len(ch.before) > 0 || d.generation != s.generation() && !withheld {
 		b.mustDerive = true // for the next attempt, if this commit loses
 		tx.Conditions = append(tx.Conditions, Condition{record.MarkerKey, s.markerVersion})
 		tx.Puts = append(tx.Puts, newHead(d).record())
 		if err := b.commit(ctx, s, ch, d.generation.Number, tx); err != nil {
 			return err
 		}
-		stored = d.generation
-	} else if d.snapshotErr != nil && !b.has(forgetJob) {
+	} else if withheld {
 		return d.snapshotErr
 	}
 	b.remember(b.clusterID, d.generation)
-	b.notifyWatchers(d, stored)
+	b.notifyWatchers(d)
 	for _, c := range b.calls {
 		if c.In.kind == readJob && d.snapshotErr != nil {
 			c.Answer(jobResult{}, record.InPartition(b.partition, d.snapshotErr))
@@ -59,11 +58,26 @@ func (b *batch) derive(ctx context.Context) error {
 
 // updateSnapshots adds the accepted reports' snapshots to s and removes those that no report votes for.
 // It returns the transaction that does the same to the store.
-func (s *clusterRecords) updateSnapshots(ch *changes) (tx Transaction) {
-	voted := map[contract.Digest]bool{}
+//
+// First it withdraws each vote that expired freshFor ago, such as a replaced manager's. That must hold by the
+// latest vote's time too, so that a controller whose clock jumps ahead withdraws none.
+func (s *clusterRecords) updateSnapshots(ch *changes, now, freshFor contract.Millis) (tx Transaction) {
+	var latest contract.Millis
 	for _, n := range s.nodes {
 		if n.vote != "" {
+			latest = max(latest, min(n.Report.ObservedAt, n.AcceptedAt, now))
+		}
+	}
+	voted := map[contract.Digest]bool{}
+	for nodeID, n := range s.nodes {
+		if n.vote == "" {
+			continue
+		}
+		if _, changed := ch.before[nodeID]; changed || latest < n.freshness(freshFor).until+freshFor {
 			voted[n.vote] = true
+		} else {
+			n.vote = ""
+			tx.Puts = append(tx.Puts, n.record(nodeID))
 		}
 	}
 	for sum, r := range s.snapshots {
@@ -88,24 +102,14 @@ func (b *batch) deriveFrom(s *clusterRecords, now contract.Millis) (*derivation,
 	view := clusterView{
 		clusterID:        b.clusterID,
 		freshFor:         millis(b.cfg.FreshFor),
-		previous:         b.previousGeneration(b.clusterID, s, now),
+		previous:         b.previousGeneration(b.clusterID, s),
+		grace:            b.grace,
 		nodes:            s.nodes,
 		snapshots:        snapshots,
 		damagedNodeIDs:   s.damagedNodeIDs(),
 		damagedSnapshots: damagedSnapshots,
 	}
 	return view.deriveAt(view.previous.derivationTime(now))
-}
-
-// mustStore reports whether a derivation that changed no node has a generation to store.
-func (b *batch) mustStore(s *clusterRecords, d *derivation) bool {
-	switch {
-	case d.snapshotErr != nil && !b.has(forgetJob): // nobody is given the set
-		return false
-	case s.empty && b.cfg.GenerationFromClock && d.generation.isInitial(): // the first report will start from a later time
-		return false
-	}
-	return d.generation != s.generation()
 }
 
 func (b *batch) logDamage(ctx context.Context, s *clusterRecords, d *derivation) {

@@ -25,13 +25,12 @@ func (b *batch) refresh(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	highest := b.remember(b.clusterID, s.generation())
+	highest, isHighest := b.remember(b.clusterID, s.generation())
 	ch := b.apply(s, now)
 	if len(ch.before) == 0 {
 		return nil
 	}
-	headIsCurrent := s.head != nil && s.head.generation == highest
-	b.mustDerive = !headIsCurrent || !b.canRefresh(s, ch, contract.MillisOf(now))
+	b.mustDerive = s.head == nil || !isHighest || !b.canRefresh(s, ch, contract.MillisOf(now))
 	switch {
 	case b.mustWait(s): // a derivation could not commit either
 		return ErrConflict

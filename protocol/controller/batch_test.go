@@ -52,10 +52,10 @@ func TestWaitingCallsShareOneCommit(t *testing.T) {
 		group.Wait()
 
 		require.EqualValues(t, 2, store.commits.Load())
-		require.EqualValues(t, 2, receipts[1].TargetGenerationAtAcceptance)
+		require.Greater(t, receipts[1].TargetGenerationAtAcceptance, receipts[0].TargetGenerationAtAcceptance)
 		require.Equal(t, receipts[1], receipts[2])
 		require.Equal(t, contract.RejectionCodeSequenceConflict, receipts[3].Code)
-		require.EqualValues(t, 2, receipts[4].TargetGenerationAtAcceptance)
+		require.Equal(t, receipts[1].TargetGenerationAtAcceptance, receipts[4].TargetGenerationAtAcceptance)
 		require.Equal(t, receipts[1], accept(t, c, node("n1"), seen.Stamped("s", 1, at)), "the stored receipt")
 
 		require.Len(t, sets[0].Targets, 2)

@@ -15,7 +15,6 @@ import (
 type clusterRecords struct {
 	head     *head // nil if it is absent or damaged
 	headLost bool  // it is damaged, or absent although nodes are stored
-	empty    bool  // the store does not know the cluster, and no report has been applied since the read
 
 	headVersion, markerVersion int64
 	turn                       Record
@@ -37,7 +36,6 @@ func parseCluster(records []Record) (*clusterRecords, error) {
 		}
 	}
 	s.headLost = s.head == nil && (s.headVersion != 0 || len(s.nodes)+len(s.damaged) > 0)
-	s.empty = s.head == nil && !s.headLost
 	return s, nil
 }
 
@@ -108,7 +106,8 @@ func (h *head) record() Record {
 	g := &h.generation
 	return record.Head{
 		Number: g.Number, BeganAt: g.BeganAt, Reason: g.Reason, Digest: g.Digest,
-		SteadyFrom: h.steady.from, SteadyUntil: h.steady.until, FreshFor: h.freshFor,
+		SteadyFrom: h.steady.from, SteadyUntil: h.steady.until, FreshFor: h.freshFor, Pivot: h.pivot,
+		ElectedAt: g.Grace.ElectedAt, Unconfirmed: g.Grace.Unconfirmed, QuorumLost: g.Grace.QuorumLost, SettledAt: g.Grace.SettledAt,
 	}.Record()
 }
 
@@ -117,8 +116,8 @@ func decodeHead(r Record) (*head, error) {
 	if err != nil {
 		return nil, err
 	}
-	g := Generation{Number: h.Number, BeganAt: h.BeganAt, Reason: h.Reason, Digest: h.Digest}
-	return &head{g, interval{h.SteadyFrom, h.SteadyUntil}, h.FreshFor}, nil
+	g := Generation{Number: h.Number, BeganAt: h.BeganAt, Reason: h.Reason, Digest: h.Digest, Grace: GraceState{h.ElectedAt, h.Unconfirmed, h.QuorumLost, h.SettledAt}}
+	return &head{g, interval{h.SteadyFrom, h.SteadyUntil}, h.FreshFor, h.Pivot}, nil
 }
 
 func (n *storedNode) record(nodeID string) Record {
@@ -127,6 +126,7 @@ func (n *storedNode) record(nodeID string) Record {
 		SchemaVersion: r.SchemaVersion, SessionID: r.SessionID, Sequence: r.Sequence, ObservedAt: r.ObservedAt, Digest: r.Digest,
 		State: r.State, Reason: r.Reason, SwarmClusterID: r.SwarmClusterID, SwarmNodeID: r.SwarmNodeID, Vote: n.vote,
 		AcceptedAt: n.AcceptedAt, Generation: n.Generation, RetiredSessionIDs: n.RetiredSessionIDs, FormerSwarmNodeID: n.FormerSwarmNodeID,
+		SilentFrom: n.Silence.From, SilentUntil: n.Silence.Until, FailingSince: n.FailingSince,
 	}
 	return stored.Record(nodeID)
 }
@@ -139,5 +139,6 @@ func decodeNode(r Record) (*storedNode, error) {
 	}
 	return &storedNode{vote: n.Vote, version: r.Version, NodeState: NodeState{
 		Report: report, AcceptedAt: n.AcceptedAt, Generation: n.Generation, RetiredSessionIDs: n.RetiredSessionIDs, FormerSwarmNodeID: n.FormerSwarmNodeID,
+		Silence: Silence{n.SilentFrom, n.SilentUntil}, FailingSince: n.FailingSince,
 	}}, err
 }

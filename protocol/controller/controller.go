@@ -17,9 +17,6 @@ import (
 const (
 	defaultPendingTimeout = time.Hour
 	defaultRunningTimeout = 6 * time.Hour
-
-	// maxFirstGeneration leaves half of the wire's range for counting.
-	maxFirstGeneration = 1 << 52
 )
 
 // Config sets up a [Controller]. Only Store is required. Controllers that share a store should have the
@@ -35,19 +32,6 @@ type Config struct {
 	// FreshFor is how long a report stays fresh. Only fresh reports affect the target set. The default is
 	// 5 minutes.
 	FreshFor time.Duration
-
-	// GenerationFromClock makes the generation of a cluster that is not in the store start at the current
-	// Unix time in milliseconds. Generations then keep rising even if the store is lost. Set it when
-	// controllers share a store, or with a [MemoryStore], which is lost on every restart. With it, reading a
-	// cluster that nobody has reported to stores nothing.
-	//
-	// Even without it, one running controller never goes back to a lower generation or reuses one.
-	GenerationFromClock bool
-
-	// FirstGeneration is the generation of a cluster that is not in the store, from 0 to 2^52. The cluster's
-	// first report begins the next generation. A value other than 0 is stored when the cluster is first read,
-	// unless GenerationFromClock is set. If both are set, the higher number is used.
-	FirstGeneration int64
 
 	// PendingTimeout is how long an action may wait to start. The default is 1 hour.
 	PendingTimeout time.Duration
@@ -88,6 +72,7 @@ type Config struct {
 type Controller struct {
 	cfg   Config // with the defaults filled in
 	store guardedStore
+	grace contract.Millis
 
 	jobs       batcher.Batcher[job, jobResult]   // reports, reads and forgets, by cluster id
 	heartbeats batcher.Batcher[Record, struct{}] // by partition
@@ -97,6 +82,7 @@ type Controller struct {
 
 	mu      sync.Mutex
 	highest map[string]Generation // by cluster id; see remember
+	turns   map[string]seenTurn   // by cluster id; see turnDeadline
 	feeds   map[string]*feed      // by cluster id, while it is watched
 }
 
@@ -108,9 +94,6 @@ func New(cfg Config) (*Controller, error) {
 	cfg.RunningTimeout, runningErr = checkDuration("RunningTimeout", cfg.RunningTimeout, defaultRunningTimeout)
 	if err := cmp.Or(freshErr, pendingErr, runningErr); err != nil {
 		return nil, err
-	}
-	if cfg.FirstGeneration < 0 || cfg.FirstGeneration > maxFirstGeneration {
-		return nil, invalid("FirstGeneration must be from 0 to 2^52, not %d", cfg.FirstGeneration)
 	}
 	if cfg.Store == nil {
 		return nil, invalid("a Store is required: boltstore.Open keeps the state in a file, and NewMemoryStore until the process ends")
@@ -124,6 +107,8 @@ func New(cfg Config) (*Controller, error) {
 	c := &Controller{
 		cfg:     cfg,
 		store:   guardedStore{cfg.Store, cfg.Logger},
+		grace:   graceFor(cfg.FreshFor),
+		turns:   map[string]seenTurn{},
 		highest: map[string]Generation{},
 		feeds:   map[string]*feed{},
 	}

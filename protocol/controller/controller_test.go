@@ -18,11 +18,9 @@ import (
 
 func TestNewRefusesBadSettings(t *testing.T) {
 	for field, cfg := range map[string]controller.Config{
-		"FreshFor":                 {FreshFor: 300}, // seconds, given as nanoseconds
-		"PendingTimeout":           {PendingTimeout: -time.Second},
-		"RunningTimeout":           {RunningTimeout: 366 * 24 * time.Hour},
-		"FirstGeneration":          {FirstGeneration: -1},
-		"FirstGeneration must be ": {FirstGeneration: time.Now().UnixNano()},
+		"FreshFor":       {FreshFor: 300}, // seconds, given as nanoseconds
+		"PendingTimeout": {PendingTimeout: -time.Second},
+		"RunningTimeout": {RunningTimeout: 366 * 24 * time.Hour},
 	} {
 		cfg.Store = controller.NewMemoryStore()
 		_, err := controller.New(cfg)
@@ -103,18 +101,6 @@ func TestClustersAreApart(t *testing.T) {
 	require.Len(t, actions(t, c, node("n1")), 1)
 }
 
-func TestFirstGeneration(t *testing.T) {
-	var at clock
-	store := controller.NewMemoryStore()
-	c := newController(t, controller.Config{Store: store, Now: at.Now, FirstGeneration: 500})
-	want := contract.NewUnavailableTargetSet("prod", 500, 0, contract.UnavailableReasonNeverObserved)
-	require.Equal(t, want, read(t, c))
-
-	later := newController(t, controller.Config{Store: store, Now: at.Now, FirstGeneration: 7})
-	require.Equal(t, want, read(t, later), "a generation that was seen is kept")
-	require.EqualValues(t, 501, accept(t, later, node("n1"), worker("w1").Stamped("s", 1, epoch)).TargetGenerationAtAcceptance)
-}
-
 func TestReadsWriteOnlyANewGeneration(t *testing.T) {
 	var at clock
 	store := newSpy()
@@ -192,16 +178,16 @@ func TestOnObservation(t *testing.T) {
 	var c *controller.Controller
 	c = newController(t, controller.Config{Now: at.Now, OnObservation: func(id controller.Identity, o controller.ObservationOutcome) {
 		heard = append(heard, fmt.Sprintf("%s #%d %q replay=%v at=%d generation=%d nodes=%d, now %s",
-			id.NodeID, o.Report.Sequence, o.Code, o.Replay, o.At-epoch, o.Generation, len(o.Report.Snapshot.Nodes), read(t, c).State))
+			id.NodeID, o.Report.Sequence, o.Code, o.Replay, o.At-epoch, max(o.Generation-int64(epoch), -1), len(o.Report.Snapshot.Nodes), read(t, c).State))
 	}})
 	for _, sequence := range []int64{1, 1, 3} {
 		require.NoError(t, errorOf(c.SubmitObservationV2(t.Context(), node("n1"), manager(t, "m1", listed("m1")).Stamped("s", sequence, epoch))))
 		at.Advance(time.Second)
 	}
 	require.Equal(t, []string{
-		`n1 #1 "" replay=false at=0 generation=1 nodes=1, now ready`,
-		`n1 #1 "" replay=true at=0 generation=1 nodes=1, now ready`,
-		`n1 #3 "sequence-gap" replay=false at=2000 generation=0 nodes=1, now ready`,
+		`n1 #1 "" replay=false at=0 generation=0 nodes=1, now ready`,
+		`n1 #1 "" replay=true at=0 generation=0 nodes=1, now ready`,
+		`n1 #3 "sequence-gap" replay=false at=2000 generation=-1 nodes=1, now ready`,
 	}, heard)
 }
 

@@ -127,7 +127,7 @@ func TestDamagedHeadContinuesFromTheClock(t *testing.T) {
 	for damage, damaged := range withDamage(readFrozen(t, format2), "cluster/prod", "head") {
 		d := damaged.open(t)
 		set := read(t, d.Controller)
-		require.EqualValues(t, d.millis()+1, set.Generation, damage)
+		require.EqualValues(t, d.millis(), set.Generation, damage)
 		require.Len(t, set.Targets, 2)
 		require.EqualValues(t, 1, d.store.commits.Load())
 	}

@@ -51,7 +51,7 @@ func derive(cluster ClusterState, now time.Time) (*derivation, error) {
 	if err = cmp.Or(err, checkID("cluster", cluster.ClusterID), checkClock(now)); err != nil {
 		return nil, err
 	}
-	view := clusterView{clusterID: cluster.ClusterID, freshFor: millis(freshFor), previous: cluster.Generation}
+	view := clusterView{clusterID: cluster.ClusterID, freshFor: millis(freshFor), grace: graceFor(freshFor), previous: cluster.Generation}
 	view.nodes = make(map[string]*storedNode, len(cluster.Nodes))
 	for nodeID, state := range cluster.Nodes {
 		n := &storedNode{NodeState: state, vote: state.Report.vote()}
@@ -67,6 +67,7 @@ func derive(cluster ClusterState, now time.Time) (*derivation, error) {
 type clusterView struct {
 	clusterID string
 	freshFor  contract.Millis
+	grace     contract.Millis
 	previous  Generation
 	nodes     map[string]*storedNode
 	snapshots map[contract.Digest]*contract.ManagerSnapshot
@@ -81,29 +82,58 @@ type derivation struct {
 	tally
 	t contract.Millis
 
+	state         GraceState
+	lastReporters map[string]string // made when a node is first found missing
+	excluded      []exclusion
+	waiting       bool // some node is awaited
+
+	// These bound what the result depends on, so that the head can say when it still holds.
+	unchanged interval        // the time around t in which every decision would be the same
+	pivot     contract.Millis // see head
+
 	set        contract.TargetSet
 	generation Generation
 }
 
 func (v *clusterView) deriveAt(t contract.Millis) (d *derivation, err error) {
-	d = &derivation{clusterView: *v, tally: newTally(v, t), t: t}
+	d = &derivation{clusterView: *v, tally: newTally(v, t), t: t, state: v.previous.Grace, unchanged: always()}
+	for _, n := range d.nodes {
+		fresh := n.freshness(d.freshFor)
+		d.passed(fresh.from)
+		d.passed(fresh.until)
+	}
 	reason := d.unavailableReason()
-	if reason == "" {
-		if d.set = d.readySet(d.agreed()); len(d.set.Targets) == 0 {
+	if reason != "" {
+		d.noteElection(nil)
+	} else {
+		d.noteElection(d.agreed())
+		if d.set = d.readySet(d.agreed()); d.waiting {
+			reason = contract.UnavailableReasonStale
+		} else if d.noteSettled(); len(d.set.Targets) == 0 {
 			reason = contract.UnavailableReasonNoSchedulableTargets
 		}
 	}
 	if reason != "" {
-		d.generation = v.previous.next(reason, "", d.t)
+		d.generation = v.previous.next(reason, "", d.t, d.state)
 		d.set = contract.NewUnavailableTargetSet(v.clusterID, d.generation.Number, d.generation.BeganAt, reason)
 		return d, nil
 	}
 	if d.set.TargetSetDigest, err = digest.TargetSet(d.set); err != nil {
 		return nil, fmt.Errorf("digest the target set: %w", err)
 	}
-	d.generation = v.previous.next("", d.set.TargetSetDigest, d.t)
+	d.generation = v.previous.next("", d.set.TargetSetDigest, d.t, d.state)
 	d.set.Generation = d.generation.Number
 	return d, nil
+}
+
+// passed reports whether an instant has come, and notes that the derivation depends on that.
+func (d *derivation) passed(instant contract.Millis) bool {
+	if instant <= d.t {
+		d.unchanged.from = max(d.unchanged.from, instant)
+		return true
+	}
+	d.unchanged.until = min(d.unchanged.until, instant)
+	return false
 }
 
 // unavailableReason returns why the cluster has no agreed snapshot, or "" if it has one.
@@ -135,7 +165,15 @@ func (d *derivation) readySet(agreed *ballot) contract.TargetSet {
 	for i := range agreed.snapshot.Nodes {
 		node := &agreed.snapshot.Nodes[i]
 		m, reports := d.members[node.SwarmNodeID]
-		if exclusion(node, reports) != "" {
+		fate, reason := targeted, d.exclusion(node, reports)
+		if reason == ExclusionReasonNoFreshReport {
+			fate, m = d.missing(node)
+		} else if reason != "" {
+			fate = leftOut
+		}
+		if fate != targeted {
+			d.excluded = append(d.excluded, exclusion{i, reason, fate == awaited})
+			d.waiting = d.waiting || fate == awaited
 			continue
 		}
 		dependOn(m)
@@ -150,12 +188,19 @@ func (d *derivation) readySet(agreed *ballot) contract.TargetSet {
 	return contract.NewReadyTargetSet(d.clusterID, agreed.swarmClusterID, 0, min(acceptedAt, d.t), freshUntil, targets)
 }
 
-// exclusion returns why a listed node is not a target, or "" if it is one.
-func exclusion(node *contract.SnapshotNode, reports bool) ExclusionReason {
+// exclusion is a node of the agreed snapshot that is not a target.
+type exclusion struct {
+	index   int
+	reason  ExclusionReason
+	awaited bool
+}
+
+// exclusion returns why a listed node may not be a target, or "" if it is one.
+func (d *derivation) exclusion(node *contract.SnapshotNode, reports bool) ExclusionReason {
 	switch {
 	case node.Availability != contract.AvailabilityActive:
 		return ExclusionReasonNotActive
-	case node.State != contract.SwarmNodeStateReady:
+	case node.State != contract.SwarmNodeStateReady && (!unconfirmed(node) || !d.recent(d.state.ElectedAt)):
 		return ExclusionReasonNotReady
 	case node.Platform == contract.PlatformUnknown:
 		return ExclusionReasonUnknownPlatform

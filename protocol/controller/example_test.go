@@ -52,23 +52,21 @@ func ExampleNewHandler() {
 
 func ExampleController_Explain() {
 	ctx := context.Background()
-	c, _ := controller.New(controller.Config{Store: controller.NewMemoryStore()})
-	fleet := controllertest.NewFleet(controllertest.FleetConfig{Managers: 1, Workers: 1})
-	manager := fleet.Nodes()[0] // the worker never reports
-	receipt, _ := c.SubmitObservationV2(ctx, manager.Identity, manager.Next())
-	fmt.Println(receipt.State, "at generation", receipt.TargetGenerationAtAcceptance)
-
+	var clock controllertest.Clock
+	c, _ := controller.New(controller.Config{Store: controller.NewMemoryStore(), Now: clock.Now})
+	fleet := controllertest.NewFleet(controllertest.FleetConfig{Managers: 1, Workers: 1, Now: clock.Now})
+	if err := fleet.Nodes()[0].Report(ctx, c); err != nil { // the worker never reports
+		log.Fatal(err)
+	}
 	why, _ := c.Explain(ctx, "prod")
-	for _, target := range why.TargetSet.Targets {
-		fmt.Println(target.NodeName, "is a target")
-	}
-	for _, excluded := range why.Excluded {
-		fmt.Println(excluded.Node.NodeName, "is not:", excluded.Reason)
-	}
+	fmt.Println(why.TargetSet.State, "while it waits for", why.Awaited[0].Node.NodeName)
+
+	clock.Advance(time.Minute)
+	why, _ = c.Explain(ctx, "prod")
+	fmt.Println(why.TargetSet.State, "without", why.Excluded[0].Node.NodeName+":", why.Excluded[0].Reason)
 	// Output:
-	// accepted at generation 1
-	// host-00000 is a target
-	// host-00001 is not: no-fresh-report
+	// unavailable while it waits for host-00001
+	// ready without host-00001: no-fresh-report
 }
 
 func ExampleController_Enqueue() {
@@ -95,32 +93,32 @@ func ExampleController_Watch() {
 			log.Print(err) // the watch goes on; keep the last set while it is fresh
 			continue
 		}
-		fmt.Println("generation", set.Generation, "is", set.State, "with", len(set.Targets), "targets")
+		fmt.Println(set.State, "with", len(set.Targets), "targets")
 		if set.Fresh(time.Now()) {
 			break
 		}
-		if err := fleet.Nodes()[0].Report(ctx, c); err != nil { // stands in for the manager's agent
+		if err := fleet.Report(ctx, c); err != nil { // stands in for the agents
 			log.Fatal(err)
 		}
 	}
 	// Output:
-	// generation 0 is unavailable with 0 targets
-	// generation 1 is ready with 1 targets
+	// unavailable with 0 targets
+	// ready with 2 targets
 }
 
-// With GenerationFromClock, generations keep rising across a restart that loses the in-memory store.
-func ExampleConfig_generationFromClock() {
+// Generations keep rising across a restart that loses the store.
+func ExampleGeneration() {
 	var clock controllertest.Clock
 	for range 2 {
-		c, _ := controller.New(controller.Config{Store: controller.NewMemoryStore(), GenerationFromClock: true, Now: clock.Now})
+		c, _ := controller.New(controller.Config{Store: controller.NewMemoryStore(), Now: clock.Now})
 		node := controllertest.NewFleet(controllertest.FleetConfig{Managers: 1, Now: clock.Now}).Nodes()[0]
 		receipt, _ := c.SubmitObservationV2(context.Background(), node.Identity, node.Next())
 		fmt.Println(receipt.TargetGenerationAtAcceptance)
 		clock.Advance(time.Minute)
 	}
 	// Output:
-	// 1800000000001
-	// 1800000060001
+	// 1800000000000
+	// 1800000060000
 }
 
 // This node's clock is 90 seconds slow, so its reports are accepted but have already expired.
@@ -147,13 +145,13 @@ func ExampleObservationOutcome() {
 }
 
 // The pure functions, for a server that keeps the state itself.
-func ExampleAccept() {
+func ExampleClusterState() {
 	now := time.Now()
 	cluster := controller.ClusterState{ClusterID: "prod", Nodes: map[string]controller.NodeState{}}
 	manager := controllertest.NewFleet(controllertest.FleetConfig{Managers: 1}).Nodes()[0]
 	report, _ := controller.NewReport(manager.Next())
 
-	decision := controller.Accept(cluster.Nodes["node-1"], report, now)
+	decision := cluster.Accept("node-1", report, now)
 	if decision.Changed() {
 		cluster.Nodes["node-1"] = decision.State
 		set, generation, _ := controller.Derive(cluster, now)
@@ -162,11 +160,11 @@ func ExampleAccept() {
 		fmt.Println(set.State, "with", len(set.Targets), "target")
 	}
 
-	again := controller.Accept(cluster.Nodes["node-1"], report, now.Add(time.Hour))
-	fmt.Println("replay:", again.Replay, "of generation", again.State.Generation)
+	again := cluster.Accept("node-1", report, now.Add(time.Hour))
+	fmt.Println("replay:", again.Replay, "in the same generation:", again.State.Generation == cluster.Generation.Number)
 	// Output:
 	// ready with 1 target
-	// replay: true of generation 1
+	// replay: true in the same generation: true
 }
 
 func ExampleController_TargetSet() {
@@ -179,7 +177,7 @@ func ExampleController_TargetSet() {
 
 	set, err := c.TargetSet(ctx, "prod")
 	if err == nil && set.Fresh(time.Now()) {
-		fmt.Println("generation", set.Generation, "has", len(set.Targets), "targets")
+		fmt.Println(len(set.Targets), "targets")
 	}
-	// Output: generation 2 has 2 targets
+	// Output: 2 targets
 }

@@ -31,12 +31,15 @@ type Explanation struct {
 	// Votes lists the snapshots in fresh reports, most votes first.
 	Votes []Vote `json:"votes,omitempty"`
 
-	// Snapshot is the node list that the managers agree on. It is nil unless the set is ready or has no
-	// schedulable targets.
+	// Snapshot is the node list that the managers agree on. It is nil if there is none, or identities conflict.
 	Snapshot *contract.ManagerSnapshot `json:"snapshot,omitempty"`
 
-	// Excluded lists the nodes of Snapshot that are not targets, sorted by SwarmNodeID.
+	// Excluded lists the nodes of Snapshot that are left out, sorted by SwarmNodeID.
 	Excluded []Exclusion `json:"excluded,omitempty"`
+
+	// Awaited lists, likewise, those that the controller has not yet had time to hear from, as after a start or an
+	// outage. While there are any, for at most a minute, the set is unavailable with the reason stale.
+	Awaited []Exclusion `json:"awaited,omitempty"`
 
 	// DamagedNodeIDs lists the nodes whose stored records cannot be read, in order. They are left out of the
 	// set, and their reports fail, until [Controller.Forget] removes them.
@@ -67,7 +70,7 @@ type NodeSummary struct {
 	// Reason says why the state is unknown, if it is.
 	Reason contract.UnknownReason `json:"reason,omitempty"`
 
-	// SchemaVersion is the observation's schema version, 1 or 2. It is 0 for a report that the first release stored.
+	// SchemaVersion is the observation's schema version, 1 or 2. It is 0 for a report of stored format 1.
 	SchemaVersion int `json:"schemaVersion,omitempty"`
 
 	// ClockOffsetMillis is the report's [ObservationOutcome.ClockOffset] in milliseconds. It is negative
@@ -132,10 +135,17 @@ func cloneSet(set contract.TargetSet) contract.TargetSet {
 }
 
 func (d *derivation) explain() Explanation {
-	e := Explanation{TargetSet: cloneSet(d.set), At: d.t, Votes: d.votes(), DamagedNodeIDs: slices.Clone(d.damagedNodeIDs)}
+	e := Explanation{TargetSet: cloneSet(d.set), At: d.t, Votes: d.countVotes(), DamagedNodeIDs: slices.Clone(d.damagedNodeIDs)}
 	if d.unavailableReason() == "" {
 		e.Snapshot = cloneSnapshot(d.agreed().snapshot)
-		e.Excluded = d.excluded(e.Snapshot)
+		lastReporters, _ := d.findLastReporters()
+		for _, x := range d.excluded {
+			list := &e.Excluded
+			if x.awaited {
+				list = &e.Awaited
+			}
+			*list = append(*list, d.detail(x, e.Snapshot.Nodes[x.index], lastReporters))
+		}
 	}
 	claims, swarms := map[string][]string{}, map[string][]string{}
 	for _, nodeID := range slices.Sorted(maps.Keys(d.nodes)) {
@@ -170,7 +180,7 @@ func (d *derivation) explain() Explanation {
 	return e
 }
 
-func (d *derivation) votes() []Vote {
+func (d *derivation) countVotes() []Vote {
 	var votes []Vote
 	for sum, b := range d.ballots {
 		v := Vote{SnapshotDigest: sum, ManagerCount: b.snapshot.ManagerCount, Agreed: b.hasMajority()}
@@ -197,35 +207,14 @@ func cloneSnapshot(s *contract.ManagerSnapshot) *contract.ManagerSnapshot {
 	return &clone
 }
 
-func (d *derivation) excluded(agreed *contract.ManagerSnapshot) []Exclusion {
-	var excluded []Exclusion
-	reporters := d.lastReporters()
-	for _, node := range agreed.Nodes {
-		m, reports := d.members[node.SwarmNodeID]
-		e := Exclusion{Node: node, Reason: exclusion(&node, reports), NodeID: cmp.Or(m.nodeID, reporters[node.SwarmNodeID])}
-		if e.Reason == "" {
-			continue
-		}
-		if n := d.nodes[e.NodeID]; e.Reason == ExclusionReasonNoFreshReport && n != nil && n.freshness(d.freshFor).contains(d.t) {
-			e.Reason = ExclusionReasonStateUnknown
-			if n.Report.State == contract.ObservationStateNotMember {
-				e.Reason = ExclusionReasonNotMember
-			}
-		}
-		excluded = append(excluded, e)
-	}
-	return excluded
-}
-
-// lastReporters returns, for each swarm node id, the node that has or had it and reported most recently.
-func (d *derivation) lastReporters() map[string]string {
-	reporters := make(map[string]string, len(d.nodes))
-	for nodeID, n := range d.nodes {
-		swarmNodeID := cmp.Or(n.Report.SwarmNodeID, n.FormerSwarmNodeID)
-		other, taken := reporters[swarmNodeID]
-		if !taken || cmp.Or(cmp.Compare(n.AcceptedAt, d.nodes[other].AcceptedAt), cmp.Compare(other, nodeID)) > 0 {
-			reporters[swarmNodeID] = nodeID
+// detail returns the details of an exclusion. node is the caller's copy of its entry.
+func (d *derivation) detail(x exclusion, node contract.SnapshotNode, lastReporters map[string]string) Exclusion {
+	e := Exclusion{Node: node, Reason: x.reason, NodeID: cmp.Or(d.members[node.SwarmNodeID].nodeID, lastReporters[node.SwarmNodeID])}
+	if n := d.nodes[e.NodeID]; e.Reason == ExclusionReasonNoFreshReport && n != nil && n.freshness(d.freshFor).contains(d.t) {
+		e.Reason = ExclusionReasonStateUnknown
+		if n.Report.State == contract.ObservationStateNotMember {
+			e.Reason = ExclusionReasonNotMember
 		}
 	}
-	return reporters
+	return e
 }

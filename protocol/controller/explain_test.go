@@ -53,8 +53,8 @@ func TestExplainVotesAndExclusions(t *testing.T) {
 			{Node: drained, Reason: "not-active", NodeID: "n3"},
 			{Node: down, Reason: "not-ready"},
 			{Node: odd, Reason: "unknown-platform"},
-			{Node: listed("w3"), Reason: "no-fresh-report", NodeID: "expired"},
 		},
+		Awaited: []controller.Exclusion{{Node: listed("w3"), Reason: "no-fresh-report", NodeID: "expired"}},
 	}, explain(t, c))
 }
 

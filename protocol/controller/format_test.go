@@ -106,7 +106,7 @@ func TestCurrentFormatIsWritten(t *testing.T) {
 }
 
 func TestFrozenFormatsOpen(t *testing.T) {
-	for _, file := range []string{format1, format2, format3} {
+	for _, file := range []string{format1, format2} {
 		t.Run(file, func(t *testing.T) {
 			d := readFrozen(t, file).open(t)
 			requireFrozenState(t, d)
@@ -115,6 +115,14 @@ func TestFrozenFormatsOpen(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestCurrentFormatOpens(t *testing.T) {
+	played, opened := playFormat2History(t), readFrozen(t, format3).open(t)
+	played.Advance(time.Second)
+	require.Equal(t, explain(t, played.Controller), explain(t, opened.Controller))
+	require.Equal(t, played.list(), opened.list())
+	require.Zero(t, opened.store.commits.Load())
 }
 
 func requireFrozenState(t *testing.T, d *fixture) {

@@ -1,8 +1,6 @@
 package controller
 
 import (
-	"cmp"
-
 	"github.com/swarmpact/swarmpact/contract"
 )
 
@@ -20,6 +18,9 @@ type Generation struct {
 
 	// Digest is set for a ready set.
 	Digest contract.Digest `json:"digest,omitempty"`
+
+	// Grace can change while Number stays.
+	Grace GraceState `json:"grace,omitzero"`
 }
 
 // derivationTime returns the time to derive at. That is now, unless a controller whose clock is up to 30 s
@@ -31,56 +32,46 @@ func (g *Generation) derivationTime(now contract.Millis) contract.Millis {
 	return now
 }
 
-// isInitial reports whether g is the generation before any report, whatever its number.
-func (g *Generation) isInitial() bool { return g.Reason == "" && g.Digest == "" }
+// maxClockGeneration leaves half of the wire's range for counting.
+const maxClockGeneration = 1 << 52
 
-// matches reports whether g is the generation of a set with this reason or digest.
-func (g *Generation) matches(reason contract.UnavailableReason, sum contract.Digest) bool {
-	if g.isInitial() {
-		return reason == contract.UnavailableReasonNeverObserved
+// next returns the generation of a set that has the given reason or digest at t. A new number is at least the
+// time, so that it is above any that was handed out and then lost with the store.
+func (g Generation) next(reason contract.UnavailableReason, sum contract.Digest, t contract.Millis, grace GraceState) Generation {
+	initial := g.Reason == "" && g.Digest == ""
+	if initial && reason != contract.UnavailableReasonNeverObserved || !initial && (reason != g.Reason || sum != g.Digest) {
+		g = Generation{Number: max(g.Number+1, min(int64(t), maxClockGeneration)), BeganAt: t, Reason: reason, Digest: sum}
 	}
-	return reason == g.Reason && sum == g.Digest
+	g.Grace = grace
+	return g
 }
 
-// next returns the generation of a set that has the given reason or digest at t.
-func (g Generation) next(reason contract.UnavailableReason, sum contract.Digest, t contract.Millis) Generation {
-	if g.matches(reason, sum) {
-		return g
-	}
-	return Generation{Number: g.Number + 1, BeganAt: t, Reason: reason, Digest: sum}
-}
-
-// remember records a generation that this controller has read or handed out, and returns the highest so
-// far. A cluster's batches run one at a time, so if the stored generation differs from the result, the
-// store has lost writes: it was emptied, restored or failed over.
-func (c *Controller) remember(clusterID string, g Generation) (highest Generation) {
+// remember records a generation that this controller has read or handed out, and reports whether it is the
+// highest so far. A cluster's batches run one at a time, so if the stored one is not, the store has lost
+// writes: it was emptied, restored or failed over.
+func (c *Controller) remember(clusterID string, g Generation) (highest Generation, isHighest bool) {
+	g.Grace = GraceState{}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if highest = c.highest[clusterID]; g.Number > highest.Number {
 		c.highest[clusterID], highest = g, g
 	}
-	return highest
+	return highest, g == highest
 }
 
 // reasonLost matches no set, so a derivation that starts from it always begins a new generation.
 const reasonLost contract.UnavailableReason = "lost"
 
 // previousGeneration returns the generation that a derivation starts from. Normally that is the stored one.
-// If the store has none, or has lost writes, the result has the highest number that may have been handed out.
-func (c *Controller) previousGeneration(clusterID string, s *clusterRecords, now contract.Millis) Generation {
-	highest := c.remember(clusterID, s.generation())
-	if s.head != nil && s.head.generation == highest {
-		return highest
-	}
-	floor := max(highest.Number, c.cfg.FirstGeneration)
-	if c.cfg.GenerationFromClock || s.headLost { // only the clock is sure to be above a lost head's number
-		floor = max(floor, min(int64(now), maxFirstGeneration))
-	}
-	if s.empty && highest.isInitial() { // as far as this controller knows, nobody has reported yet
-		return Generation{Number: cmp.Or(highest.Number, floor)}
+// If the store has lost writes, it has the highest number that is known to have been handed out.
+func (c *Controller) previousGeneration(clusterID string, s *clusterRecords) Generation {
+	stored := s.generation()
+	highest, isHighest := c.remember(clusterID, stored)
+	if isHighest && !s.headLost {
+		return stored
 	}
 	for _, n := range s.nodes {
-		floor = max(floor, n.Generation)
+		highest.Number = max(highest.Number, n.Generation)
 	}
-	return Generation{Number: floor, BeganAt: highest.BeganAt, Reason: reasonLost}
+	return Generation{Number: highest.Number, BeganAt: highest.BeganAt, Reason: reasonLost, Grace: stored.Grace}
 }

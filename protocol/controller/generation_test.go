@@ -46,22 +46,19 @@ func TestGenerationsRiseWhenTheStoreGoesBack(t *testing.T) {
 				return accept(t, c, n.Identity, n.Next().Stamped("new", 1, epoch+2000)).TargetGenerationAtAcceptance
 			},
 		} {
-			for _, cfg := range []controller.Config{{}, {FirstGeneration: 500}, {GenerationFromClock: true}} {
+			for _, later := range []time.Duration{0, 2 * time.Second} {
 				var at controllertest.Clock
 				store, fleet := newSpy(), controllertest.NewFleet(controllertest.FleetConfig{Managers: 1, Workers: 3, Now: at.Now})
-				cfg.Store, cfg.Now = store, at.Now
+				cfg := controller.Config{Store: store, Now: at.Now}
 				c := newController(t, cfg)
 				require.NoError(t, fleet.Report(t.Context(), c))
 				backup := backUp(t, store)
 				set, err := c.Forget(t.Context(), fleet.Nodes()[1].Identity)
 				require.NoError(t, err)
 
-				at.Advance(2 * time.Second)
 				store.Store = replace(backup, fleet, &at)
-				want := set.Generation + 1
-				if cfg.GenerationFromClock {
-					want = int64(epoch) + 2001
-				}
+				at.Advance(later)
+				want := max(set.Generation+1, int64(epoch.Add(later)))
 				require.Equal(t, want, use(c, fleet), "%s, then a %s", loss, first)
 				require.Equal(t, want, read(t, c).Generation, "it rises only once")
 				require.Equal(t, want, read(t, newController(t, cfg)).Generation, "it is stored")
@@ -73,42 +70,49 @@ func TestGenerationsRiseWhenTheStoreGoesBack(t *testing.T) {
 func TestGenerationInAReplayIsRemembered(t *testing.T) {
 	var at clock
 	store, o := newSpy(), worker("w1").Stamped("s", 1, epoch)
-	accept(t, newController(t, controller.Config{Store: store, Now: at.Now, FirstGeneration: 500}), node("n1"), o)
+	accept(t, newController(t, controller.Config{Store: store, Now: at.Now}), node("n1"), o)
 	c := newController(t, controller.Config{Store: store, Now: at.Now})
-	require.EqualValues(t, 501, accept(t, c, node("n1"), o).TargetGenerationAtAcceptance)
+	require.EqualValues(t, epoch, accept(t, c, node("n1"), o).TargetGenerationAtAcceptance)
 	store.Store = controller.NewMemoryStore()
-	require.EqualValues(t, 502, read(t, c).Generation)
+	require.EqualValues(t, epoch+1, read(t, c).Generation)
 }
 
-func TestGenerationFromClock(t *testing.T) {
+func TestReadingAnUnknownClusterLeavesNothing(t *testing.T) {
 	var at clock
 	store := newSpy()
-	cfg := controller.Config{Store: store, Now: at.Now, GenerationFromClock: true}
-	c := newController(t, cfg)
-	want := contract.NewUnavailableTargetSet("prod", int64(epoch), 0, contract.UnavailableReasonNeverObserved)
+	c := newController(t, controller.Config{Store: store, Now: at.Now})
+	want := contract.NewUnavailableTargetSet("prod", 0, 0, contract.UnavailableReasonNeverObserved)
 	require.Equal(t, want, read(t, c))
 	at.Advance(time.Minute)
-	require.Equal(t, want, read(t, c), "nothing has changed")
+	require.Equal(t, want, read(t, c))
 	require.NoError(t, errorOf(c.Forget(t.Context(), node("n1"))))
 	require.Zero(t, store.commits.Load())
-
-	o := worker("w1").Stamped("s", 1, at.millis())
-	require.EqualValues(t, epoch+60_001, accept(t, c, node("n1"), o).TargetGenerationAtAcceptance)
-	other := newController(t, cfg) // it has seen nothing when the store is lost
-	at.Advance(time.Minute)
-	store.Store = controller.NewMemoryStore()
-	require.EqualValues(t, epoch+120_001, accept(t, other, node("n1"), o).TargetGenerationAtAcceptance)
-	require.EqualValues(t, epoch+120_001, read(t, c).Generation)
+	require.Zero(t, c.RememberedClusters())
 }
 
-func TestUnstoredGenerationIsNotUndercutByASlowClock(t *testing.T) {
-	var ahead, behind clock
-	ahead.Advance(20 * time.Second)
-	store := controller.NewMemoryStore()
-	reader := newController(t, controller.Config{Store: store, Now: ahead.Now, GenerationFromClock: true})
-	before := read(t, reader)
-	accept(t, newController(t, controller.Config{Store: store, Now: behind.Now, GenerationFromClock: true}), node("n1"), worker("w1").Stamped("s", 1, epoch))
-	require.Equal(t, before.Generation+1, read(t, reader).Generation)
+// Each controller is new, and knows nothing of the numbers that the one before it handed out.
+func TestNoGenerationNamesTwoSetsAcrossRestarts(t *testing.T) {
+	for loss, lose := range map[string]func(backup controller.Store) controller.Store{
+		"emptied":  func(controller.Store) controller.Store { return controller.NewMemoryStore() },
+		"restored": func(backup controller.Store) controller.Store { return backUp(t, backup) },
+	} {
+		var at controllertest.Clock
+		fleet := controllertest.NewFleet(controllertest.FleetConfig{Managers: 1, Workers: 3, Now: at.Now})
+		backup := controller.NewMemoryStore()
+		first := newController(t, controller.Config{Store: backup, Now: at.Now})
+		require.NoError(t, fleet.Report(t.Context(), first))
+		last := read(t, first)
+		for _, n := range fleet.Nodes()[1:] {
+			at.Advance(time.Second)
+			c := newController(t, controller.Config{Store: lose(backup), Now: at.Now})
+			n.Drain()
+			require.NoError(t, fleet.Report(t.Context(), c))
+			set := read(t, c)
+			require.Len(t, set.Targets, len(last.Targets)-1)
+			require.Greater(t, set.Generation, last.Generation, loss)
+			last = set
+		}
+	}
 }
 
 // The idle controller last saw a cluster without nodes, and cannot know how far the other one has counted since.
@@ -147,8 +151,8 @@ func TestIdleControllerStoresNoOldGenerationInAnEmptiedStore(t *testing.T) {
 					}
 					return nil
 				}}
-				idle := newController(t, controller.Config{Store: slow, GenerationFromClock: true})
-				busy := newController(t, controller.Config{Store: store, GenerationFromClock: true})
+				idle := newController(t, controller.Config{Store: slow})
+				busy := newController(t, controller.Config{Store: store})
 				tc.before(t, idle, fleet.Nodes()[0])
 				time.Sleep(time.Minute)
 				require.NoError(t, fleet.Report(t.Context(), busy))

@@ -133,7 +133,7 @@ func TestEndpoints(t *testing.T) {
 	s, valid := newSite(t, controller.HandlerConfig{}), bodies()
 	send := func(path string) string { return s.post(path, valid[path]) }
 	require.Equal(t, contract.ReceiptStateAccepted, s.receiptFor(valid[contract.ObservationV2Endpoint]).State)
-	require.Equal(t, `200 {"accepted":true,"acceptedSequence":1,"targetGeneration":1}`, send(contract.ObservationV1Endpoint))
+	require.Equal(t, `200 {"accepted":true,"acceptedSequence":1,"targetGeneration":1800000000000}`, send(contract.ObservationV1Endpoint))
 	require.Equal(t, contract.RejectionCodeSessionRetired, s.receiptFor(valid[contract.ObservationV2Endpoint]).Code)
 
 	require.Equal(t, `200 {"accepted":false,"message":"unknown action"}`, send(contract.ActionResultEndpoint))

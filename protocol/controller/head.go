@@ -18,8 +18,8 @@ import "github.com/swarmpact/swarmpact/contract"
 //     them. Every commit that changes a report writes one of the two, so it has missed no report.
 //   - A refresh (batch_refresh.go) reads only the head and the reporting nodes' records. It replaces those
 //     records, writes the refresh marker, and leaves the head alone. Its commit requires the head and those
-//     records to be as it read them. Each new report must have the same content as the old one, and be fresh
-//     at the same instants of steady, so a derivation at such an instant cannot tell the two apart.
+//     records to be as it read them. Each new report must have the same content as the old one, and both
+//     must be fresh throughout steady, so a derivation at such an instant cannot tell the two apart.
 //
 // The refresh marker is an empty record whose only purpose is its version. No refresh has a condition on
 // it, so refreshes of different nodes never conflict.
@@ -42,14 +42,21 @@ type head struct {
 	generation Generation
 	steady     interval
 	freshFor   contract.Millis // the setting that steady was computed with; 0 allows no refresh
+
+	// pivot is 0 unless a listed node has no fresh member report. The grace then also depends on when votes, and
+	// reports of former members, were accepted, but only on whether that was before times that are at most pivot.
+	pivot contract.Millis
 }
 
 // allowsRefresh reports whether next may replace a node's state at now without a derivation.
 func (h *head) allowsRefresh(old, next *storedNode, now, freshFor contract.Millis) bool {
+	timesMatter := h.pivot != 0 && (old.vote != "" || old.FormerSwarmNodeID != "")
 	return h.freshFor == freshFor &&
 		h.steady.contains(h.generation.derivationTime(now)) &&
 		next.sameContent(old) &&
-		next.freshness(freshFor).intersect(h.steady) == old.freshness(freshFor).intersect(h.steady)
+		h.steady.intersect(old.freshness(freshFor)).intersect(next.freshness(freshFor)) == h.steady &&
+		(old.vote == "" || next.Silence == old.Silence || next.Silence == Silence{} && h.pivot == 0) &&
+		(!timesMatter || min(old.AcceptedAt, next.AcceptedAt) >= h.pivot)
 }
 
 // maxLookBack is how many expiries newHead looks back across. Each costs a derivation in memory.
@@ -63,33 +70,17 @@ func newHead(d *derivation) *head {
 
 	// Extend steady back across recent expiries that did not change the set. Otherwise two controllers whose
 	// clocks are on either side of an expiry would replace each other's heads until both had passed it.
-	steady, view := d.unchanged(), d.clusterView
+	steady, pivot, view := d.unchanged, d.pivot, d.clusterView
 	view.previous = d.generation
 	for i := 0; i < maxLookBack && steady.from > earliest; i++ {
 		before, err := view.deriveAt(steady.from - 1)
 		if err != nil || before.generation != d.generation {
 			break
 		}
-		steady.from = before.unchanged().from
+		steady.from, pivot = before.unchanged.from, max(pivot, before.pivot)
 	}
 	steady.from = max(steady.from, earliest)
-	return &head{d.generation, steady, d.freshFor}
-}
-
-// unchanged returns the interval around the derivation's time in which no report starts or stops being fresh.
-func (d *derivation) unchanged() interval {
-	around := always()
-	for _, n := range d.nodes {
-		fresh := n.freshness(d.freshFor)
-		for _, edge := range [...]contract.Millis{fresh.from, fresh.until} {
-			if edge <= d.t {
-				around.from = max(around.from, edge)
-			} else {
-				around.until = min(around.until, edge)
-			}
-		}
-	}
-	return around
+	return &head{d.generation, steady, d.freshFor, pivot}
 }
 
 // interval is the half-open range of time [from, until).

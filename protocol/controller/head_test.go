@@ -64,7 +64,7 @@ func (k call) inFull(t *testing.T, cluster *controller.ClusterState) answer {
 	} else {
 		report, err := controller.NewReport(*k.observation)
 		require.NoError(t, err)
-		decision = controller.Accept(cluster.Nodes[k.nodeID], report, k.now)
+		decision = cluster.Accept(k.nodeID, report, k.now)
 		if decision.Code != "" {
 			return answer{Code: decision.Code}
 		}
@@ -248,5 +248,5 @@ func TestAnotherFreshForDerivesInFull(t *testing.T) {
 	at.Advance(time.Minute)
 	short := newController(t, controller.Config{Store: store, Now: at.Now, FreshFor: time.Minute})
 	receipt := accept(t, short, node("n2"), worker("w1").Stamped("s", 2, at.millis()))
-	require.EqualValues(t, 2, receipt.TargetGenerationAtAcceptance, "the manager's report has expired")
+	require.EqualValues(t, at.millis(), receipt.TargetGenerationAtAcceptance, "the manager's report has expired")
 }

@@ -6,7 +6,7 @@ import (
 )
 
 // MemoryStore is a [Store] that lasts as long as the process. Controllers in one process can share it.
-// See [Config.GenerationFromClock] for keeping generations rising across restarts.
+// Queued actions and replay protection end with it.
 type MemoryStore struct {
 	mu         sync.RWMutex
 	partitions map[string]map[string]Record

@@ -8,7 +8,7 @@ import (
 
 // Report holds the parts of a valid observation, V1 or V2, that acceptance and derivation use.
 type Report struct {
-	// SchemaVersion is the observation's schema version, 1 or 2. It is 0 in a report that the first release stored.
+	// SchemaVersion is the observation's schema version, 1 or 2. It is 0 in a report of stored format 1.
 	SchemaVersion int `json:"schemaVersion,omitempty"`
 
 	// SessionID is the observation's ReporterSessionID.
@@ -97,9 +97,14 @@ type NodeState struct {
 	// RetiredSessionIDs holds the 32 most recently retired sessions, oldest first.
 	RetiredSessionIDs []string `json:"retiredSessionIds,omitempty"`
 
-	// FormerSwarmNodeID is the swarm node id that the node last reported, if Report has none. It lets
-	// [Explain] find the node in the managers' list, and has no effect on the target set.
+	// FormerSwarmNodeID is the swarm node id that the node last reported, if Report has none.
 	FormerSwarmNodeID string `json:"formerSwarmNodeId,omitempty"`
+
+	// Silence is the gap that the node's reports of the last minute followed, if any.
+	Silence Silence `json:"silence,omitzero"`
+
+	// FailingSince is when the node went from member to query-failed, while it stays so.
+	FailingSince contract.Millis `json:"failingSince,omitempty"`
 }
 
 // storedNode is a node's record. It refers to its snapshot by digest, so its Report.Snapshot is always nil.
@@ -120,7 +125,8 @@ func (n *storedNode) state() NodeState {
 // sameContent reports whether the two reports differ, as far as a derivation is concerned, only in their times.
 func (n *storedNode) sameContent(other *storedNode) bool {
 	return n.Report.State == other.Report.State && n.Report.SwarmClusterID == other.Report.SwarmClusterID &&
-		n.Report.SwarmNodeID == other.Report.SwarmNodeID && n.vote == other.vote
+		n.Report.SwarmNodeID == other.Report.SwarmNodeID && n.vote == other.vote &&
+		n.Report.Reason == other.Report.Reason && n.FormerSwarmNodeID == other.FormerSwarmNodeID && n.FailingSince == other.FailingSince
 }
 
 // freshness returns the interval in which the node's report is fresh.

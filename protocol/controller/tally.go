@@ -13,6 +13,7 @@ type tally struct {
 
 	swarms  map[string]bool
 	ballots map[contract.Digest]*ballot
+	votes   []*storedNode // those of all ballots
 
 	// snapshotErr is set when a report votes for a damaged snapshot. That might be the agreed one, or the
 	// other half of a split swarm, so nothing is agreed.
@@ -69,10 +70,20 @@ func (y *tally) add(v *clusterView, m member, n *storedNode) {
 		b = &ballot{swarmClusterID: r.SwarmClusterID, snapshot: v.snapshots[n.vote]}
 		y.ballots[n.vote] = b
 	}
-	b.voters = append(b.voters, m)
+	b.voters, y.votes = append(b.voters, m), append(y.votes, n)
 }
 
 func (y *tally) conflicted() bool { return y.sharedID || len(y.swarms) > 1 }
+
+// hasQuorum reports whether some snapshot would be agreed if it had all votes.
+func (y *tally) hasQuorum() bool {
+	for _, b := range y.ballots {
+		if 2*int64(len(y.votes)) > b.snapshot.ManagerCount {
+			return true
+		}
+	}
+	return false
+}
 
 // agreed returns the one ballot with a majority. It is nil if there is none, or several.
 func (y *tally) agreed() *ballot {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/swarmpact/swarmpact/contract"
 	"github.com/swarmpact/swarmpact/protocol/controller/internal/record"
 )
 
@@ -12,7 +13,7 @@ import (
 // controllers do not commit. Its own commit deletes the record.
 //
 // The turn is a lease, and serves only fairness. Commits are correct without it, so another batch may take it
-// over from a holder that is slow or has died. Waits use the monotonic clock, so skew does not matter.
+// over from a holder that is slow or has died.
 const (
 	// A turn lasts four times the holder's longest attempt, within these bounds.
 	minTurn = time.Second
@@ -42,7 +43,7 @@ func (b *batch) awaitTurn(ctx context.Context) error {
 	if err != nil || !overdue && !b.mustDerive && b.losses < lossesBeforeTurn {
 		return err
 	}
-	turn := record.Turn(min(max(4*b.longest, minTurn), maxTurn))
+	turn := record.Turn(min(max(4*b.longest, minTurn), maxTurn), contract.MillisOf(b.cfg.Now()))
 	tx := Transaction{Puts: []Record{turn}}
 	if b.losses < lossesBeforeTakeover {
 		tx.Conditions = []Condition{{record.TurnKey, current}}
@@ -66,8 +67,8 @@ func (b *batch) waitWhileTaken(ctx context.Context) (version int64, overdue bool
 		if version = records[0].Version; version == 0 || version == b.turnVersion {
 			return version, false, nil
 		}
-		if deadline.IsZero() {
-			deadline = time.Now().Add(min(record.DecodeTurn(records[0]), maxTurn))
+		if ends := b.turnDeadline(records[0]); deadline.IsZero() || ends.Before(deadline) {
+			deadline = ends
 		}
 		if !time.Now().Before(deadline) {
 			return version, true, nil
@@ -78,6 +79,27 @@ func (b *batch) waitWhileTaken(ctx context.Context) (version int64, overdue bool
 		case <-time.After(pause):
 		}
 	}
+}
+
+// seenTurn is another batch's turn, and when it ends by the monotonic clock.
+type seenTurn struct {
+	version int64
+	ends    time.Time
+}
+
+// turnDeadline returns when a turn ends. It is counted from when this controller first saw it, so that skew does not
+// matter, and batches whose callers give up sooner add up their waits. One that is older than any skew has ended.
+func (b *batch) turnDeadline(turn Record) time.Time {
+	length, takenAt := record.DecodeTurn(turn)
+	if takenAt.Add(maxTurn+contract.MaxFutureSkew) < contract.MillisOf(b.cfg.Now()) {
+		length = 0
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.turns[b.clusterID].version != turn.Version {
+		b.turns[b.clusterID] = seenTurn{turn.Version, time.Now().Add(min(length, maxTurn))}
+	}
+	return b.turns[b.clusterID].ends
 }
 
 // releaseTurn gives back a turn that ended without a commit. If that fails, the next batch takes it over.

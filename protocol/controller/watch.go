@@ -73,13 +73,12 @@ func (c *Controller) subscribe(ctx context.Context, clusterID string) (f *feed, 
 	})
 }
 
-// notifyWatchers gives a finished derivation to the cluster's feed, if there is one. stored is the generation
-// in the store, which differs from d's only for a cluster that nobody has reported to.
-func (c *Controller) notifyWatchers(d *derivation, stored Generation) {
+// notifyWatchers gives a finished derivation to the cluster's feed, if there is one.
+func (c *Controller) notifyWatchers(d *derivation) {
 	c.mu.Lock()
 	f := c.feeds[d.clusterID]
 	c.mu.Unlock()
 	if f != nil {
-		f.update(d, stored)
+		f.update(d)
 	}
 }

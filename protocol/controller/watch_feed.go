@@ -29,9 +29,9 @@ type feed struct {
 	timer *time.Timer // fires at the end of idle
 
 	// These describe the last derivation.
-	derivedAt          contract.Millis
-	generation, stored Generation
-	idle               interval // the part of keep in which no report expires, so no derivation is needed
+	derivedAt  contract.Millis
+	generation Generation
+	idle       interval // the part of keep in which the set cannot change by itself, so no derivation is needed
 }
 
 // feedState is the latest set and error of a feed. A watcher compares the counts with those that it last saw.
@@ -102,37 +102,42 @@ func (f *feed) needsDerivation(h *head) bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	t := f.generation.derivationTime(now)
-	return f.state.err != nil || h.generation != f.stored || !f.idle.contains(t) ||
+	return f.state.err != nil || h.generation != f.generation || !f.idle.contains(t) ||
 		f.derivedAt < h.steady.until && h.steady.until <= t // another controller may have accepted a report that expires sooner
 }
 
 // update publishes a derivation's set, unless the watchers hold one that is as good, and schedules the next.
-func (f *feed) update(d *derivation, stored Generation) {
-	unchanged, now := d.unchanged(), f.c.cfg.Now()
+func (f *feed) update(d *derivation) {
+	now := f.c.cfg.Now()
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if d.snapshotErr != nil {
 		f.publishError(record.InPartition(record.ClusterPartition(f.clusterID), d.snapshotErr))
 		return
 	}
-	if f.state.err != nil || d.generation != f.generation || !f.keep.contains(d.t) || d.set.FreshUntil < f.state.set.FreshUntil {
+	if f.state.err != nil || f.state.sets == 0 || d.generation.Number != f.generation.Number || !f.keep.contains(d.t) || d.set.FreshUntil < f.state.set.FreshUntil {
 		f.keep = keepInterval(d)
 		f.state.set, f.state.err = d.set, nil
 		f.state.sets++
 		f.wakeWatchers()
 	}
-	f.derivedAt, f.generation, f.stored, f.idle = d.t, d.generation, stored, unchanged.intersect(f.keep)
+	f.derivedAt, f.generation, f.idle = d.t, d.generation, d.unchanged.intersect(f.keep)
 	f.timer.Reset(max(f.idle.until.Time().Sub(now), time.Millisecond))
 }
 
 // keepInterval returns how long watchers can keep a set: half of the time until it goes stale. While a
-// node is silent that time halves with every renewal, so it has a lower bound.
+// node is silent that time halves with every renewal, so it has a lower bound. A report can still come
+// at the last moment, so the set is also renewed just before it goes stale, and when it does.
 func keepInterval(d *derivation) interval {
 	if d.set.State != contract.TargetSetStateReady {
 		return always()
 	}
 	shortest := max(min(millis(pollInterval), d.freshFor/16), 1)
-	return interval{d.t.Add(-contract.MaxFutureSkew), d.t + max((d.set.FreshUntil-d.t)/2, shortest)}
+	last := d.set.FreshUntil - shortest/10
+	if last <= d.t {
+		last = d.set.FreshUntil
+	}
+	return interval{d.t.Add(-contract.MaxFutureSkew), min(d.t+max((d.set.FreshUntil-d.t)/2, shortest), last)}
 }
 
 func (f *feed) publishError(err error) {

@@ -70,7 +70,7 @@ func TestWatchYieldsThisControllersChangesAtOnce(t *testing.T) {
 		time.Sleep(123 * time.Millisecond) // so that the expiry falls between two polls
 
 		accept(t, c, node("n1"), manager(t, "m1", listed("m1"), listed("w1")).Stamped("s", 1, now()))
-		require.Len(t, w.holds().Targets, 1)
+		require.Equal(t, contract.UnavailableReasonStale, w.holds().Reason)
 		accept(t, c, node("n2"), worker("w1").Stamped("s", 1, now()))
 		require.Len(t, w.holds().Targets, 2)
 		set, err := c.Forget(t.Context(), node("n2"))
@@ -84,7 +84,7 @@ func TestWatchYieldsThisControllersChangesAtOnce(t *testing.T) {
 		time.Sleep(5*time.Minute - time.Millisecond)
 		require.Equal(t, set.Generation, w.holds().Generation)
 		time.Sleep(time.Millisecond)
-		require.Equal(t, contract.NewUnavailableTargetSet("prod", set.Generation+1, now(), "stale"), w.holds())
+		require.Equal(t, contract.NewUnavailableTargetSet("prod", int64(now()), now(), "stale"), w.holds())
 	})
 }
 
@@ -236,7 +236,7 @@ func TestWatchRisesWhenTheStoreIsLost(t *testing.T) {
 		before := w.holds()
 		require.NoError(t, store.Commit(t.Context(), "cluster/prod", controller.Transaction{Deletes: storedKeys(t, store, "cluster/prod")}))
 		time.Sleep(time.Second)
-		require.Equal(t, before.Generation+1, w.holds().Generation)
+		require.Greater(t, w.holds().Generation, before.Generation)
 		require.Equal(t, contract.UnavailableReasonNeverObserved, w.holds().Reason)
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/swarmpact/swarmpact/contract"
+	"github.com/swarmpact/swarmpact/internal/controllerhook"
 	"github.com/swarmpact/swarmpact/protocol/controller"
 	"github.com/swarmpact/swarmpact/validate"
 )
@@ -17,13 +18,16 @@ type exchange struct {
 	controller *controller.Controller
 	clusterID  string
 	now        time.Time
+	counted    map[int64]int64 // the controller's generations, numbered from 0; nil with clockGenerations
 }
 
 func exchangeOp(line []byte) (any, error) {
 	var request struct {
-		ClusterID string            `json:"cloudlyClusterId"`
-		FreshFor  json.RawMessage   `json:"freshFor"`
-		Steps     []json.RawMessage `json:"steps"`
+		ClusterID        string            `json:"cloudlyClusterId"`
+		FreshFor         json.RawMessage   `json:"freshFor"`
+		Grace            bool              `json:"grace"`
+		ClockGenerations bool              `json:"clockGenerations"`
+		Steps            []json.RawMessage `json:"steps"`
 	}
 	if err := json.Unmarshal(line, &request); err != nil {
 		return nil, err
@@ -46,6 +50,12 @@ func exchangeOp(line []byte) (any, error) {
 	}
 	if e.controller, err = controller.New(cfg); err != nil {
 		return nil, err
+	}
+	if !request.Grace {
+		controllerhook.DisableGrace(e.controller)
+	}
+	if !request.ClockGenerations {
+		e.counted = map[int64]int64{0: 0}
 	}
 	results := make([]any, len(request.Steps))
 	for i, step := range request.Steps {
@@ -70,9 +80,9 @@ func (e *exchange) step(ctx context.Context, text []byte) (any, error) {
 	id := controller.Identity{ClusterID: e.clusterID}
 	switch {
 	case len(step) == 2 && string(step["read"]) == "true":
-		return e.controller.TargetSet(ctx, e.clusterID)
+		return e.set(e.controller.TargetSet(ctx, e.clusterID))
 	case len(step) == 2 && json.Unmarshal(step["forget"], &id.NodeID) == nil:
-		return e.controller.Forget(ctx, id)
+		return e.set(e.controller.Forget(ctx, id))
 	case len(step) == 3 && step["observation"] != nil && json.Unmarshal(step["nodeId"], &id.NodeID) == nil:
 		return e.submit(ctx, id, step["observation"])
 	}
@@ -88,13 +98,35 @@ func (e *exchange) submit(ctx context.Context, id controller.Identity, text []by
 		if err != nil {
 			return nil, err
 		}
-		return e.controller.SubmitObservationV1(ctx, id, observation)
+		response, err := e.controller.SubmitObservationV1(ctx, id, observation)
+		if response.Accepted {
+			e.count(response.TargetGeneration)
+		}
+		return response, err
 	}
 	observation, err := validate.Parse[contract.ObservationV2](text)
 	if err != nil {
 		return nil, err
 	}
-	return e.controller.SubmitObservationV2(ctx, id, observation)
+	receipt, err := e.controller.SubmitObservationV2(ctx, id, observation)
+	e.count(&receipt.TargetGenerationAtAcceptance)
+	return receipt, err
+}
+
+func (e *exchange) set(set contract.TargetSet, err error) (any, error) {
+	e.count(&set.Generation)
+	return set, err
+}
+
+// count replaces a generation by its place in order. Each shows in the result of the step that begins it.
+func (e *exchange) count(generation *int64) {
+	if e.counted == nil {
+		return
+	}
+	if _, known := e.counted[*generation]; !known {
+		e.counted[*generation] = int64(len(e.counted))
+	}
+	*generation = e.counted[*generation]
 }
 
 // wholeMillis reads a JSON number that is an integer from 0 to 2^53 − 1, however it is spelt.

@@ -54,7 +54,7 @@ func TestFrozenFormat(t *testing.T) {
 
 func TestGenerationsRiseWhenRedisRestartsEmpty(t *testing.T) {
 	server := redistest.Start(t)
-	c, err := controller.New(controller.Config{Store: newStore(t, server.Client(), ""), FirstGeneration: 1000})
+	c, err := controller.New(controller.Config{Store: newStore(t, server.Client(), "")})
 	require.NoError(t, err)
 	fleet := controllertest.NewFleet(controllertest.FleetConfig{Managers: 3, Workers: 2})
 	var last int64

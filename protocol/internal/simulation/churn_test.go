@@ -62,6 +62,9 @@ func churnOneSwarm(t *testing.T, random *rand.Rand, gap func(*rand.Rand) time.Du
 	defer tasks.Wait()
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
+	for _, n := range workerNodes {
+		require.NoError(t, n.Report(ctx, c))
+	}
 	var agents []*agent.Agent
 	for _, n := range managerNodes {
 		a, err := agent.New(agent.Config{

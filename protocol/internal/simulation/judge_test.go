@@ -105,8 +105,7 @@ func (j *judge) sawTargetSet(set contract.TargetSet, own, shared floor) {
 		}
 	}
 	floors := []floor{own}
-	// With GenerationFromClock, each controller has its own number for a cluster that is not stored.
-	if shared.ledger == j.shared && (!j.world.lossy || set.Reason != contract.UnavailableReasonNeverObserved) {
+	if shared.ledger == j.shared {
 		floors = append(floors, shared)
 	}
 	content := fmt.Sprint(set.State, " ", set.Reason, set.Targets)

@@ -40,7 +40,7 @@ func newServer(ctx context.Context, w *world, name string, skew time.Duration) *
 func (s *server) boot(ctx context.Context) {
 	p := &process{ledger: newLedger()}
 	p.ctx, p.kill = context.WithCancel(ctx)
-	p.Controller = must(controller.New(controller.Config{Store: storeLink{s}, Now: s.clock.now, GenerationFromClock: s.world.lossy && s.world.seed%2 == 0}))
+	p.Controller = must(controller.New(controller.Config{Store: storeLink{s}, Now: s.clock.now}))
 	p.handler = must(controller.NewHandler(p.Controller, controller.HandlerConfig{Authenticator: s.world.tokens}))
 	s.process.Store(p)
 }

@@ -28,6 +28,12 @@ type Head struct {
 
 	SteadyFrom, SteadyUntil contract.Millis
 	FreshFor                contract.Millis // 0 if the steady interval is not to be trusted
+	Pivot                   contract.Millis
+
+	ElectedAt   contract.Millis
+	Unconfirmed int64
+	QuorumLost  bool
+	SettledAt   contract.Millis
 }
 
 // Record encodes the head.
@@ -40,6 +46,11 @@ func (h Head) Record() Record {
 	e.int(int64(h.SteadyFrom))
 	e.int(int64(h.SteadyUntil))
 	e.int(int64(h.FreshFor))
+	e.int(int64(h.Pivot))
+	e.int(int64(h.ElectedAt))
+	e.int(h.Unconfirmed)
+	e.bool(h.QuorumLost)
+	e.int(int64(h.SettledAt))
 	return e.record(HeadKey)
 }
 
@@ -56,7 +67,13 @@ func DecodeHead(r Record) (h Head, err error) {
 	if d.format == 1 {
 		d.int() // a bound that only format 1 needs
 	}
-	if d.format < format {
+	if d.format >= 3 {
+		h.Pivot = contract.Millis(d.int())
+		h.ElectedAt = contract.Millis(d.int())
+		h.Unconfirmed = d.int()
+		h.QuorumLost = d.int() != 0
+		h.SettledAt = contract.Millis(d.int())
+	} else {
 		h.FreshFor = 0 // so that the next report derives, and writes the head in the current format
 	}
 	return h, d.end()
@@ -66,16 +83,17 @@ func DecodeHead(r Record) (h Head, err error) {
 func Marker() Record { return newEncoder(8).record(MarkerKey) }
 
 // Turn returns the record by which a controller asks the others to wait.
-func Turn(length time.Duration) Record {
-	e := newEncoder(16)
+func Turn(length time.Duration, takenAt contract.Millis) Record {
+	e := newEncoder(24)
 	e.int(length.Milliseconds())
+	e.int(int64(takenAt))
 	return e.record(TurnKey)
 }
 
-// DecodeTurn returns how long the holder asked for. A record that cannot be read gives 0, so it is replaced at once.
-func DecodeTurn(r Record) time.Duration {
+// DecodeTurn returns how long the holder asked for, and when. What cannot be read is 0, so such a turn has ended.
+func DecodeTurn(r Record) (length time.Duration, takenAt contract.Millis) {
 	d := newDecoder(r)
-	return time.Duration(d.int()) * time.Millisecond
+	return time.Duration(d.int()) * time.Millisecond, contract.Millis(d.int())
 }
 
 // Node is a node's last accepted report, its receipt and its retired sessions.
@@ -95,6 +113,8 @@ type Node struct {
 	Generation        int64
 	RetiredSessionIDs []string
 	FormerSwarmNodeID string
+
+	SilentFrom, SilentUntil, FailingSince contract.Millis
 }
 
 // Record encodes the node.
@@ -119,6 +139,9 @@ func (n *Node) Record(nodeID string) Record {
 	e.int(int64(n.SchemaVersion))
 	e.string(string(n.Reason))
 	e.string(n.FormerSwarmNodeID)
+	e.int(int64(n.SilentFrom))
+	e.int(int64(n.SilentUntil))
+	e.int(int64(n.FailingSince))
 	return e.record(NodePrefix + nodeID)
 }
 
@@ -140,6 +163,11 @@ func DecodeNode(r Record) (n Node, err error) {
 		n.SchemaVersion = int(d.int())
 		n.Reason = contract.UnknownReason(d.string())
 		n.FormerSwarmNodeID = d.string()
+	}
+	if d.format >= 3 {
+		n.SilentFrom = contract.Millis(d.int())
+		n.SilentUntil = contract.Millis(d.int())
+		n.FailingSince = contract.Millis(d.int())
 	}
 	return n, d.end()
 }

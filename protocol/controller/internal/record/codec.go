@@ -22,6 +22,14 @@ func newEncoder(size int) encoder { return append(make(encoder, 0, size), format
 
 func (e *encoder) int(n int64) { *e = binary.AppendVarint(*e, n) }
 
+func (e *encoder) bool(b bool) {
+	if b {
+		e.int(1)
+	} else {
+		e.int(0)
+	}
+}
+
 func (e *encoder) string(s string) {
 	e.int(int64(len(s)))
 	*e = append(*e, s...)
