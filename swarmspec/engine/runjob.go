@@ -190,17 +190,17 @@ func (r *jobRun) replace(ctx context.Context, c *census, earlier jobRecord) erro
 	failed := slices.ContainsFunc(c.tasks, func(task swarmspec.Task) bool {
 		return task.Status.State == swarm.TaskStateFailed || task.Status.State == swarm.TaskStateRejected
 	})
-	idle := r.earlierIdle.isOver(earlier.State != jobEnded && (failed || len(c.live) == 0), 2*time.Second)
-	if idle {
+	idle := earlier.State != jobEnded && (failed || len(c.live) == 0)
+	if r.earlierIdle.isOver(idle, 2*time.Second) {
 		return r.endJob(ctx, c, earlier)
-	}
-	switch err := r.checkEnded(ctx, c); {
-	case errors.Is(err, ErrFailed):
-		return precondition("the earlier job %s has not ended: %w", r.d.Name, err)
-	case err != nil:
-		return err
-	case earlier.State != jobEnded:
+	} else if idle {
 		return fmt.Errorf("%w: the earlier job %s has only just ended", ErrPending, r.d.Name)
+	}
+	err := r.checkEnded(ctx, c)
+	if errors.Is(err, ErrFailed) {
+		return precondition("the earlier job %s has not ended: %w", r.d.Name, err)
+	} else if err != nil {
+		return err
 	}
 	return r.deleteJob(ctx, c)
 }

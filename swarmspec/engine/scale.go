@@ -50,7 +50,7 @@ func (e *Engine) Scale(ctx context.Context, service string, replicas int64, opti
 	return now.service()
 }
 
-// censusFor negotiates the API version, and takes the census of a service that meets the preconditions.
+// censusFor negotiates the API version, and takes a service's census. It returns that also if a precondition fails.
 func (e *Engine) censusFor(ctx context.Context, service string, options ScaleOptions) (*census, error) {
 	if err := e.negotiate(ctx); err != nil {
 		return nil, err

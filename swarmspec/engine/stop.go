@@ -12,7 +12,7 @@ import (
 
 // Stop scales a replicated service to 0, unless it is there already, and returns it once [Engine.CheckStopped]
 // passes. It keeps the replica count and the tasks that may still run in the service's label swarmpact.stop, so any
-// process can repeat the call. The result has PreviousReplicas even when there is an error.
+// process can repeat the call. Even with an error, a result that has an ID has PreviousReplicas.
 //
 // Stop has the preconditions and errors of [Engine.Scale]. If another writer scales the service up again, the error
 // is [ErrConflict]. After [ErrTimeout], which names the remaining tasks and their nodes, the service stays at 0.
@@ -25,14 +25,14 @@ func (e *Engine) Stop(ctx context.Context, service string, options swarmspec.Sto
 	first, cancel := context.WithTimeout(ctx, wait.Timeout)
 	defer cancel()
 	c, err := e.censusFor(first, service, ScaleOptions{options.ExpectedVersionIndex, options.RequiredLabels})
-	if err != nil {
+	if c == nil {
 		return Service{}, err
 	}
 	ctx, cancel = context.WithDeadline(ctx, began.Add(cmp.Or(options.Timeout, e.timeToStop(c))))
 	defer cancel()
 
 	back := comeback{Replicas: cmp.Or(replicasOf(c.before.Spec.Mode), c.record.Replicas)}
-	if replicasOf(c.before.Spec.Mode) > 0 || back != c.record.comeback || c.hasUnrecorded() {
+	if err == nil && (replicasOf(c.before.Spec.Mode) > 0 || back != c.record.comeback || c.hasUnrecorded()) {
 		err = e.rewrite(ctx, c, change{replicas: new(int64(0))}, back)
 	}
 	if err == nil {

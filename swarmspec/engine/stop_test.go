@@ -114,8 +114,11 @@ func TestPreviousReplicas(t *testing.T) {
 		}
 		stop := func() int64 { return previous(f.engine().Stop(t.Context(), "web", swarmspec.StopOptions{})) }
 
+		failed, err := f.engine().Stop(t.Context(), "web", swarmspec.StopOptions{ExpectedVersionIndex: new(int64(9))})
+		require.ErrorIs(t, err, engine.ErrPrecondition)
+		assert.EqualValues(t, 2, failed.PreviousReplicas, "refused")
 		f.act = f.stopTasks
-		failed, err := f.engine().Stop(t.Context(), "web", briefStop)
+		failed, err = f.engine().Stop(t.Context(), "web", briefStop)
 		require.ErrorIs(t, err, engine.ErrTimeout)
 		assert.EqualValues(t, 2, failed.PreviousReplicas, "with an error")
 		f.deleteTasks()
