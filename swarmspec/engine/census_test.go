@@ -227,9 +227,9 @@ func TestLiveStopWaitsForEvictedContainers(t *testing.T) {
 			assert.Zero(t, l.containers(3), d.Name)
 		}()
 	}
+	assert.Zero(t, l.awaitTasks("without-pid", 1, swarm.TaskStateRejected)[0].Status.ContainerStatus.PID)
 	for range all {
 		<-ended
 	}
 	assert.Empty(t, l.tasks("deleted"))
-	assert.Zero(t, l.awaitTasks("without-pid", 1, swarm.TaskStateRejected)[0].Status.ContainerStatus.PID)
 }
