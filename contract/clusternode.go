@@ -3,61 +3,61 @@ package contract
 // ClusterNode is a controller's inventory record of one node.
 type ClusterNode struct {
 	// ID is the controller's id for the node.
-	ID string `json:"id" swarmpact:"id"`
+	ID string `json:"id" yaml:"id" validate:"required,max=128" swarmpact:"id"`
 
 	// Data holds the node's details.
-	Data ClusterNodeData `json:"data"`
+	Data ClusterNodeData `json:"data" yaml:"data"`
 }
 
 // ClusterNodeData is the body of a [ClusterNode].
 type ClusterNodeData struct {
 	// ClusterID is the controller's id for the node's cluster.
-	ClusterID string `json:"clusterId" swarmpact:"id"`
+	ClusterID string `json:"clusterId" yaml:"clusterId" validate:"required,max=128" swarmpact:"id"`
 
 	// BaremetalID identifies the physical machine that the node runs on, if known.
-	BaremetalID string `json:"baremetalId,omitempty" swarmpact:"text"`
+	BaremetalID string `json:"baremetalId,omitempty" yaml:"baremetalId,omitempty" validate:"max=65536"`
 
 	// NodeType says what the node runs on.
-	NodeType NodeType `json:"nodeType" swarmpact:"enum"`
+	NodeType NodeType `json:"nodeType" yaml:"nodeType" validate:"oneof=baremetal vm container"`
 
 	// Status says whether the node is in service.
-	Status NodeStatus `json:"status" swarmpact:"enum"`
+	Status NodeStatus `json:"status" yaml:"status" validate:"oneof=initializing online offline maintenance"`
 
 	// Role is the role that the controller assigned to it.
-	Role NodeRole `json:"role" swarmpact:"enum"`
+	Role NodeRole `json:"role" yaml:"role" validate:"oneof=master worker"`
 
 	// JoinedAt is when the node was enrolled.
-	JoinedAt Millis `json:"joinedAt" swarmpact:"time"`
+	JoinedAt Millis `json:"joinedAt" yaml:"joinedAt" validate:"min=0,max=9007199254740991"`
 
 	// LastHealthCheck is when the node's health was last checked.
-	LastHealthCheck Millis `json:"lastHealthCheck" swarmpact:"time"`
+	LastHealthCheck Millis `json:"lastHealthCheck" yaml:"lastHealthCheck" validate:"min=0,max=9007199254740991"`
 
 	// Metrics is the node's latest resource use.
-	Metrics *NodeMetrics `json:"metrics,omitempty"`
+	Metrics *NodeMetrics `json:"metrics,omitempty" yaml:"metrics,omitempty"`
 
 	// SparkRuntimeInfo is the latest description of the node's agent and machine.
-	SparkRuntimeInfo *NodeRuntimeInfo `json:"sparkRuntimeInfo,omitempty"`
+	SparkRuntimeInfo *NodeRuntimeInfo `json:"sparkRuntimeInfo,omitempty" yaml:"sparkRuntimeInfo,omitempty"`
 
 	// SwarmNodeID is Docker's id for the node, empty outside a swarm.
-	SwarmNodeID string `json:"swarmNodeId,omitempty" swarmpact:"text"`
+	SwarmNodeID string `json:"swarmNodeId,omitempty" yaml:"swarmNodeId,omitempty" validate:"max=65536"`
 
 	// SSHKeys lists the SSH keys assigned to the node.
-	SSHKeys []SSHKey `json:"sshKeys"`
+	SSHKeys List[SSHKey] `json:"sshKeys" yaml:"sshKeys" validate:"dive"`
 
 	// RequiredDebianPackages names the packages that the node must have.
-	RequiredDebianPackages []string `json:"requiredDebianPackages" swarmpact:"dive,name"`
+	RequiredDebianPackages List[string] `json:"requiredDebianPackages" yaml:"requiredDebianPackages" validate:"dive,required,max=255" swarmpact:"name"`
 }
 
 // SSHKey is a named SSH key.
 type SSHKey struct {
 	// KeyName labels the key.
-	KeyName string `json:"keyName" swarmpact:"name"`
+	KeyName string `json:"keyName" yaml:"keyName" validate:"required,max=255" swarmpact:"name"`
 
 	// Public is the public key.
-	Public string `json:"public" swarmpact:"text"`
+	Public string `json:"public" yaml:"public" validate:"max=65536"`
 
 	// Private is the private key. It is omitted when empty.
-	Private Secret `json:"private,omitzero" swarmpact:"text"`
+	Private WireSecret `json:"private,omitzero" yaml:"private,omitempty" validate:"max=65536"`
 }
 
 // NodeType says what a [ClusterNode] runs on.
@@ -70,11 +70,6 @@ const (
 	NodeTypeContainer NodeType = "container"
 )
 
-// Values lists every NodeType.
-func (NodeType) Values() []NodeType {
-	return []NodeType{NodeTypeBaremetal, NodeTypeVM, NodeTypeContainer}
-}
-
 // NodeStatus says whether a [ClusterNode] is in service.
 type NodeStatus string
 
@@ -86,11 +81,6 @@ const (
 	NodeStatusMaintenance  NodeStatus = "maintenance"
 )
 
-// Values lists every NodeStatus.
-func (NodeStatus) Values() []NodeStatus {
-	return []NodeStatus{NodeStatusInitializing, NodeStatusOnline, NodeStatusOffline, NodeStatusMaintenance}
-}
-
 // NodeRole is the role that a controller assigned to a [ClusterNode]. For Docker's roles see [SwarmRole].
 type NodeRole string
 
@@ -99,8 +89,3 @@ const (
 	NodeRoleMaster NodeRole = "master"
 	NodeRoleWorker NodeRole = "worker"
 )
-
-// Values lists every NodeRole.
-func (NodeRole) Values() []NodeRole {
-	return []NodeRole{NodeRoleMaster, NodeRoleWorker}
-}

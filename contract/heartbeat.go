@@ -6,23 +6,23 @@ package contract
 // The heartbeat is this project's addition to the protocol, so another controller may answer 404.
 type HeartbeatRequest struct {
 	// NodeID is the controller's id for the sending node.
-	NodeID string `json:"nodeId" swarmpact:"id"`
+	NodeID string `json:"nodeId" yaml:"nodeId" validate:"required,max=128" swarmpact:"id"`
 
 	// NodeToken proves that the sender is that node.
-	NodeToken Secret `json:"nodeToken" swarmpact:"token"`
+	NodeToken WireSecret `json:"nodeToken" yaml:"nodeToken" validate:"required,max=4096" swarmpact:"token"`
 
 	// Metrics is the node's resource use.
-	Metrics NodeMetrics `json:"metrics"`
+	Metrics NodeMetrics `json:"metrics" yaml:"metrics"`
 
 	// RuntimeInfo describes the agent and its machine. Its NodeID must equal the request's NodeID.
-	RuntimeInfo NodeRuntimeInfo `json:"runtimeInfo"`
+	RuntimeInfo NodeRuntimeInfo `json:"runtimeInfo" yaml:"runtimeInfo"`
 }
 
 // HeartbeatResponse answers a [HeartbeatRequest].
 type HeartbeatResponse struct {
 	// Accepted is true when the controller accepted the heartbeat.
-	Accepted bool `json:"accepted"`
+	Accepted bool `json:"accepted" yaml:"accepted"`
 
 	// Message gives the reason when Accepted is false.
-	Message string `json:"message,omitempty" swarmpact:"text"`
+	Message string `json:"message,omitempty" yaml:"message,omitempty" validate:"max=65536"`
 }

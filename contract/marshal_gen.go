@@ -38,9 +38,6 @@ func newPlainObservationV1(v *ObservationV1) *plainObservationV1 {
 	}
 }
 
-// MarshalJSON writes a nil slice as [].
-func (v ManagerSnapshot) MarshalJSON() ([]byte, error) { return marshal(newPlainManagerSnapshot(&v)) }
-
 type plainManagerSnapshot struct {
 	SnapshotVersion int            `json:"snapshotVersion"`
 	SnapshotDigest  Digest         `json:"snapshotDigest"`
@@ -167,43 +164,5 @@ func newPlainTargetSet(v *TargetSet) *plainTargetSet {
 		Targets:          variantList(v.Targets, v.State == "ready"),
 		ChangedAt:        variant(&v.ChangedAt, v.State == "unavailable"),
 		Reason:           variant(&v.Reason, v.State == "unavailable"),
-	}
-}
-
-// MarshalJSON writes a nil slice as [].
-func (v ClusterNodeData) MarshalJSON() ([]byte, error) { return marshal(newPlainClusterNodeData(&v)) }
-
-type plainClusterNodeData struct {
-	ClusterID              string           `json:"clusterId"`
-	BaremetalID            string           `json:"baremetalId,omitzero"`
-	NodeType               NodeType         `json:"nodeType"`
-	Status                 NodeStatus       `json:"status"`
-	Role                   NodeRole         `json:"role"`
-	JoinedAt               Millis           `json:"joinedAt"`
-	LastHealthCheck        Millis           `json:"lastHealthCheck"`
-	Metrics                *NodeMetrics     `json:"metrics,omitzero"`
-	SparkRuntimeInfo       *NodeRuntimeInfo `json:"sparkRuntimeInfo,omitzero"`
-	SwarmNodeID            string           `json:"swarmNodeId,omitzero"`
-	SSHKeys                []SSHKey         `json:"sshKeys"`
-	RequiredDebianPackages []string         `json:"requiredDebianPackages"`
-}
-
-func newPlainClusterNodeData(v *ClusterNodeData) *plainClusterNodeData {
-	if v == nil {
-		return nil
-	}
-	return &plainClusterNodeData{
-		ClusterID:              v.ClusterID,
-		BaremetalID:            v.BaremetalID,
-		NodeType:               v.NodeType,
-		Status:                 v.Status,
-		Role:                   v.Role,
-		JoinedAt:               v.JoinedAt,
-		LastHealthCheck:        v.LastHealthCheck,
-		Metrics:                v.Metrics,
-		SparkRuntimeInfo:       v.SparkRuntimeInfo,
-		SwarmNodeID:            v.SwarmNodeID,
-		SSHKeys:                orEmpty(v.SSHKeys),
-		RequiredDebianPackages: orEmpty(v.RequiredDebianPackages),
 	}
 }

@@ -5,70 +5,70 @@ package contract
 type NodeMetrics struct {
 	// CPUUsagePercent is the CPU use as a percentage of the whole host: 100 means that every core is busy.
 	// Validation sets no upper bound, so that a faulty reading does not invalidate the request.
-	CPUUsagePercent float64 `json:"cpuUsagePercent" swarmpact:"amount"`
+	CPUUsagePercent float64 `json:"cpuUsagePercent" yaml:"cpuUsagePercent" validate:"min=0"`
 
 	// MemoryUsedMB is the memory in use, in MiB (2^20 bytes).
-	MemoryUsedMB float64 `json:"memoryUsedMB" swarmpact:"amount"`
+	MemoryUsedMB float64 `json:"memoryUsedMB" yaml:"memoryUsedMB" validate:"min=0"`
 
 	// MemoryAvailableMB is the memory that can still be allocated, in MiB (2^20 bytes).
-	MemoryAvailableMB float64 `json:"memoryAvailableMB" swarmpact:"amount"`
+	MemoryAvailableMB float64 `json:"memoryAvailableMB" yaml:"memoryAvailableMB" validate:"min=0"`
 
 	// DiskUsedGB is the disk space in use, in GiB (2^30 bytes).
-	DiskUsedGB float64 `json:"diskUsedGB" swarmpact:"amount"`
+	DiskUsedGB float64 `json:"diskUsedGB" yaml:"diskUsedGB" validate:"min=0"`
 
 	// DiskAvailableGB is the free disk space, in GiB (2^30 bytes).
-	DiskAvailableGB float64 `json:"diskAvailableGB" swarmpact:"amount"`
+	DiskAvailableGB float64 `json:"diskAvailableGB" yaml:"diskAvailableGB" validate:"min=0"`
 
 	// ContainerCount is the number of containers on the node.
-	ContainerCount int64 `json:"containerCount" swarmpact:"count"`
+	ContainerCount int64 `json:"containerCount" yaml:"containerCount" validate:"min=0,max=9007199254740991"`
 
 	// Timestamp is when the readings were taken.
-	Timestamp Millis `json:"timestamp" swarmpact:"time"`
+	Timestamp Millis `json:"timestamp" yaml:"timestamp" validate:"min=0,max=9007199254740991"`
 }
 
 // NodeMetricsSample is the reading that an agent sends about once a second. A controller hands it to the
 // application and does not store it. Readings are finite and not negative.
 type NodeMetricsSample struct {
 	// Timestamp is when the readings were taken.
-	Timestamp Millis `json:"timestamp" swarmpact:"time"`
+	Timestamp Millis `json:"timestamp" yaml:"timestamp" validate:"min=0,max=9007199254740991"`
 
 	// CPUUsagePercent is the CPU use as a percentage of the whole host: 100 means that every core is busy.
 	// Validation sets no upper bound, so that a faulty reading does not invalidate the request.
-	CPUUsagePercent float64 `json:"cpuUsagePercent" swarmpact:"amount"`
+	CPUUsagePercent float64 `json:"cpuUsagePercent" yaml:"cpuUsagePercent" validate:"min=0"`
 
 	// MemoryUsedMB is the memory in use, in MiB (2^20 bytes).
-	MemoryUsedMB float64 `json:"memoryUsedMB" swarmpact:"amount"`
+	MemoryUsedMB float64 `json:"memoryUsedMB" yaml:"memoryUsedMB" validate:"min=0"`
 
 	// MemoryAvailableMB is the memory that can still be allocated, in MiB (2^20 bytes).
-	MemoryAvailableMB float64 `json:"memoryAvailableMB" swarmpact:"amount"`
+	MemoryAvailableMB float64 `json:"memoryAvailableMB" yaml:"memoryAvailableMB" validate:"min=0"`
 
 	// NetworkRxBytesPerSec is the inbound traffic of the whole host, excluding loopback.
-	NetworkRxBytesPerSec *float64 `json:"networkRxBytesPerSec,omitempty" swarmpact:"amount"`
+	NetworkRxBytesPerSec *float64 `json:"networkRxBytesPerSec,omitempty" yaml:"networkRxBytesPerSec,omitempty" validate:"omitempty,min=0"`
 
 	// NetworkTxBytesPerSec is the outbound traffic of the whole host, excluding loopback.
-	NetworkTxBytesPerSec *float64 `json:"networkTxBytesPerSec,omitempty" swarmpact:"amount"`
+	NetworkTxBytesPerSec *float64 `json:"networkTxBytesPerSec,omitempty" yaml:"networkTxBytesPerSec,omitempty" validate:"omitempty,min=0"`
 }
 
 // MetricsSampleRequest carries a sample to [MetricsSampleEndpoint].
 type MetricsSampleRequest struct {
 	// NodeID is the controller's id for the sending node.
-	NodeID string `json:"nodeId" swarmpact:"id"`
+	NodeID string `json:"nodeId" yaml:"nodeId" validate:"required,max=128" swarmpact:"id"`
 
 	// NodeToken proves that the sender is that node.
-	NodeToken Secret `json:"nodeToken" swarmpact:"token"`
+	NodeToken WireSecret `json:"nodeToken" yaml:"nodeToken" validate:"required,max=4096" swarmpact:"token"`
 
 	// Sample is the reading.
-	Sample NodeMetricsSample `json:"sample"`
+	Sample NodeMetricsSample `json:"sample" yaml:"sample"`
 }
 
 // MetricsSampleResponse answers a [MetricsSampleRequest]. It is also how actions reach a node.
 type MetricsSampleResponse struct {
 	// Accepted is true when the controller accepted the sample.
-	Accepted bool `json:"accepted"`
+	Accepted bool `json:"accepted" yaml:"accepted"`
 
 	// Message gives the reason when Accepted is false.
-	Message string `json:"message,omitempty" swarmpact:"text"`
+	Message string `json:"message,omitempty" yaml:"message,omitempty" validate:"max=65536"`
 
 	// PendingActions lists what the node is asked to do, oldest first.
-	PendingActions []NodeAction `json:"pendingActions,omitzero"`
+	PendingActions List[NodeAction] `json:"pendingActions,omitzero" yaml:"pendingActions,omitempty" validate:"dive"`
 }

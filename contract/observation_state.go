@@ -10,11 +10,6 @@ const (
 	ObservationStateMember    ObservationState = "member"     // the engine is in a swarm
 )
 
-// Values lists every ObservationState.
-func (ObservationState) Values() []ObservationState {
-	return []ObservationState{ObservationStateUnknown, ObservationStateNotMember, ObservationStateMember}
-}
-
 // UnknownReason says why an agent could not tell whether its node is in a swarm.
 type UnknownReason string
 
@@ -24,12 +19,3 @@ const (
 	UnknownReasonQueryFailed       UnknownReason = "query-failed"       // it gave no usable answer
 	UnknownReasonNotInitialized    UnknownReason = "not-initialized"    // it is joining, or locked
 )
-
-// Values lists every UnknownReason.
-func (UnknownReason) Values() []UnknownReason {
-	return []UnknownReason{
-		UnknownReasonDockerUnavailable,
-		UnknownReasonQueryFailed,
-		UnknownReasonNotInitialized,
-	}
-}

@@ -6,41 +6,41 @@ package contract
 // error instead, which reveals nothing about the controller's state.
 type ObservationV2Response struct {
 	// SchemaVersion is always 2.
-	SchemaVersion int `json:"schemaVersion" swarmpact:"eq=2"`
+	SchemaVersion int `json:"schemaVersion" yaml:"schemaVersion" validate:"eq=2"`
 
 	// State selects the variant.
-	State ReceiptState `json:"state" swarmpact:"enum"`
+	State ReceiptState `json:"state" yaml:"state" validate:"oneof=accepted rejected"`
 
 	// NodeID is copied from the request.
-	NodeID string `json:"nodeId" swarmpact:"id"`
+	NodeID string `json:"nodeId" yaml:"nodeId" validate:"required,max=128" swarmpact:"id"`
 
 	// ReporterSessionID is copied from the observation.
-	ReporterSessionID string `json:"reporterSessionId" swarmpact:"id"`
+	ReporterSessionID string `json:"reporterSessionId" yaml:"reporterSessionId" validate:"required,max=128" swarmpact:"id"`
 
 	// ObservationSequence is copied from the observation.
-	ObservationSequence int64 `json:"observationSequence" swarmpact:"sequence"`
+	ObservationSequence int64 `json:"observationSequence" yaml:"observationSequence" validate:"min=1,max=9007199254740991"`
 
 	// ObservationDigest is the digest of the observation that the controller received.
-	ObservationDigest Digest `json:"observationDigest" swarmpact:"digest"`
+	ObservationDigest Digest `json:"observationDigest" yaml:"observationDigest" validate:"required"`
 
 	// AcceptedAt is when the observation was stored, by the controller's clock. It is set only in an accepted
 	// receipt.
-	AcceptedAt Millis `json:"acceptedAt" swarmpact:"time" when:"state=accepted"`
+	AcceptedAt Millis `json:"acceptedAt" yaml:"acceptedAt,omitempty" validate:"excluded_unless=State accepted,min=0,max=9007199254740991"`
 
 	// TargetGenerationAtAcceptance is the target set's generation with this observation taken into account. It
 	// is set only in an accepted receipt.
-	TargetGenerationAtAcceptance int64 `json:"targetGenerationAtAcceptance" swarmpact:"count" when:"state=accepted"`
+	TargetGenerationAtAcceptance int64 `json:"targetGenerationAtAcceptance" yaml:"targetGenerationAtAcceptance,omitempty" validate:"excluded_unless=State accepted,min=0,max=9007199254740991"`
 
 	// RejectedAt is when the observation was rejected, by the controller's clock. It is set only in a rejected
 	// receipt.
-	RejectedAt Millis `json:"rejectedAt" swarmpact:"time" when:"state=rejected"`
+	RejectedAt Millis `json:"rejectedAt" yaml:"rejectedAt,omitempty" validate:"excluded_unless=State rejected,min=0,max=9007199254740991"`
 
 	// Code gives the reason for the rejection. It is set only in a rejected receipt.
-	Code RejectionCode `json:"code" swarmpact:"enum" when:"state=rejected"`
+	Code RejectionCode `json:"code" yaml:"code,omitempty" validate:"required_if=State rejected,excluded_unless=State rejected,omitempty,oneof=sequence-conflict sequence-stale sequence-gap session-sequence-invalid session-retired observation-too-old observation-from-future observation-time-not-advancing acceptance-race"`
 
 	// Retryable says whether to send the same observation again. It must equal Code.Retryable(). It is set
 	// only in a rejected receipt.
-	Retryable bool `json:"retryable" when:"state=rejected"`
+	Retryable bool `json:"retryable" yaml:"retryable,omitempty" validate:"excluded_unless=State rejected"`
 }
 
 // NewAcceptedReceipt returns the receipt that accepts request, whose observation has the given digest.
@@ -75,8 +75,3 @@ const (
 	ReceiptStateAccepted ReceiptState = "accepted"
 	ReceiptStateRejected ReceiptState = "rejected"
 )
-
-// Values lists every ReceiptState.
-func (ReceiptState) Values() []ReceiptState {
-	return []ReceiptState{ReceiptStateAccepted, ReceiptStateRejected}
-}

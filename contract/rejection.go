@@ -16,21 +16,6 @@ const (
 	RejectionCodeAcceptanceRace              RejectionCode = "acceptance-race"                // another writer committed first
 )
 
-// Values lists every RejectionCode.
-func (RejectionCode) Values() []RejectionCode {
-	return []RejectionCode{
-		RejectionCodeSequenceConflict,
-		RejectionCodeSequenceStale,
-		RejectionCodeSequenceGap,
-		RejectionCodeSessionSequenceInvalid,
-		RejectionCodeSessionRetired,
-		RejectionCodeObservationTooOld,
-		RejectionCodeObservationFromFuture,
-		RejectionCodeObservationTimeNotAdvancing,
-		RejectionCodeAcceptanceRace,
-	}
-}
-
 // Retryable reports whether sending the same observation again can succeed. It is true only for
 // [RejectionCodeAcceptanceRace].
 func (c RejectionCode) Retryable() bool { return c == RejectionCodeAcceptanceRace }

@@ -3,85 +3,85 @@ package contract
 // NodeRuntimeInfo describes an agent and its machine. It is sent in a [HeartbeatRequest].
 type NodeRuntimeInfo struct {
 	// Runtime is always [RuntimeSpark].
-	Runtime Runtime `json:"runtime" swarmpact:"enum"`
+	Runtime Runtime `json:"runtime" yaml:"runtime" validate:"oneof=spark"`
 
 	// NodeID is the controller's id for the node.
-	NodeID string `json:"nodeId" swarmpact:"id"`
+	NodeID string `json:"nodeId" yaml:"nodeId" validate:"required,max=128" swarmpact:"id"`
 
 	// Mode is the way that the agent was set up to run.
-	Mode NodeMode `json:"mode,omitempty" swarmpact:"enum"`
+	Mode NodeMode `json:"mode,omitempty" yaml:"mode,omitempty" validate:"omitempty,oneof=cloudly coreflow-node"`
 
 	// Hostname is the machine's name.
-	Hostname string `json:"hostname,omitempty" swarmpact:"text"`
+	Hostname string `json:"hostname,omitempty" yaml:"hostname,omitempty" validate:"max=65536"`
 
 	// Platform is the operating system, as the agent names it.
-	Platform string `json:"platform" swarmpact:"name"`
+	Platform string `json:"platform" yaml:"platform" validate:"required,max=255" swarmpact:"name"`
 
 	// Arch is the processor architecture, as the agent names it.
-	Arch string `json:"arch" swarmpact:"name"`
+	Arch string `json:"arch" yaml:"arch" validate:"required,max=255" swarmpact:"name"`
 
 	// OSRelease is the operating system's version.
-	OSRelease string `json:"osRelease,omitempty" swarmpact:"text"`
+	OSRelease string `json:"osRelease,omitempty" yaml:"osRelease,omitempty" validate:"max=65536"`
 
 	// SparkVersion is the agent's version.
-	SparkVersion string `json:"sparkVersion" swarmpact:"name"`
+	SparkVersion string `json:"sparkVersion" yaml:"sparkVersion" validate:"required,max=255" swarmpact:"name"`
 
 	// CloudlyURL is the controller's address.
-	CloudlyURL string `json:"cloudlyUrl,omitempty" swarmpact:"text"`
+	CloudlyURL string `json:"cloudlyUrl,omitempty" yaml:"cloudlyUrl,omitempty" validate:"max=65536"`
 
 	// CloudlyConnectionStatus is the state of the link to the controller.
-	CloudlyConnectionStatus CloudlyConnectionStatus `json:"cloudlyConnectionStatus" swarmpact:"enum"`
+	CloudlyConnectionStatus CloudlyConnectionStatus `json:"cloudlyConnectionStatus" yaml:"cloudlyConnectionStatus" validate:"oneof=not-configured connecting connected failed"`
 
 	// DockerAvailable is true when the Docker daemon answers.
-	DockerAvailable bool `json:"dockerAvailable"`
+	DockerAvailable bool `json:"dockerAvailable" yaml:"dockerAvailable"`
 
 	// SwarmNodeID is Docker's id for the node, empty outside a swarm.
-	SwarmNodeID string `json:"swarmNodeId,omitempty" swarmpact:"text"`
+	SwarmNodeID string `json:"swarmNodeId,omitempty" yaml:"swarmNodeId,omitempty" validate:"max=65536"`
 
 	// ServeZoneServices lists the platform services that the agent manages.
-	ServeZoneServices []ServeZoneServiceRuntimeInfo `json:"serveZoneServices,omitzero"`
+	ServeZoneServices List[ServeZoneServiceRuntimeInfo] `json:"serveZoneServices,omitzero" yaml:"serveZoneServices,omitempty" validate:"dive"`
 
 	// CheckedAt is when this was gathered.
-	CheckedAt Millis `json:"checkedAt" swarmpact:"time"`
+	CheckedAt Millis `json:"checkedAt" yaml:"checkedAt" validate:"min=0,max=9007199254740991"`
 
 	// LastError is the agent's most recent failure.
-	LastError string `json:"lastError,omitempty" swarmpact:"text"`
+	LastError string `json:"lastError,omitempty" yaml:"lastError,omitempty" validate:"max=65536"`
 }
 
 // ServeZoneServiceRuntimeInfo is the state of one service that an agent manages.
 type ServeZoneServiceRuntimeInfo struct {
 	// Name is the service's name.
-	Name string `json:"name" swarmpact:"name"`
+	Name string `json:"name" yaml:"name" validate:"required,max=255" swarmpact:"name"`
 
 	// ServiceID is Docker's id for it.
-	ServiceID string `json:"serviceId,omitempty" swarmpact:"text"`
+	ServiceID string `json:"serviceId,omitempty" yaml:"serviceId,omitempty" validate:"max=65536"`
 
 	// Image is the image that the service is configured with.
-	Image string `json:"image,omitempty" swarmpact:"text"`
+	Image string `json:"image,omitempty" yaml:"image,omitempty" validate:"max=65536"`
 
 	// DesiredImage is the image that the service should be configured with.
-	DesiredImage string `json:"desiredImage,omitempty" swarmpact:"text"`
+	DesiredImage string `json:"desiredImage,omitempty" yaml:"desiredImage,omitempty" validate:"max=65536"`
 
 	// ImageVersion is the version of Image.
-	ImageVersion string `json:"imageVersion,omitempty" swarmpact:"text"`
+	ImageVersion string `json:"imageVersion,omitempty" yaml:"imageVersion,omitempty" validate:"max=65536"`
 
 	// RunningImageID is the id of the image that its containers run.
-	RunningImageID string `json:"runningImageId,omitempty" swarmpact:"text"`
+	RunningImageID string `json:"runningImageId,omitempty" yaml:"runningImageId,omitempty" validate:"max=65536"`
 
 	// RunningTaskCount is how many of its tasks run.
-	RunningTaskCount *int64 `json:"runningTaskCount,omitempty" swarmpact:"count"`
+	RunningTaskCount *int64 `json:"runningTaskCount,omitempty" yaml:"runningTaskCount,omitempty" validate:"omitempty,min=0,max=9007199254740991"`
 
 	// Running is true when the service is up.
-	Running bool `json:"running"`
+	Running bool `json:"running" yaml:"running"`
 
 	// CheckedAt is when this was gathered.
-	CheckedAt Millis `json:"checkedAt" swarmpact:"time"`
+	CheckedAt Millis `json:"checkedAt" yaml:"checkedAt" validate:"min=0,max=9007199254740991"`
 
 	// UpdatedAt is when the service last changed.
-	UpdatedAt *Millis `json:"updatedAt,omitempty" swarmpact:"time"`
+	UpdatedAt *Millis `json:"updatedAt,omitempty" yaml:"updatedAt,omitempty" validate:"omitempty,min=0,max=9007199254740991"`
 
 	// Error is what went wrong with it.
-	Error string `json:"error,omitempty" swarmpact:"text"`
+	Error string `json:"error,omitempty" yaml:"error,omitempty" validate:"max=65536"`
 }
 
 // Runtime names the agent program.
@@ -92,11 +92,6 @@ const (
 	RuntimeSpark Runtime = "spark"
 )
 
-// Values lists every Runtime.
-func (Runtime) Values() []Runtime {
-	return []Runtime{RuntimeSpark}
-}
-
 // NodeMode is the way that an agent was set up to run.
 type NodeMode string
 
@@ -105,11 +100,6 @@ const (
 	NodeModeCloudly      NodeMode = "cloudly"
 	NodeModeCoreflowNode NodeMode = "coreflow-node"
 )
-
-// Values lists every NodeMode.
-func (NodeMode) Values() []NodeMode {
-	return []NodeMode{NodeModeCloudly, NodeModeCoreflowNode}
-}
 
 // CloudlyConnectionStatus is the state of an agent's link to its controller.
 type CloudlyConnectionStatus string
@@ -121,13 +111,3 @@ const (
 	CloudlyConnectionStatusConnected     CloudlyConnectionStatus = "connected"
 	CloudlyConnectionStatusFailed        CloudlyConnectionStatus = "failed"
 )
-
-// Values lists every CloudlyConnectionStatus.
-func (CloudlyConnectionStatus) Values() []CloudlyConnectionStatus {
-	return []CloudlyConnectionStatus{
-		CloudlyConnectionStatusNotConfigured,
-		CloudlyConnectionStatusConnecting,
-		CloudlyConnectionStatusConnected,
-		CloudlyConnectionStatusFailed,
-	}
-}

@@ -3,7 +3,6 @@ package contract
 import (
 	"crypto/sha256"
 	"crypto/subtle"
-	"encoding/json"
 	"fmt"
 	"io"
 	"log/slog"
@@ -11,15 +10,18 @@ import (
 
 const masked = "[redacted]"
 
-// Secret holds a token or a private key. Neither fmt nor slog's text handler ever shows it, however deeply it
-// is nested in the value that they print. encoding/json does write it, because requests have to carry it.
+// Secret holds a token or a private key. fmt and slog show it as "[redacted]", however deeply it is nested.
+// It can be read from JSON, YAML, TOML and flags, but encoding one that is not empty fails, so that it is
+// neither leaked nor lost. To save it, call [Secret.Reveal].
 //
-// slog's JSON handler masks the secret when the logged value is a Secret, or a type of this package that holds
-// one. It does not mask a secret inside your own slice, map or struct, because it passes those to
-// encoding/json.
-//
-// The zero Secret is the empty string. Compare secrets with [Secret.Equal], not with ==.
-type Secret struct {
+// The zero Secret is the empty string. Compare secrets with [Secret.Equal]: == is true only for copies of one.
+type Secret struct{ secret }
+
+// WireSecret is a [Secret] as a field of a message. Each is assignable to the other, and they have the same
+// methods. They differ in one way: encoding/json writes a WireSecret, because the message must carry it.
+type WireSecret = struct{ secret }
+
+type secret struct {
 	// A pointer, because fmt reads unexported fields without calling their methods, and prints a
 	// pointer to a string as an address.
 	text *string
@@ -30,36 +32,48 @@ func NewSecret(text string) Secret {
 	if text == "" {
 		return Secret{}
 	}
-	return Secret{text: &text}
+	return Secret{secret{&text}}
 }
 
 // Reveal returns the wrapped text.
-func (s Secret) Reveal() string {
+func (s secret) Reveal() string {
 	if s.text == nil {
 		return ""
 	}
 	return *s.text
 }
 
+// IsZero reports whether the text is empty.
+func (s secret) IsZero() bool { return s.text == nil }
+
 // Equal reports whether both hold the same text. Its running time does not reveal where they differ.
-func (s Secret) Equal(other Secret) bool {
+func (s secret) Equal(other Secret) bool {
 	a, b := sha256.Sum256([]byte(s.Reveal())), sha256.Sum256([]byte(other.Reveal()))
 	return subtle.ConstantTimeCompare(a[:], b[:]) == 1
 }
 
 // String returns "[redacted]".
-func (Secret) String() string { return masked }
+func (secret) String() string { return masked }
 
 // Format writes "[redacted]" for every verb.
-func (Secret) Format(f fmt.State, _ rune) { _, _ = io.WriteString(f, masked) }
+func (secret) Format(f fmt.State, _ rune) { _, _ = io.WriteString(f, masked) }
 
 // LogValue returns "[redacted]".
-func (Secret) LogValue() slog.Value { return slog.StringValue(masked) }
+func (secret) LogValue() slog.Value { return slog.StringValue(masked) }
+
+// ValidatorValue lets a go-playground validator apply the rules of a string, such as required and min=16.
+// The value in its errors prints as "[redacted]".
+func (s secret) ValidatorValue() any { return hiddenString(s.Reveal()) }
+
+type hiddenString string
+
+func (hiddenString) Format(f fmt.State, _ rune)   { _, _ = io.WriteString(f, masked) }
+func (hiddenString) MarshalText() ([]byte, error) { return []byte(masked), nil }
 
 // mask returns a stand-in for s. An absent secret stays absent.
-func (s Secret) mask() Secret {
-	if s.text == nil {
-		return s
+func (s secret) mask() Secret {
+	if s.IsZero() {
+		return Secret{}
 	}
 	return NewSecret(masked)
 }
@@ -71,17 +85,4 @@ func maskEach[T interface{ mask() T }](list []T) []T {
 		copies[i] = element.mask()
 	}
 	return copies
-}
-
-// MarshalJSON writes the wrapped text.
-func (s Secret) MarshalJSON() ([]byte, error) { return marshal(s.Reveal()) }
-
-// UnmarshalJSON reads a JSON string. As encoding/json does for strings, it leaves s unchanged for null.
-func (s *Secret) UnmarshalJSON(data []byte) error {
-	text := s.Reveal()
-	if err := json.Unmarshal(data, &text); err != nil {
-		return err
-	}
-	*s = NewSecret(text)
-	return nil
 }

@@ -3,34 +3,34 @@ package contract
 // SnapshotNode is one node of a [ManagerSnapshot].
 type SnapshotNode struct {
 	// SwarmNodeID is Docker's id for the node.
-	SwarmNodeID string `json:"swarmNodeId" swarmpact:"id"`
+	SwarmNodeID string `json:"swarmNodeId" yaml:"swarmNodeId" validate:"required,max=128" swarmpact:"id"`
 
 	// NodeName is the node's host name. Two nodes may share one.
-	NodeName string `json:"nodeName" swarmpact:"name"`
+	NodeName string `json:"nodeName" yaml:"nodeName" validate:"required,max=255" swarmpact:"name"`
 
 	// Platform is the platform that images must be built for to run on the node.
-	Platform Platform `json:"platform" swarmpact:"platform"`
+	Platform Platform `json:"platform" yaml:"platform" validate:"required"`
 
 	// Role is the node's current role. A promotion or demotion that is still pending does not count.
-	Role SwarmRole `json:"role" swarmpact:"enum"`
+	Role SwarmRole `json:"role" yaml:"role" validate:"oneof=manager worker"`
 
 	// Availability says whether the operator allows tasks on the node.
-	Availability Availability `json:"availability" swarmpact:"enum"`
+	Availability Availability `json:"availability" yaml:"availability" validate:"oneof=active pause drain"`
 
 	// State says whether the managers are in contact with the node.
-	State SwarmNodeState `json:"state" swarmpact:"enum"`
+	State SwarmNodeState `json:"state" yaml:"state" validate:"oneof=unknown down ready disconnected"`
 
 	// ManagerStatus is set for a manager and nil for a worker.
-	ManagerStatus *ManagerStatus `json:"managerStatus,omitempty"`
+	ManagerStatus *ManagerStatus `json:"managerStatus,omitempty" yaml:"managerStatus,omitempty"`
 }
 
 // ManagerStatus is a manager's status in the swarm's raft group.
 type ManagerStatus struct {
 	// Leader is true for the node that was the raft leader when the list was read.
-	Leader bool `json:"leader"`
+	Leader bool `json:"leader" yaml:"leader"`
 
 	// Reachability says whether the other managers can reach this one.
-	Reachability Reachability `json:"reachability" swarmpact:"enum"`
+	Reachability Reachability `json:"reachability" yaml:"reachability" validate:"oneof=unknown unreachable reachable"`
 }
 
 // SwarmRole is a node's role in Docker Swarm.
@@ -42,11 +42,6 @@ const (
 	SwarmRoleWorker  SwarmRole = "worker"
 )
 
-// Values lists every SwarmRole.
-func (SwarmRole) Values() []SwarmRole {
-	return []SwarmRole{SwarmRoleManager, SwarmRoleWorker}
-}
-
 // Availability says whether a node may be given tasks.
 type Availability string
 
@@ -56,11 +51,6 @@ const (
 	AvailabilityPause  Availability = "pause"  // it keeps its tasks and takes no more
 	AvailabilityDrain  Availability = "drain"  // its tasks are moved away
 )
-
-// Values lists every Availability.
-func (Availability) Values() []Availability {
-	return []Availability{AvailabilityActive, AvailabilityPause, AvailabilityDrain}
-}
 
 // SwarmNodeState is a node's liveness as the managers see it.
 type SwarmNodeState string
@@ -73,16 +63,6 @@ const (
 	SwarmNodeStateDisconnected SwarmNodeState = "disconnected" // it is looking for another manager
 )
 
-// Values lists every SwarmNodeState.
-func (SwarmNodeState) Values() []SwarmNodeState {
-	return []SwarmNodeState{
-		SwarmNodeStateUnknown,
-		SwarmNodeStateDown,
-		SwarmNodeStateReady,
-		SwarmNodeStateDisconnected,
-	}
-}
-
 // Reachability says whether the other managers can reach a manager.
 type Reachability string
 
@@ -92,8 +72,3 @@ const (
 	ReachabilityUnreachable Reachability = "unreachable"
 	ReachabilityReachable   Reachability = "reachable"
 )
-
-// Values lists every Reachability.
-func (Reachability) Values() []Reachability {
-	return []Reachability{ReachabilityUnknown, ReachabilityUnreachable, ReachabilityReachable}
-}

@@ -6,41 +6,41 @@ import "time"
 // unavailable. Use a set only while [TargetSet.Fresh] reports true.
 type TargetSet struct {
 	// SchemaVersion is always 1.
-	SchemaVersion int `json:"schemaVersion" swarmpact:"eq=1"`
+	SchemaVersion int `json:"schemaVersion" yaml:"schemaVersion" validate:"eq=1"`
 
 	// State selects the variant.
-	State TargetSetState `json:"state" swarmpact:"enum"`
+	State TargetSetState `json:"state" yaml:"state" validate:"oneof=ready unavailable"`
 
 	// CloudlyClusterID is the controller's id for the cluster.
-	CloudlyClusterID string `json:"cloudlyClusterId" swarmpact:"id"`
+	CloudlyClusterID string `json:"cloudlyClusterId" yaml:"cloudlyClusterId" validate:"required,max=128" swarmpact:"id"`
 
 	// SwarmClusterID is Docker's id for the swarm. It is set only when State is ready.
-	SwarmClusterID string `json:"swarmClusterId" swarmpact:"id" when:"state=ready"`
+	SwarmClusterID string `json:"swarmClusterId" yaml:"swarmClusterId,omitempty" validate:"required_if=State ready,excluded_unless=State ready,max=128" swarmpact:"id"`
 
 	// Generation increases whenever the state, the reason or the targets change. It is at least 1 when ready.
-	Generation int64 `json:"generation" swarmpact:"count"`
+	Generation int64 `json:"generation" yaml:"generation" validate:"min=0,max=9007199254740991"`
 
 	// TargetSetDigest covers the two cluster ids and the targets, but not the generation or the times. It is
 	// set only when State is ready.
-	TargetSetDigest Digest `json:"targetSetDigest" swarmpact:"digest" when:"state=ready"`
+	TargetSetDigest Digest `json:"targetSetDigest" yaml:"targetSetDigest,omitempty" validate:"required_if=State ready,excluded_unless=State ready"`
 
 	// AcceptedAt is when the controller accepted the latest observation that the set is based on. It is set
 	// only when State is ready.
-	AcceptedAt Millis `json:"acceptedAt" swarmpact:"time" when:"state=ready"`
+	AcceptedAt Millis `json:"acceptedAt" yaml:"acceptedAt,omitempty" validate:"excluded_unless=State ready,min=0,max=9007199254740991"`
 
 	// FreshUntil is when the first of the observations that the set is based on expires. It is set only when
 	// State is ready.
-	FreshUntil Millis `json:"freshUntil" swarmpact:"time" when:"state=ready"`
+	FreshUntil Millis `json:"freshUntil" yaml:"freshUntil,omitempty" validate:"excluded_unless=State ready,min=0,max=9007199254740991"`
 
 	// Targets is not empty, and is sorted by SwarmNodeID without duplicates. It is set only when State is
 	// ready.
-	Targets []Target `json:"targets" when:"state=ready"`
+	Targets []Target `json:"targets" yaml:"targets,omitempty" validate:"required_if=State ready,excluded_unless=State ready,omitempty,gt=0,dive"`
 
 	// ChangedAt is when this generation began. It is set only when State is unavailable.
-	ChangedAt Millis `json:"changedAt" swarmpact:"time" when:"state=unavailable"`
+	ChangedAt Millis `json:"changedAt" yaml:"changedAt,omitempty" validate:"excluded_unless=State unavailable,min=0,max=9007199254740991"`
 
 	// Reason says why there are no targets. It is set only when State is unavailable.
-	Reason UnavailableReason `json:"reason" swarmpact:"enum" when:"state=unavailable"`
+	Reason UnavailableReason `json:"reason" yaml:"reason,omitempty" validate:"required_if=State unavailable,excluded_unless=State unavailable,omitempty,oneof=never-observed stale no-manager-consensus identity-conflict no-schedulable-targets"`
 }
 
 // NewReadyTargetSet returns a ready set without its digest: pass it to digest.SealTargetSet.
@@ -79,19 +79,19 @@ func (s TargetSet) Fresh(now time.Time) bool {
 // Target is a node that work can be placed on. It has both the controller's id and Docker's id for the node.
 type Target struct {
 	// CloudlyNodeID is the controller's id for the node. No two targets share one.
-	CloudlyNodeID string `json:"cloudlyNodeId" swarmpact:"id"`
+	CloudlyNodeID string `json:"cloudlyNodeId" yaml:"cloudlyNodeId" validate:"required,max=128" swarmpact:"id"`
 
 	// SwarmClusterID must equal the SwarmClusterID of the [TargetSet].
-	SwarmClusterID string `json:"swarmClusterId" swarmpact:"id"`
+	SwarmClusterID string `json:"swarmClusterId" yaml:"swarmClusterId" validate:"required,max=128" swarmpact:"id"`
 
 	// SwarmNodeID is Docker's id for the node.
-	SwarmNodeID string `json:"swarmNodeId" swarmpact:"id"`
+	SwarmNodeID string `json:"swarmNodeId" yaml:"swarmNodeId" validate:"required,max=128" swarmpact:"id"`
 
 	// NodeName is the node's host name.
-	NodeName string `json:"nodeName" swarmpact:"name"`
+	NodeName string `json:"nodeName" yaml:"nodeName" validate:"required,max=255" swarmpact:"name"`
 
 	// Platform is the platform that images must be built for to run on the node.
-	Platform Platform `json:"platform" swarmpact:"platform"`
+	Platform Platform `json:"platform" yaml:"platform" validate:"required"`
 }
 
 // TargetSetState says whether a [TargetSet] has targets.
@@ -102,11 +102,6 @@ const (
 	TargetSetStateReady       TargetSetState = "ready"
 	TargetSetStateUnavailable TargetSetState = "unavailable"
 )
-
-// Values lists every TargetSetState.
-func (TargetSetState) Values() []TargetSetState {
-	return []TargetSetState{TargetSetStateReady, TargetSetStateUnavailable}
-}
 
 // UnavailableReason says why a [TargetSet] has no targets.
 type UnavailableReason string
@@ -119,14 +114,3 @@ const (
 	UnavailableReasonIdentityConflict     UnavailableReason = "identity-conflict"      // reports disagree about a node id or the swarm id
 	UnavailableReasonNoSchedulableTargets UnavailableReason = "no-schedulable-targets" // no reporting node can take tasks
 )
-
-// Values lists every UnavailableReason.
-func (UnavailableReason) Values() []UnavailableReason {
-	return []UnavailableReason{
-		UnavailableReasonNeverObserved,
-		UnavailableReasonStale,
-		UnavailableReasonNoManagerConsensus,
-		UnavailableReasonIdentityConflict,
-		UnavailableReasonNoSchedulableTargets,
-	}
-}

@@ -5,71 +5,90 @@ import (
 	"encoding/json"
 )
 
-// MarshalJSON writes a required field that is nil as {} or [].
-func (d Descriptor) MarshalJSON() ([]byte, error) {
-	type plain Descriptor
-	d.Labels, d.Networks, d.Secrets, d.Ports = orEmptyMap(d.Labels), orEmpty(d.Networks), orEmpty(d.Secrets), orEmpty(d.Ports)
-	return marshal(plain(d))
+// Labels is a map whose JSON is {} when it is nil. A plain map is assignable to it, and it to a plain map.
+type Labels map[string]string
+
+// MarshalJSON writes an object, never null.
+func (l Labels) MarshalJSON() ([]byte, error) { return marshal(orEmptyMap(l)) }
+
+func orEmptyMap(labels map[string]string) map[string]string {
+	if labels == nil {
+		return map[string]string{}
+	}
+	return labels
 }
 
 // MarshalJSON always writes Replicas for a replicated service. For a job it leaves out a Replicas of 0.
-func (m Mode) MarshalJSON() ([]byte, error) {
+func (m Mode) MarshalJSON() ([]byte, error) { return marshalAsYAML(m) }
+
+// MarshalYAML returns the members that MarshalJSON writes.
+func (m Mode) MarshalYAML() (any, error) {
 	if m.Type != ModeTypeReplicated && m.Replicas == 0 {
-		return marshal(map[string]ModeType{"type": m.Type})
+		return map[string]ModeType{"type": m.Type}, nil
 	}
 	type plain Mode
-	return marshal(plain(m))
-}
-
-// MarshalJSON writes nil Constraints as [].
-func (p Placement) MarshalJSON() ([]byte, error) {
-	type plain Placement
-	return marshal(plain{orEmpty(p.Constraints)})
-}
-
-// MarshalJSON writes a nil Test as [].
-func (h Healthcheck) MarshalJSON() ([]byte, error) {
-	type plain Healthcheck
-	h.Test = orEmpty(h.Test)
-	return marshal(plain(h))
+	return plain(m), nil
 }
 
 // MarshalJSON writes just the name when File is nil.
-func (r SecretReference) MarshalJSON() ([]byte, error) {
+func (r SecretReference) MarshalJSON() ([]byte, error) { return marshalAsYAML(r) }
+
+// MarshalYAML returns just the name when File is nil.
+func (r SecretReference) MarshalYAML() (any, error) {
 	if r.File == nil {
-		return marshal(r.Secret)
+		return r.Secret, nil
 	}
 	type plain SecretReference
-	return marshal(plain(r))
+	return plain(r), nil
 }
 
 // UnmarshalJSON reads a name or an object.
-func (r *SecretReference) UnmarshalJSON(data []byte) error {
+func (r *SecretReference) UnmarshalJSON(data []byte) error { return r.UnmarshalYAML(decoderOf(data)) }
+
+// UnmarshalYAML reads a name or a mapping.
+func (r *SecretReference) UnmarshalYAML(decode func(any) error) error {
 	type plain SecretReference
-	return unmarshalReference(data, &r.Secret, &r.File, (*plain)(r))
+	if *r = (SecretReference{}); decode(&r.Secret) == nil {
+		return nil
+	}
+	return decode((*plain)(r))
 }
 
 // MarshalJSON writes just the name when File is nil.
-func (r ConfigReference) MarshalJSON() ([]byte, error) {
+func (r ConfigReference) MarshalJSON() ([]byte, error) { return marshalAsYAML(r) }
+
+// MarshalYAML returns just the name when File is nil.
+func (r ConfigReference) MarshalYAML() (any, error) {
 	if r.File == nil {
-		return marshal(r.Config)
+		return r.Config, nil
 	}
 	type plain ConfigReference
-	return marshal(plain(r))
+	return plain(r), nil
 }
 
 // UnmarshalJSON reads a name or an object.
-func (r *ConfigReference) UnmarshalJSON(data []byte) error {
+func (r *ConfigReference) UnmarshalJSON(data []byte) error { return r.UnmarshalYAML(decoderOf(data)) }
+
+// UnmarshalYAML reads a name or a mapping.
+func (r *ConfigReference) UnmarshalYAML(decode func(any) error) error {
 	type plain ConfigReference
-	return unmarshalReference(data, &r.Config, &r.File, (*plain)(r))
+	if *r = (ConfigReference{}); decode(&r.Config) == nil {
+		return nil
+	}
+	return decode((*plain)(r))
 }
 
-func unmarshalReference(data []byte, name *string, file **FileTarget, object any) error {
-	if bytes.HasPrefix(data, []byte(`"`)) {
-		*file = nil
-		return json.Unmarshal(data, name)
+func decoderOf(data []byte) func(any) error {
+	return func(into any) error { return json.Unmarshal(data, into) }
+}
+
+// marshalAsYAML writes the JSON of the value that stands for union in YAML.
+func marshalAsYAML(union interface{ MarshalYAML() (any, error) }) ([]byte, error) {
+	value, err := union.MarshalYAML()
+	if err != nil {
+		return nil, err
 	}
-	return json.Unmarshal(data, object)
+	return marshal(value)
 }
 
 // marshal leaves it to the caller's encoder whether <, > and & are escaped.
@@ -79,18 +98,4 @@ func marshal(value any) ([]byte, error) {
 	encoder.SetEscapeHTML(false)
 	err := encoder.Encode(value)
 	return bytes.TrimSpace(out.Bytes()), err
-}
-
-func orEmpty[T any](list []T) []T {
-	if list == nil {
-		return []T{}
-	}
-	return list
-}
-
-func orEmptyMap(labels map[string]string) map[string]string {
-	if labels == nil {
-		return map[string]string{}
-	}
-	return labels
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/moby/moby/api/types/swarm"
 
+	"github.com/swarmpact/swarmpact/contract"
 	"github.com/swarmpact/swarmpact/swarmspec/internal/imageref"
 )
 
@@ -26,27 +27,19 @@ type JobProof struct {
 	ImageReference string `json:"imageReference"`
 
 	// Args is the containers' arguments.
-	Args []string `json:"args"`
+	Args contract.List[string] `json:"args"`
 
 	// WritableBindMounts lists the containers' writable bind mounts, sorted by container path.
-	WritableBindMounts []VolumeMount `json:"writableBindMounts"`
+	WritableBindMounts contract.List[VolumeMount] `json:"writableBindMounts"`
 
 	// PlacementConstraints is the job's constraints, in order.
-	PlacementConstraints []string `json:"placementConstraints"`
+	PlacementConstraints contract.List[string] `json:"placementConstraints"`
 
 	// TargetNodeIDs lists the ids of the target nodes, sorted.
-	TargetNodeIDs []string `json:"targetNodeIds"`
+	TargetNodeIDs contract.List[string] `json:"targetNodeIds"`
 
 	// Tasks has one entry for each target, in the same order.
-	Tasks []TaskEvidence `json:"tasks"`
-}
-
-// MarshalJSON writes nil slices as [].
-func (p JobProof) MarshalJSON() ([]byte, error) {
-	type plain JobProof
-	p.Args, p.WritableBindMounts = orEmpty(p.Args), orEmpty(p.WritableBindMounts)
-	p.PlacementConstraints, p.TargetNodeIDs, p.Tasks = orEmpty(p.PlacementConstraints), orEmpty(p.TargetNodeIDs), orEmpty(p.Tasks)
-	return marshal(plain(p))
+	Tasks contract.List[TaskEvidence] `json:"tasks"`
 }
 
 // TaskEvidence is the task that completed on one target.
@@ -236,8 +229,8 @@ func (p *jobProver) proof(serviceID string) JobProof {
 		JobIterationIndex:    o.ExpectedJobIterationIndex,
 		ImageReference:       o.ExpectedImageReference,
 		Args:                 slices.Clone(o.ExpectedArgs),
-		WritableBindMounts:   orEmpty(p.mounts),
-		PlacementConstraints: orEmpty(slices.Clone(o.ExpectedPlacementConstraints)),
+		WritableBindMounts:   append([]VolumeMount{}, p.mounts...),
+		PlacementConstraints: append([]string{}, o.ExpectedPlacementConstraints...),
 		TargetNodeIDs:        p.targets,
 		Tasks:                p.placed,
 	}

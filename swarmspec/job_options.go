@@ -9,6 +9,7 @@ import (
 	"github.com/moby/moby/api/types/mount"
 	"github.com/moby/moby/api/types/swarm"
 
+	"github.com/swarmpact/swarmpact/contract"
 	"github.com/swarmpact/swarmpact/internal/wire"
 	"github.com/swarmpact/swarmpact/swarmspec/internal/imageref"
 )
@@ -17,37 +18,37 @@ import (
 // you sent, as [NewJobProofOptions] does. Options read back from the service would accept another writer's change.
 type JobProofOptions struct {
 	// ExpectedServiceVersionIndex is the service's Version.Index, read after Swarm has allocated its networks.
-	ExpectedServiceVersionIndex int64 `json:"expectedServiceVersionIndex" swarmpact:"count"`
+	ExpectedServiceVersionIndex int64 `json:"expectedServiceVersionIndex" yaml:"expectedServiceVersionIndex" validate:"min=0,max=9007199254740991"`
 
 	// ExpectedJobIterationIndex identifies the run of the job. It is 0 for a new service.
-	ExpectedJobIterationIndex int64 `json:"expectedJobIterationIndex" swarmpact:"count"`
+	ExpectedJobIterationIndex int64 `json:"expectedJobIterationIndex" yaml:"expectedJobIterationIndex" validate:"min=0,max=9007199254740991"`
 
 	// ExpectedImageReference is the image, as repository@sha256:….
-	ExpectedImageReference string `json:"expectedImageReference" swarmpact:"text"`
+	ExpectedImageReference string `json:"expectedImageReference" yaml:"expectedImageReference" validate:"max=65536"`
 
 	// ExpectedArgs is the container's arguments, at least one.
-	ExpectedArgs []string `json:"expectedArgs" swarmpact:"min=1,dive,text"`
+	ExpectedArgs contract.List[string] `json:"expectedArgs" yaml:"expectedArgs" validate:"min=1,dive,max=65536"`
 
 	// ExpectedWritableBindMounts lists every writable bind mount of the container, in any order.
-	ExpectedWritableBindMounts []VolumeMount `json:"expectedWritableBindMounts"`
+	ExpectedWritableBindMounts contract.List[VolumeMount] `json:"expectedWritableBindMounts" yaml:"expectedWritableBindMounts" validate:"dive"`
 
 	// ExpectedPlacementConstraints lists every constraint, in order and spelled exactly as in the spec.
-	ExpectedPlacementConstraints []string `json:"expectedPlacementConstraints" swarmpact:"dive,text"`
+	ExpectedPlacementConstraints contract.List[string] `json:"expectedPlacementConstraints" yaml:"expectedPlacementConstraints" validate:"dive,max=65536"`
 
 	// RequiredServiceLabels must be on the service, which may have others too.
-	RequiredServiceLabels map[string]string `json:"requiredServiceLabels" swarmpact:"dive,text"`
+	RequiredServiceLabels Labels `json:"requiredServiceLabels" yaml:"requiredServiceLabels" validate:"dive,max=65536"`
 
 	// ExpectedTargetNodeIDs lists every node that must run the job. It must not be empty or repeat a node.
-	ExpectedTargetNodeIDs []string `json:"expectedTargetNodeIds" swarmpact:"min=1,dive,id"`
+	ExpectedTargetNodeIDs contract.List[string] `json:"expectedTargetNodeIds" yaml:"expectedTargetNodeIds" validate:"min=1,dive,required,max=128" swarmpact:"id"`
 }
 
 // VolumeMount is a writable bind mount, as a proof names it. A descriptor has [BindMount] instead.
 type VolumeMount struct {
 	// HostFSPath is the path on the node.
-	HostFSPath string `json:"hostFsPath" swarmpact:"text"`
+	HostFSPath string `json:"hostFsPath" yaml:"hostFsPath" validate:"max=65536"`
 
 	// ContainerFSPath is the path in the container.
-	ContainerFSPath string `json:"containerFsPath" swarmpact:"text"`
+	ContainerFSPath string `json:"containerFsPath" yaml:"containerFsPath" validate:"max=65536"`
 }
 
 // NewJobProofOptions returns the options that match the job created from spec. They require all of its labels.
@@ -98,17 +99,6 @@ func (c *checker) checkJobOptions(o *JobProofOptions) {
 		}
 		seen[id] = true
 	}
-}
-
-// MarshalJSON writes nil slices as [] and a nil map as {}.
-func (o JobProofOptions) MarshalJSON() ([]byte, error) {
-	type plain JobProofOptions
-	o.ExpectedArgs = orEmpty(o.ExpectedArgs)
-	o.ExpectedWritableBindMounts = orEmpty(o.ExpectedWritableBindMounts)
-	o.ExpectedPlacementConstraints = orEmpty(o.ExpectedPlacementConstraints)
-	o.RequiredServiceLabels = orEmptyMap(o.RequiredServiceLabels)
-	o.ExpectedTargetNodeIDs = orEmpty(o.ExpectedTargetNodeIDs)
-	return marshal(plain(o))
 }
 
 // writableMounts returns the set of writable binds, in the given buffer, and whether anything else is writable.

@@ -35,13 +35,14 @@ func Register(v *validator.Validate) {
 		checks[s.Type] = checkAny
 	}
 	for typ, check := range checks {
+		zero, skipped := reflect.Zero(typ).Interface(), map[string]string{}
+		for field := range typ.Fields() {
+			skipped[field.Name] = "-" // the check covers the tags too, and would repeat their problems
+		}
+		v.RegisterStructValidationMapRules(skipped, zero)
 		v.RegisterStructValidation(func(level validator.StructLevel) {
-			current, parent := level.Current(), reflect.Indirect(level.Parent())
+			current := level.Current()
 			if !current.Field(0).CanInterface() { // an unexported field of the caller's, which reflection cannot copy
-				return
-			}
-			// The validator visits nested structs too, and the check of their parent covers them.
-			if parent.IsValid() && parent.Type() != typ && checks[parent.Type()] != nil {
 				return
 			}
 			pointer := reflect.New(typ)
@@ -52,7 +53,7 @@ func Register(v *validator.Validate) {
 			for _, p := range report.Problems() {
 				level.ReportError("", strings.TrimPrefix(p.Path, "$."), wire.ShapeOf(typ).GoPath(p.Path), string(p.Rule), p.Message)
 			}
-		}, reflect.Zero(typ).Interface())
+		}, zero)
 	}
 }
 

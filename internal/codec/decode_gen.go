@@ -166,7 +166,7 @@ func (d *decoder) managerSnapshot(b []byte, v *contract.ManagerSnapshot) []byte 
 			b = readInteger(b, &v.NodeCount, 0, contract.MaxInteger)
 		case len(b) >= 7 && string(b[:7]) == `"nodes"`:
 			member, b = hasNodes, after(b[7:], ':')
-			b = d.snapshotNodeList(b, &v.Nodes)
+			b = d.snapshotNodeList(b, (*[]contract.SnapshotNode)(&v.Nodes))
 		case len(b) >= 16 && string(b[:16]) == `"snapshotDigest"`:
 			member, b = hasSnapshotDigest, after(b[16:], ':')
 			b = d.digest(b, (*string)(&v.SnapshotDigest))
@@ -704,7 +704,7 @@ func (d *decoder) targetSet(b []byte, v *contract.TargetSet) []byte {
 			b = d.digest(b, (*string)(&v.TargetSetDigest))
 		case len(b) >= 9 && string(b[:9]) == `"targets"`:
 			member, b = hasTargets, after(b[9:], ':')
-			b = d.targetList(b, &v.Targets)
+			b = d.targetList(b, (*[]contract.Target)(&v.Targets))
 		default:
 			return nil
 		}
@@ -981,7 +981,7 @@ func (d *decoder) metricsSampleResponse(b []byte, v *contract.MetricsSampleRespo
 			b = d.text(b, &v.Message)
 		case len(b) >= 16 && string(b[:16]) == `"pendingActions"`:
 			member, b = hasPendingActions, after(b[16:], ':')
-			b = d.nodeActionList(b, &v.PendingActions)
+			b = d.nodeActionList(b, (*[]contract.NodeAction)(&v.PendingActions))
 		default:
 			b = ignoreMember(b, &ignored, 0)
 		}
@@ -1363,7 +1363,7 @@ func (d *decoder) nodeRuntimeInfo(b []byte, v *contract.NodeRuntimeInfo) []byte 
 			}
 		case len(b) >= 19 && b[1] == 's' && string(b[:19]) == `"serveZoneServices"`:
 			member, b = hasServeZoneServices, after(b[19:], ':')
-			b = d.serveZoneServiceRuntimeInfoList(b, &v.ServeZoneServices)
+			b = d.serveZoneServiceRuntimeInfoList(b, (*[]contract.ServeZoneServiceRuntimeInfo)(&v.ServeZoneServices))
 		case len(b) >= 14 && string(b[:14]) == `"sparkVersion"`:
 			member, b = hasSparkVersion, after(b[14:], ':')
 			b = d.name(b, &v.SparkVersion)
@@ -1470,7 +1470,7 @@ func (d *decoder) clusterNodeData(b []byte, v *contract.ClusterNodeData) []byte 
 			}
 		case len(b) >= 24 && b[1] == 'r' && string(b[:24]) == `"requiredDebianPackages"`:
 			member, b = hasRequiredDebianPackages, after(b[24:], ':')
-			b = d.nameList(b, &v.RequiredDebianPackages)
+			b = d.nameList(b, (*[]string)(&v.RequiredDebianPackages))
 		case len(b) >= 6 && string(b[:6]) == `"role"`:
 			member, b = hasRole, after(b[6:], ':')
 			switch {
@@ -1487,7 +1487,7 @@ func (d *decoder) clusterNodeData(b []byte, v *contract.ClusterNodeData) []byte 
 			b = d.nodeRuntimeInfo(b, v.SparkRuntimeInfo)
 		case len(b) >= 9 && string(b[:9]) == `"sshKeys"`:
 			member, b = hasSSHKeys, after(b[9:], ':')
-			b = d.sshKeyList(b, &v.SSHKeys)
+			b = d.sshKeyList(b, (*[]contract.SSHKey)(&v.SSHKeys))
 		case len(b) >= 8 && string(b[:8]) == `"status"`:
 			member, b = hasStatus, after(b[8:], ':')
 			switch {

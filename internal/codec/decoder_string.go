@@ -96,7 +96,7 @@ func (d *decoder) digest(b []byte, v *string) []byte { return d.checked(b, v, ru
 
 // A secret is never copied into the shared block, where any other string of the document would keep it alive.
 
-func readSecretToken(b []byte, v *contract.Secret) []byte {
+func readSecretToken(b []byte, v *contract.WireSecret) []byte {
 	if text := plain(b, rule.PlainTokenChar); len(text) > 0 && len(text) <= rule.MaxToken {
 		*v = contract.NewSecret(string(text))
 		return b[len(text)+2:]
@@ -104,9 +104,9 @@ func readSecretToken(b []byte, v *contract.Secret) []byte {
 	return readSecret(b, v, rule.Token)
 }
 
-func readSecretText(b []byte, v *contract.Secret) []byte { return readSecret(b, v, rule.Text) }
+func readSecretText(b []byte, v *contract.WireSecret) []byte { return readSecret(b, v, rule.Text) }
 
-func readSecret(b []byte, v *contract.Secret, valid func(string) bool) []byte {
+func readSecret(b []byte, v *contract.WireSecret, valid func(string) bool) []byte {
 	text, rest := unquote(b)
 	if *v = contract.NewSecret(string(text)); !valid(v.Reveal()) {
 		return nil

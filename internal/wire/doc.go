@@ -5,14 +5,16 @@
 // # Tags
 //
 //	json       the member's name; omitempty or omitzero makes it optional
-//	swarmpact  its rule, run by go-playground/validator:
-//	             strings   id, token, name, text, platform, digest, enum (the type's Values), oneof=a b,
-//	                       or a name from the table of patterns in named.go, such as port
-//	             integers  time, count, sequence, fileMode, eq=N, or min=N,max=N
-//	             floats    amount
-//	             arrays    min=N for the length; after dive, the elements' rule (a map's values' too)
-//	when       the variant that the member belongs to, as "state=member,controlAvailable=true"; each
-//	           name is an earlier or later member of the same struct
+//	validate   its rule in go-playground/validator's words, so that a stock validator applies it too:
+//	             oneof            an enum
+//	             eq, or min, max  an integer's bounds; min=0 on a float; min on a list, its length
+//	             dive             the rest is for the elements
+//	             excluded_unless  the variant that it belongs to, within its discriminator's own
+//	           required, required_if, gt and a string's max are for the stock validator alone: the
+//	           format or a cross-field rule implies them
+//	swarmpact  what validate has no word for: the format of a string or of a list's strings (id, token,
+//	           name, or a pattern of named.go), or a hint of named.go. Without it a string is text,
+//	           unless it is a contract.Digest or Platform
 //	bare       on a struct's first field, a string: the JSON may be that string alone, which is also
 //	           how a value with no other field set is written
 //

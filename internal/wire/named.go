@@ -3,8 +3,6 @@ package wire
 import (
 	"fmt"
 	"strconv"
-
-	"github.com/swarmpact/swarmpact/contract"
 )
 
 // pattern is a named string rule: a format, and a regular expression that the string must match as well.
@@ -59,18 +57,8 @@ var patterns = map[string]pattern{
 	"owner": {"text", `^[0-9]{1,10}$`, "must be 1 to 10 digits"},
 }
 
-// integerRule is a named range of integers.
-type integerRule struct {
-	min, max int64
-	hint     func(value int64) string // more for the message about a value out of range; may be nil
-}
-
-var integerRules = map[string]integerRule{
-	"time":     {0, contract.MaxInteger, nil},
-	"count":    {0, contract.MaxInteger, nil},
-	"sequence": {1, contract.MaxInteger, nil},
-	"fileMode": {0, 0o777, octalHint},
-}
+// hints holds what the message about an integer out of range adds.
+var hints = map[string]func(value int64) string{"fileMode": octalHint}
 
 // octalHint helps someone who wrote a file mode as chmod takes it.
 func octalHint(value int64) string {

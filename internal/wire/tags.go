@@ -84,7 +84,7 @@ func (c *cursor) checkRule(s *Shape, v reflect.Value) {
 
 func textOf(s *Shape, v reflect.Value) string {
 	if s.Secret {
-		return v.Interface().(contract.Secret).Reveal()
+		return v.Interface().(contract.WireSecret).Reveal()
 	}
 	return v.String()
 }

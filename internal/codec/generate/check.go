@@ -17,7 +17,7 @@ func (m *model) checks() *file {
 		checkObject(f, s)
 	}
 	for _, list := range m.lists {
-		f.line("\nfunc valid%s(list %v) bool {", listName(list), list.Type)
+		f.line("\nfunc valid%s(list %v) bool {", listName(list), goType(list))
 		f.line("if len(list) > contract.MaxArrayLength {\nreturn false\n}")
 		f.line("for i := range list {\nif %s {\nreturn false\n}\n}\nreturn true\n}", breaksRule(list.Elem, "list[i]"))
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -12,47 +13,52 @@ func isUnion(s *wire.Shape) bool {
 	return slices.ContainsFunc(s.Members, func(m wire.Member) bool { return m.When != nil })
 }
 
-// needsMarshaler reports whether encoding/json would write s wrongly from its tags alone.
-func needsMarshaler(s *wire.Shape) bool {
-	return isUnion(s) || slices.ContainsFunc(s.Members, func(m wire.Member) bool { return m.Shape.Kind == wire.Array && !m.Optional })
-}
-
-// marshalers writes each MarshalJSON as a conversion to a struct without methods. encoding/json scans
-// the output of every MarshalJSON again, so a nested object is converted too instead of marshalling itself.
+// marshalers writes each union's MarshalJSON as a conversion to a struct without methods. encoding/json scans
+// the output of every MarshalJSON again, so the lists inside a union are converted to plain slices too.
 func (m *model) marshalers() *file {
 	f := &file{pkg: "contract"}
-	for _, s := range m.objects {
-		if !needsMarshaler(s) {
-			continue
+	written := map[string]bool{}
+	var plain func(s *wire.Shape)
+	plain = func(s *wire.Shape) {
+		if written[s.Name] {
+			return
 		}
+		written[s.Name] = true
 		var fields, values string
 		for _, member := range s.Members {
+			if holdsList(member.Shape) {
+				defer plain(member.Shape)
+			}
 			typ, tag, x := plainField(s, member)
 			fields += fmt.Sprintf("%s %s `json:%q`\n", member.Field, strings.ReplaceAll(typ, "contract.", ""), member.Name+tag)
 			values += fmt.Sprintf("%s: %s,\n", member.Field, x)
 		}
+		f.line("\ntype plain%s struct {\n%s}", s.Name, fields)
+		f.line("\nfunc newPlain%[1]s(v *%[1]s) *plain%[1]s {\nif v == nil {\nreturn nil\n}\nreturn &plain%[1]s{\n%[2]s}\n}", s.Name, values)
+	}
+	for _, s := range m.objects {
 		if isUnion(s) {
 			f.line("\n// MarshalJSON writes the fields of v's variant, and any other field that is not zero.")
-		} else {
-			f.line("\n// MarshalJSON writes a nil slice as [].")
+			f.line("func (v %[1]s) MarshalJSON() ([]byte, error) { return marshal(newPlain%[1]s(&v)) }", s.Name)
+			plain(s)
 		}
-		plain := "plain" + s.Name
-		f.line("func (v %s) MarshalJSON() ([]byte, error) { return marshal(new%s(&v)) }", s.Name, "Plain"+s.Name)
-		f.line("\ntype %s struct {\n%s}", plain, fields)
-		f.line("\nfunc newPlain%[1]s(v *%[1]s) *%[2]s {\nif v == nil {\nreturn nil\n}\nreturn &%[2]s{\n%[3]s}\n}", s.Name, plain, values)
 	}
 	return f
+}
+
+func holdsList(s *wire.Shape) bool {
+	return slices.ContainsFunc(s.Members, func(m wire.Member) bool { return m.Shape.Kind == wire.Array })
 }
 
 // plainField returns the type, the tag's option and the value of a member in the struct without methods.
 func plainField(object *wire.Shape, m wire.Member) (typ, option, x string) {
 	s := m.Shape
-	typ, x = s.Type.String(), "v."+m.Field
+	typ, x = goType(s), "v."+m.Field
 	if m.Optional || m.When != nil {
 		option = ",omitzero"
 	}
 	switch {
-	case s.Kind == wire.Object && needsMarshaler(s):
+	case holdsList(s):
 		return "*plain" + s.Name, option, fmt.Sprintf("newPlain%s(%s)", s.Name, address(s, x))
 	case s.Pointer:
 		return "*" + typ, option, x
@@ -93,6 +99,24 @@ func (m *model) logValues() *file {
 			}
 		}
 		f.line("return v\n}")
+	}
+	return f
+}
+
+// enums writes a Values method for each enum type. A field may allow fewer values than its type has.
+func (m *model) enums() *file {
+	values := map[string][]string{}
+	for _, s := range m.objects {
+		for _, member := range s.Members {
+			if name := member.Shape.Type.Name(); len(member.Shape.Enum) > len(values[name]) {
+				values[name] = member.Shape.Enum
+			}
+		}
+	}
+	f := &file{pkg: "contract"}
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		f.line("\n// Values lists every %s.", name)
+		f.line("func (%[1]s) Values() []%[1]s {\nreturn []%[1]s{\"%[2]s\"}\n}", name, strings.Join(values[name], `", "`))
 	}
 	return f
 }

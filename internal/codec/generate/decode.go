@@ -123,7 +123,7 @@ func decodeValue(f *file, s *wire.Shape, x string) {
 	case s.Kind == wire.Boolean:
 		f.line("b = readBool(b, %s)", to)
 	case s.Kind == wire.Array:
-		f.line("b = d.%s(b, %s)", unexported(listName(s)), to)
+		f.line("b = d.%s(b, (*%s)(%s))", unexported(listName(s)), goType(s), to)
 	default:
 		f.line("b = d.%s(b, %s)", unexported(s.Name), to)
 	}
@@ -144,11 +144,11 @@ func decodeList(f *file, s *wire.Shape, reuse bool) {
 	if s.Elem.Kind == wire.Object {
 		capacity = ", objectsAhead(b)"
 	}
-	f.line("\nfunc (d *decoder) %s(b []byte, v *%v) []byte {", unexported(listName(s)), s.Type)
+	f.line("\nfunc (d *decoder) %s(b []byte, v *%v) []byte {", unexported(listName(s)), goType(s))
 	if reuse {
 		f.line("start := b\nd.unsorted = false")
 	}
-	f.line("b = after(b, '[')\nlist := make(%v, 0%s)", s.Type, capacity)
+	f.line("b = after(b, '[')\nlist := make(%v, 0%s)", goType(s), capacity)
 	f.line(`for more := !has(b, "]"); more; b, more = comma(b) {`)
 	f.line("if len(list) == contract.MaxArrayLength {\nreturn nil\n}")
 	f.line("list = extend(list)")

@@ -32,6 +32,7 @@ func generate(kinds []*kind.Kind) (map[string][]byte, error) {
 	files := map[string][]byte{}
 	for name, f := range map[string]*file{
 		"contract/marshal_gen.go":                m.marshalers(),
+		"contract/values_gen.go":                 m.enums(),
 		"contract/logvalue_gen.go":               m.logValues(),
 		"internal/codec/decode_gen.go":           m.decoders(),
 		"internal/codec/check_gen.go":            m.checks(),

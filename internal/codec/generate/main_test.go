@@ -24,10 +24,10 @@ func TestGeneratedCodeIsCurrent(t *testing.T) {
 
 func TestWhatCannotBeGeneratedIsRefused(t *testing.T) {
 	type withMap struct {
-		Labels map[string]string `json:"labels" swarmpact:"dive,text"`
+		Labels map[string]string `json:"labels" validate:"dive,max=65536"`
 	}
 	type optionalValue struct {
-		N int64 `json:"n,omitempty" swarmpact:"count"`
+		N int64 `json:"n,omitempty" validate:"min=0,max=9"`
 	}
 	type openWithTarget struct {
 		Target contract.Target `json:"target"`

@@ -110,6 +110,14 @@ func predicate(s *wire.Shape) string {
 	return strings.ToUpper(s.Format.Name[:1]) + s.Format.Name[1:]
 }
 
+// goType spells the type of s, a List as a plain slice.
+func goType(s *wire.Shape) string {
+	if s.Kind == wire.Array {
+		return "[]" + s.Elem.Type.String()
+	}
+	return s.Type.String()
+}
+
 // as converts the expression x, a value of shape s, to a predeclared type.
 func as(typ string, s *wire.Shape, x string) string {
 	if s.Type.String() == typ {

@@ -28,7 +28,7 @@ func eachField(name string, v reflect.Value, visit func(string, reflect.Value)) 
 			v.Set(reflect.MakeSlice(v.Type(), 1, 1))
 		}
 		eachField(name, v.Index(0), visit)
-	case v.Kind() == reflect.Struct && v.Type() != reflect.TypeFor[contract.Secret]():
+	case v.Kind() == reflect.Struct && v.Type() != reflect.TypeFor[contract.WireSecret]():
 		for field, value := range v.Fields() {
 			eachField(name+"."+field.Name, value, visit)
 		}
