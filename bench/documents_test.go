@@ -53,7 +53,7 @@ func report(tb testing.TB, size int) contract.ObservationV2Request {
 	}
 	return contract.ObservationV2Request{
 		NodeID:      "node-1",
-		NodeToken:   contract.NewSecret(id() + id()),
+		NodeToken:   contract.NewSecret(id() + id()).Wire(),
 		Observation: observation.Stamped("7f3c2a9e-5b1d-4c8e-9a60-2d4f8b7e1c35", 41, 1798189200000),
 	}
 }

@@ -27,7 +27,7 @@ func ExampleTargetSet_Fresh() {
 }
 
 func ExampleSecret() {
-	key := contract.SSHKey{KeyName: "deploy", Public: "ssh-ed25519 AAAA", Private: contract.NewSecret("hunter2")}
+	key := contract.SSHKey{KeyName: "deploy", Public: "ssh-ed25519 AAAA", Private: contract.NewSecret("hunter2").Wire()}
 	fmt.Printf("%+v\n", key)
 	fmt.Println(key.Private.Reveal())
 	// Output:

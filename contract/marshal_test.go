@@ -48,7 +48,7 @@ func TestMarshalWritesTheVariant(t *testing.T) {
 		{contract.NewUnavailableTargetSet("", 0, 0, ""), `{"schemaVersion":1,"state":"unavailable","cloudlyClusterId":"","generation":0,"changedAt":0,"reason":""}`},
 		{contract.ManagerSnapshot{}, `{"snapshotVersion":0,"snapshotDigest":"","nodeCount":0,"managerCount":0,"nodes":[]}`},
 		{contract.ClusterNodeData{}, `{"clusterId":"","nodeType":"","status":"","role":"","joinedAt":0,"lastHealthCheck":0,"sshKeys":[],"requiredDebianPackages":[]}`},
-		{contract.SSHKey{Private: contract.NewSecret("")}, `{"keyName":"","public":""}`},
+		{contract.SSHKey{Private: contract.NewSecret("").Wire()}, `{"keyName":"","public":""}`},
 		{contract.MetricsSampleResponse{}, `{"accepted":false}`},
 		{contract.MetricsSampleResponse{PendingActions: []contract.NodeAction{}}, `{"accepted":false,"pendingActions":[]}`},
 	} {

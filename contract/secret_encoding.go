@@ -10,13 +10,13 @@ import (
 var errNotEncoded = errors.New("a secret cannot be encoded: call Reveal to save its text")
 
 // UnmarshalText wraps text.
-func (s *secret) UnmarshalText(text []byte) error {
-	*s = NewSecret(string(text)).secret
+func (s *Secret) UnmarshalText(text []byte) error {
+	*s = NewSecret(string(text))
 	return nil
 }
 
 // MarshalText fails unless the secret is empty.
-func (s secret) MarshalText() ([]byte, error) {
+func (s Secret) MarshalText() ([]byte, error) {
 	if s.IsZero() {
 		return nil, nil
 	}
@@ -24,19 +24,19 @@ func (s secret) MarshalText() ([]byte, error) {
 }
 
 // UnmarshalBinary wraps data.
-func (s *secret) UnmarshalBinary(data []byte) error { return s.UnmarshalText(data) }
+func (s *Secret) UnmarshalBinary(data []byte) error { return s.UnmarshalText(data) }
 
 // MarshalBinary fails unless the secret is empty.
-func (s secret) MarshalBinary() ([]byte, error) { return s.MarshalText() }
+func (s Secret) MarshalBinary() ([]byte, error) { return s.MarshalText() }
 
 // MarshalBSON fails unless the secret is empty.
-func (s secret) MarshalBSON() ([]byte, error) {
+func (s Secret) MarshalBSON() ([]byte, error) {
 	_, err := s.MarshalText()
 	return []byte{5, 0, 0, 0, 0}, err // the empty document
 }
 
 // Value, which database/sql calls, fails unless the secret is empty.
-func (s secret) Value() (driver.Value, error) {
+func (s Secret) Value() (driver.Value, error) {
 	_, err := s.MarshalText()
 	return "", err
 }
@@ -49,8 +49,8 @@ func (s Secret) MarshalJSON() ([]byte, error) {
 	return nil, errNotEncoded
 }
 
-// MarshalJSON writes the text of a [WireSecret]. For slog's JSON handler it writes "[redacted]".
-func (s secret) MarshalJSON() ([]byte, error) {
+// MarshalJSON writes the text. For slog's JSON handler it writes "[redacted]".
+func (s WireSecret) MarshalJSON() ([]byte, error) {
 	if logging() {
 		return marshal(s.mask().Reveal())
 	}

@@ -19,15 +19,15 @@ const hidden = "hunter2"
 // holders returns a value of each type that holds a secret. Each also has "visible" in it.
 func holders() []any {
 	secret := contract.NewSecret(hidden)
-	key := contract.SSHKey{KeyName: "visible", Private: secret}
+	key := contract.SSHKey{KeyName: "visible", Private: secret.Wire()}
 	data := contract.ClusterNodeData{SSHKeys: []contract.SSHKey{key}}
 	return []any{
-		contract.ObservationV1Request{NodeID: "visible", NodeToken: secret},
-		contract.ObservationV2Request{NodeID: "visible", NodeToken: secret},
-		&contract.ObservationV2Request{NodeID: "visible", NodeToken: secret},
-		contract.MetricsSampleRequest{NodeID: "visible", NodeToken: secret},
-		contract.ActionResultRequest{NodeID: "visible", NodeToken: secret},
-		contract.HeartbeatRequest{NodeID: "visible", NodeToken: secret},
+		contract.ObservationV1Request{NodeID: "visible", NodeToken: secret.Wire()},
+		contract.ObservationV2Request{NodeID: "visible", NodeToken: secret.Wire()},
+		&contract.ObservationV2Request{NodeID: "visible", NodeToken: secret.Wire()},
+		contract.MetricsSampleRequest{NodeID: "visible", NodeToken: secret.Wire()},
+		contract.ActionResultRequest{NodeID: "visible", NodeToken: secret.Wire()},
+		contract.HeartbeatRequest{NodeID: "visible", NodeToken: secret.Wire()},
 		key, data, contract.ClusterNode{Data: data},
 	}
 }
@@ -64,7 +64,7 @@ func TestSecretTravelsAndCompares(t *testing.T) {
 	var key contract.SSHKey
 	require.NoError(t, json.Unmarshal([]byte(`{"keyName":"k","public":"p","private":"a\n\"b"}`), &key))
 	require.Equal(t, "a\n\"b", key.Private.Reveal())
-	require.True(t, cmp.Equal(key, contract.SSHKey{KeyName: "k", Public: "p", Private: contract.NewSecret("a\n\"b")}))
+	require.True(t, cmp.Equal(key, contract.SSHKey{KeyName: "k", Public: "p", Private: contract.NewSecret("a\n\"b").Wire()}))
 	require.False(t, key.Private.Equal(contract.NewSecret("a")))
 	require.True(t, contract.NewSecret("").Equal(contract.Secret{}))
 	require.Error(t, json.Unmarshal([]byte(`{"private":7}`), &key))

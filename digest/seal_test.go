@@ -17,7 +17,7 @@ func TestSealManagerSnapshot(t *testing.T) {
 	snapshot, err := digest.SealManagerSnapshot("swarm-1", given)
 	require.NoError(t, err)
 	require.NoError(t, validate.Check(contract.SnapshotDocument{SwarmClusterID: "swarm-1", Snapshot: snapshot}))
-	require.Equal(t, sorted, snapshot.Nodes)
+	require.EqualValues(t, sorted, snapshot.Nodes)
 	require.Equal(t, "w1", given[0].SwarmNodeID, "the caller's slice keeps its order")
 
 	_, err = digest.SealManagerSnapshot("swarm-1", append(given, given[0]))

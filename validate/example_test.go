@@ -47,7 +47,7 @@ func ExampleTargetSet() {
 func ExampleParseReceipt() {
 	request := contract.ObservationV2Request{
 		NodeID:      "node-1",
-		NodeToken:   contract.NewSecret("token"),
+		NodeToken:   contract.NewSecret("token").Wire(),
 		Observation: contract.NewObservationV2Worker("w1").Stamped("session-1", 1, 1798189200000),
 	}
 	sum, _ := digest.ObservationV2(request.Observation)

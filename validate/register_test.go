@@ -53,7 +53,7 @@ func TestRegisterReachesIntoTheCallersStructs(t *testing.T) {
 	type sample = contract.NodeMetricsSample
 	require.Len(t, fieldErrors(v.Struct(struct{ sample }{sample{MemoryUsedMB: -1}})), 1)
 
-	request.NodeToken = contract.NewSecret("hunter2 x")
+	request.NodeToken = contract.NewSecret("hunter2 x").Wire()
 	request.Observation.ManagerSnapshot.Nodes[0].ManagerStatus.Reachability = "far"
 	targets[0].Platform = "linux"
 	err := v.Struct(job{Request: &request, Targets: targets})

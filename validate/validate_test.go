@@ -55,7 +55,7 @@ func TestAWrongDiscriminatorIsReportedAlone(t *testing.T) {
 
 func TestGoValuesWithoutJSON(t *testing.T) {
 	request := wiretest.Request()
-	request.NodeToken = contract.NewSecret("\xff")
+	request.NodeToken = contract.NewSecret("\xff").Wire()
 	request.Observation.ManagerSnapshot.Nodes[1].NodeName = "a\xffb"
 	request.Observation.ManagerSnapshot.Nodes[1].Role = "\xff"
 	require.Equal(t, []string{

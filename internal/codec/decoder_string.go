@@ -98,7 +98,7 @@ func (d *decoder) digest(b []byte, v *string) []byte { return d.checked(b, v, ru
 
 func readSecretToken(b []byte, v *contract.WireSecret) []byte {
 	if text := plain(b, rule.PlainTokenChar); len(text) > 0 && len(text) <= rule.MaxToken {
-		*v = contract.NewSecret(string(text))
+		*v = contract.NewSecret(string(text)).Wire()
 		return b[len(text)+2:]
 	}
 	return readSecret(b, v, rule.Token)
@@ -108,7 +108,7 @@ func readSecretText(b []byte, v *contract.WireSecret) []byte { return readSecret
 
 func readSecret(b []byte, v *contract.WireSecret, valid func(string) bool) []byte {
 	text, rest := unquote(b)
-	if *v = contract.NewSecret(string(text)); !valid(v.Reveal()) {
+	if *v = contract.NewSecret(string(text)).Wire(); !valid(v.Reveal()) {
 		return nil
 	}
 	return rest

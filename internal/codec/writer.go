@@ -158,7 +158,7 @@ func isPlain(s string) bool {
 	return found&(0x80*each) == 0
 }
 
-func (w *Writer) secret(b []byte, s contract.Secret, member string) []byte {
+func (w *Writer) secret(b []byte, s contract.WireSecret, member string) []byte {
 	b = w.text(b, s.Reveal(), member)
 	w.secretEnd = len(b)
 	return b

@@ -13,7 +13,7 @@ func TestResetLeavesNoSecretAndNoReference(t *testing.T) {
 	var w Writer
 	node := contract.ClusterNode{ID: "n", Data: contract.ClusterNodeData{
 		ClusterID: "c", NodeType: "vm", Status: "online", Role: "worker",
-		SSHKeys: []contract.SSHKey{{KeyName: "a", Private: contract.NewSecret("hunter2")}, {KeyName: "b", Private: contract.NewSecret("hunter2\n")}},
+		SSHKeys: []contract.SSHKey{{KeyName: "a", Private: contract.NewSecret("hunter2").Wire()}, {KeyName: "b", Private: contract.NewSecret("hunter2\n").Wire()}},
 	}}
 	require.Contains(t, string(w.Encode(&node)), "hunter2")
 	w.Reset()

@@ -37,7 +37,7 @@ func (d *decoder) store(s *Shape, v reflect.Value, raw []byte) (broken Rule, mes
 		case len(raw) > rule.MaxQuoted:
 			return s.rule, s.must
 		case s.Secret:
-			v.Set(reflect.ValueOf(contract.NewSecret(string(d.scratch.unquote(raw)))))
+			v.Set(reflect.ValueOf(contract.NewSecret(string(d.scratch.unquote(raw))).Wire()))
 		default:
 			v.SetString(string(d.scratch.unquote(raw)))
 		}

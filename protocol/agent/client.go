@@ -126,7 +126,7 @@ func (c *Client) SendObservationV2(ctx context.Context, observation contract.Obs
 
 // SendObservationV1 sends a V1 observation. The response is matched only by its acceptedSequence.
 func (c *Client) SendObservationV1(ctx context.Context, observation contract.ObservationV1) (contract.ObservationV1Response, error) {
-	request := contract.ObservationV1Request{NodeID: c.nodeID, NodeToken: c.token(), Observation: observation}
+	request := contract.ObservationV1Request{NodeID: c.nodeID, NodeToken: c.token().Wire(), Observation: observation}
 	response, err := call(ctx, c, contract.ObservationV1Endpoint, request, maxShortReply, validate.Parse[contract.ObservationV1Response])
 	if response.Accepted && response.AcceptedSequence != nil && *response.AcceptedSequence != observation.ObservationSequence {
 		return contract.ObservationV1Response{}, fmt.Errorf("%w: %w", ErrInvalidReply, validate.Problems{
@@ -139,7 +139,7 @@ func (c *Client) SendObservationV1(ctx context.Context, observation contract.Obs
 
 // SendSample sends a metrics sample and returns the reply, with the node's pending actions.
 func (c *Client) SendSample(ctx context.Context, sample contract.NodeMetricsSample) (SampleReply, error) {
-	request := contract.MetricsSampleRequest{NodeID: c.nodeID, NodeToken: c.token(), Sample: sample}
+	request := contract.MetricsSampleRequest{NodeID: c.nodeID, NodeToken: c.token().Wire(), Sample: sample}
 	return call(ctx, c, contract.MetricsSampleEndpoint, request, contract.MaxDocumentBytes, c.parseSampleReply)
 }
 
@@ -151,7 +151,7 @@ func (c *Client) SendActionResult(ctx context.Context, actionID string, status c
 // SendClaimedResult posts an action's new status: running, succeeded or failed. The text may be empty. Make a
 // random claimID for running and repeat it in the result, so that the controller refuses a second claimant.
 func (c *Client) SendClaimedResult(ctx context.Context, actionID, claimID string, status contract.NodeActionStatus, resultText string) (contract.ActionResultResponse, error) {
-	request := contract.ActionResultRequest{NodeID: c.nodeID, NodeToken: c.token(), ActionID: actionID, ClaimID: claimID, Status: status, ResultText: resultText}
+	request := contract.ActionResultRequest{NodeID: c.nodeID, NodeToken: c.token().Wire(), ActionID: actionID, ClaimID: claimID, Status: status, ResultText: resultText}
 	response, err := call(ctx, c, contract.ActionResultEndpoint, request, maxShortReply, validate.Parse[contract.ActionResultResponse])
 	response.Message = c.redact().text(response.Message)
 	return response, err
@@ -160,7 +160,7 @@ func (c *Client) SendClaimedResult(ctx context.Context, actionID, claimID string
 // SendHeartbeat sends the metrics and runtime info, and fills in info.NodeID. A controller may answer 404.
 func (c *Client) SendHeartbeat(ctx context.Context, metrics contract.NodeMetrics, info contract.NodeRuntimeInfo) (contract.HeartbeatResponse, error) {
 	info.NodeID = c.nodeID
-	request := contract.HeartbeatRequest{NodeID: c.nodeID, NodeToken: c.token(), Metrics: metrics, RuntimeInfo: info}
+	request := contract.HeartbeatRequest{NodeID: c.nodeID, NodeToken: c.token().Wire(), Metrics: metrics, RuntimeInfo: info}
 	response, err := call(ctx, c, contract.HeartbeatEndpoint, request, maxShortReply, validate.Parse[contract.HeartbeatResponse])
 	response.Message = c.redact().text(response.Message)
 	return response, err

@@ -17,7 +17,7 @@ type encodedObservation struct {
 }
 
 func (c *Client) encodeObservation(observation contract.ObservationV2) (*encodedObservation, error) {
-	request := contract.ObservationV2Request{NodeID: c.nodeID, NodeToken: c.token(), Observation: observation}
+	request := contract.ObservationV2Request{NodeID: c.nodeID, NodeToken: c.token().Wire(), Observation: observation}
 	body, sum, err := validate.MarshalRequest(request)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrInvalid, err)

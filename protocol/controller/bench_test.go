@@ -169,7 +169,7 @@ func BenchmarkHTTP(b *testing.B) {
 	})
 	b.Run("samples", func(b *testing.B) {
 		benchmarkHTTP(b, contract.MetricsSampleEndpoint, `"accepted":true`, func(n *controllertest.Node) []byte {
-			body, err := json.Marshal(contract.MetricsSampleRequest{NodeID: n.NodeID, NodeToken: n.Token, Sample: contract.NodeMetricsSample{Timestamp: epoch, CPUUsagePercent: 12.5}})
+			body, err := json.Marshal(contract.MetricsSampleRequest{NodeID: n.NodeID, NodeToken: n.Token.Wire(), Sample: contract.NodeMetricsSample{Timestamp: epoch, CPUUsagePercent: 12.5}})
 			require.NoError(b, err)
 			return body
 		})

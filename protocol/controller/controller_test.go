@@ -141,7 +141,7 @@ func TestAcceptanceRace(t *testing.T) {
 		}
 		return nil
 	}
-	request := contract.ObservationV2Request{NodeID: "n1", NodeToken: contract.NewSecret("t"), Observation: worker("w1").Stamped("s", 2, epoch+1)}
+	request := contract.ObservationV2Request{NodeID: "n1", NodeToken: contract.NewSecret("t").Wire(), Observation: worker("w1").Stamped("s", 2, epoch+1)}
 	receipt, err := c.SubmitObservationV2(t.Context(), node("n1"), request.Observation)
 	require.NoError(t, err)
 	require.Empty(t, validate.ObservationV2Response(receipt, request))

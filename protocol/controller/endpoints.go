@@ -16,7 +16,7 @@ func (q *request) observationV2() ([]byte, error) {
 		doc, sum, err = validate.ParseRequest(data)
 		return doc, err
 	})
-	if err := q.admit(doc.NodeID, doc.NodeToken, err); err != nil {
+	if err := q.admit(doc.NodeID, doc.NodeToken.Secret, err); err != nil {
 		return nil, err
 	}
 	outcome, err := q.controller.submit(q.r.Context(), q.id, reportWithDigest(&doc.Observation, sum))
@@ -28,7 +28,7 @@ func (q *request) observationV2() ([]byte, error) {
 
 func (q *request) observationV1() ([]byte, error) {
 	doc, err := parse(q, validate.Parse[contract.ObservationV1Request])
-	if err := q.admit(doc.NodeID, doc.NodeToken, err); err != nil {
+	if err := q.admit(doc.NodeID, doc.NodeToken.Secret, err); err != nil {
 		return nil, err
 	}
 	report, err := reportOf(doc.Observation)
@@ -44,7 +44,7 @@ func (q *request) observationV1() ([]byte, error) {
 
 func (q *request) metricsSample() ([]byte, error) {
 	doc, err := parse(q, validate.Parse[contract.MetricsSampleRequest])
-	if err := q.admit(doc.NodeID, doc.NodeToken, err); err != nil {
+	if err := q.admit(doc.NodeID, doc.NodeToken.Secret, err); err != nil {
 		return nil, err
 	}
 	response, err := q.controller.sample(q.r.Context(), q.id, doc.Sample)
@@ -59,7 +59,7 @@ func (q *request) metricsSample() ([]byte, error) {
 
 func (q *request) actionResult() ([]byte, error) {
 	doc, err := parse(q, validate.Parse[contract.ActionResultRequest])
-	if err := q.admit(doc.NodeID, doc.NodeToken, err); err != nil {
+	if err := q.admit(doc.NodeID, doc.NodeToken.Secret, err); err != nil {
 		return nil, err
 	}
 	response, err := q.controller.SubmitClaimedResult(q.r.Context(), q.id, doc.ActionID, doc.ClaimID, doc.Status, doc.ResultText)
@@ -71,7 +71,7 @@ func (q *request) actionResult() ([]byte, error) {
 
 func (q *request) heartbeat() ([]byte, error) {
 	doc, err := parse(q, validate.Parse[contract.HeartbeatRequest])
-	if err := q.admit(doc.NodeID, doc.NodeToken, err); err != nil {
+	if err := q.admit(doc.NodeID, doc.NodeToken.Secret, err); err != nil {
 		return nil, err
 	}
 	if err := q.controller.SubmitHeartbeat(q.r.Context(), q.id, doc.Metrics, doc.RuntimeInfo); err != nil {

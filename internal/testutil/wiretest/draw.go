@@ -120,11 +120,11 @@ func (d drawer) text(s *wire.Shape) string {
 	return rapid.StringOfN(runes, 1, 8, -1).Draw(d.t, "text")
 }
 
-// SetText sets a string or a contract.Secret.
+// SetText sets a string or a contract.WireSecret.
 func SetText(v reflect.Value, text string) {
 	if v.Kind() == reflect.String {
 		v.SetString(text)
 	} else {
-		v.Set(reflect.ValueOf(contract.NewSecret(text)))
+		v.Set(reflect.ValueOf(contract.NewSecret(text).Wire()))
 	}
 }

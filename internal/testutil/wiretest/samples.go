@@ -28,7 +28,7 @@ func Snapshot() *contract.ManagerSnapshot {
 func Request() contract.ObservationV2Request {
 	return contract.ObservationV2Request{
 		NodeID:      "node-1",
-		NodeToken:   contract.NewSecret(Token),
+		NodeToken:   contract.NewSecret(Token).Wire(),
 		Observation: contract.NewObservationV2Manager("swarm-1", "m1", Snapshot()).Stamped("session-1", 1, At),
 	}
 }

@@ -107,7 +107,7 @@ func (n *Node) Report(ctx context.Context, c *controller.Controller) error {
 // Body returns the request that carries an observation from the node to [contract.ObservationV2Endpoint].
 // It does not validate the observation.
 func (n *Node) Body(observation contract.ObservationV2) []byte {
-	body, err := json.Marshal(contract.ObservationV2Request{NodeID: n.NodeID, NodeToken: n.Token, Observation: observation})
+	body, err := json.Marshal(contract.ObservationV2Request{NodeID: n.NodeID, NodeToken: n.Token.Wire(), Observation: observation})
 	must(err)
 	return body
 }

@@ -92,7 +92,7 @@ func (a *loadAgent) send(ctx context.Context, o contract.ObservationV2) (contrac
 		a.unavailable.Add(1)
 	} else if err == nil {
 		assert.False(a.t, phase%2 == 1 && a.outages.Load() == phase, "status %d while Redis was down", status)
-		receipt, err := validate.ParseReceipt(reply, contract.ObservationV2Request{NodeID: a.NodeID, NodeToken: a.Token, Observation: o})
+		receipt, err := validate.ParseReceipt(reply, contract.ObservationV2Request{NodeID: a.NodeID, NodeToken: a.Token.Wire(), Observation: o})
 		return receipt, assert.NoError(a.t, err, "status %d", status)
 	}
 	time.Sleep(10 * time.Millisecond)
