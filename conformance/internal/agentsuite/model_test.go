@@ -281,7 +281,7 @@ func (s *sender) readReceipt(r reply, o contract.ObservationV2) (contract.Observ
 		return contract.ObservationV2Response{}, false
 	}
 	data, _ := json.Marshal(receipt)
-	_, err := validate.ParseReceipt(data, contract.ObservationV2Request{NodeID: s.NodeID, NodeToken: s.Token, Observation: o})
+	_, err := validate.ParseReceipt(data, contract.ObservationV2Request{NodeID: s.NodeID, NodeToken: s.Token.Wire(), Observation: o})
 	problems, _ := err.(validate.Problems) //nolint:errorlint // it is not wrapped
 	for _, problem := range problems {
 		if !s.has("does not bind "+problem.Path) && (receipt.Code == "" || !s.has("does not bind a rejection")) {

@@ -85,15 +85,15 @@ func commonMembers(request any) (nodeID string, token contract.Secret, times map
 	type at = map[string]contract.Millis
 	switch r := request.(type) {
 	case contract.ObservationV2Request:
-		return r.NodeID, r.NodeToken, at{"observedAt": r.Observation.ObservedAt}
+		return r.NodeID, r.NodeToken.Secret, at{"observedAt": r.Observation.ObservedAt}
 	case contract.ObservationV1Request:
-		return r.NodeID, r.NodeToken, at{"observedAt": r.Observation.ObservedAt}
+		return r.NodeID, r.NodeToken.Secret, at{"observedAt": r.Observation.ObservedAt}
 	case contract.MetricsSampleRequest:
-		return r.NodeID, r.NodeToken, at{"sample.timestamp": r.Sample.Timestamp}
+		return r.NodeID, r.NodeToken.Secret, at{"sample.timestamp": r.Sample.Timestamp}
 	case contract.ActionResultRequest:
-		return r.NodeID, r.NodeToken, nil
+		return r.NodeID, r.NodeToken.Secret, nil
 	case contract.HeartbeatRequest:
-		return r.NodeID, r.NodeToken, at{"metrics.timestamp": r.Metrics.Timestamp, "runtimeInfo.checkedAt": r.RuntimeInfo.CheckedAt}
+		return r.NodeID, r.NodeToken.Secret, at{"metrics.timestamp": r.Metrics.Timestamp, "runtimeInfo.checkedAt": r.RuntimeInfo.CheckedAt}
 	}
 	return "", contract.Secret{}, nil
 }
