@@ -231,7 +231,7 @@ func ExampleClient_SetToken() {
 	fmt.Println(c.SetToken(contract.NewSecret("new-token\n")))
 	fmt.Println(c.SetToken(contract.NewSecret("new-token")))
 	// Output:
-	// invalid argument: Token must be 1 to 4096 printable ASCII characters, with no space or line break
+	// invalid argument: Token must be 1 to 4096 printable ASCII characters, with no space, line break or byte order mark
 	// <nil>
 }
 
