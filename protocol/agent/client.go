@@ -34,12 +34,12 @@ type ClientConfig struct {
 
 	// TLSConfig gives the default transport a private certificate authority or a client certificate.
 	// When nil, it trusts the system's roots.
-	TLSConfig *tls.Config
+	TLSConfig *tls.Config `json:"-"`
 
 	// Transport replaces the default, which speaks HTTP/1.1 and uses the proxy variables. It excludes TLSConfig,
 	// and the caller closes its connections. With HTTP/2, set HTTP2.SendPingTimeout, or a connection that was
 	// silently dropped can stay in use.
-	Transport http.RoundTripper
+	Transport http.RoundTripper `json:"-"`
 }
 
 // Client calls the controller's endpoints for one node. It validates each request and reply, but neither

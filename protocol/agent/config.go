@@ -25,16 +25,16 @@ type Config struct {
 	Client ClientConfig
 
 	// Observe returns what the node sees of its swarm. When nil, nothing is reported.
-	Observe func(context.Context) (contract.ObservationV2, error)
+	Observe func(context.Context) (contract.ObservationV2, error) `json:"-"`
 
 	// Sample returns the node's current readings. When nil, none are sent.
-	Sample func(context.Context) (contract.NodeMetricsSample, error)
+	Sample func(context.Context) (contract.NodeMetricsSample, error) `json:"-"`
 
 	// Heartbeat returns the metrics and runtime info that are sent once a minute. When nil, none are sent.
-	Heartbeat func(context.Context) (contract.NodeMetrics, contract.NodeRuntimeInfo, error)
+	Heartbeat func(context.Context) (contract.NodeMetrics, contract.NodeRuntimeInfo, error) `json:"-"`
 
 	// Actions holds the handlers. It requires Sample, because actions arrive in the reply to a sample.
-	Actions map[contract.NodeActionName]ActionFunc
+	Actions map[contract.NodeActionName]ActionFunc `json:"-"`
 
 	// StateDir is a directory that survives a reboot, for the journal. With it, an agent that is killed loses no
 	// result and runs no action twice. When empty, actions are remembered only in memory.
@@ -56,20 +56,20 @@ type Config struct {
 	SourceTimeout time.Duration
 
 	// OnObservation is called after each attempt to send an observation, unless the end of Run interrupted it.
-	OnObservation func(ObservationOutcome)
+	OnObservation func(ObservationOutcome) `json:"-"`
 
 	// OnSample is called in the same way for each sample.
-	OnSample func(SampleOutcome)
+	OnSample func(SampleOutcome) `json:"-"`
 
 	// OnAction is called when the agent is done with an action, whether or not it ran.
-	OnAction func(ActionOutcome)
+	OnAction func(ActionOutcome) `json:"-"`
 
 	// Now is the clock for timestamps, not for intervals. The default is time.Now.
-	Now func() time.Time
+	Now func() time.Time `json:"-"`
 
 	// Logger gets each action, and each failure or clock offset at its start, once a minute and at its end. At
 	// debug level it gets every receipt. When nil, nothing is logged.
-	Logger *slog.Logger
+	Logger *slog.Logger `json:"-"`
 }
 
 // applyDefaults checks cfg and fills in its defaults.

@@ -3,6 +3,7 @@ package agent_test
 import (
 	"bytes"
 	"context"
+	"crypto/tls"
 	"fmt"
 	"io"
 	"log/slog"
@@ -120,4 +121,20 @@ func TestConcurrentTokensAreAllHidden(t *testing.T) {
 	reply, err := client.SendSample(t.Context(), contract.NodeMetricsSample{})
 	require.NoError(t, err)
 	assert.Equal(t, "[redacted] [redacted] [redacted] [redacted]", reply.Message)
+}
+
+func TestSettingsAreLoggedMasked(t *testing.T) {
+	client := agent.ClientConfig{URL: "https://controller.invalid", NodeID: nodeID, Token: contract.NewSecret(token), TLSConfig: new(tls.Config)}
+	cfg := agent.Config{Client: client, Sample: sampleIdle}
+	a, err := agent.New(cfg)
+	require.NoError(t, err)
+	var text, json bytes.Buffer
+	for log, handler := range map[*bytes.Buffer]slog.Handler{&text: slog.NewTextHandler(&text, nil), &json: slog.NewJSONHandler(&json, nil)} {
+		for _, value := range []any{client, &client, []agent.ClientConfig{client}, cfg, &cfg} {
+			log.Reset()
+			slog.New(handler).Info("starting", "value", value, "agent", a, "client", newClient(t, hang))
+			assert.NotContains(t, log.String(), token)
+			assert.Regexp(t, nodeID+`.*\[redacted]`, log.String(), "%T", value)
+		}
+	}
 }
