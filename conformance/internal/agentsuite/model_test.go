@@ -184,8 +184,8 @@ func (s *sender) backOff(r reply) bool {
 		pause = min(time.Second<<min(s.failures-1, 4), 15*time.Second)
 	case s.has("never pauses"), s.has("does not pause after a lost reply") && r.status == 0:
 		pause = 0
-	case s.has("retries every 50 ms"):
-		pause = 50 * time.Millisecond
+	case s.has("retries every 500 ms"):
+		pause = 500 * time.Millisecond
 	}
 	sleep(s.ctx, max(pause, r.retryAfter))
 	return s.ctx.Err() == nil && (!s.has("gives up after five tries") || s.failures < 5) && (!s.has("gives up after twenty tries") || s.failures < 20)

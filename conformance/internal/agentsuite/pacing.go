@@ -12,6 +12,9 @@ const (
 	// pauseBeats is how often the agent's clock beats in a gap that proves a pause.
 	pauseBeats = 3
 
+	// longPause is what some pause soon reaches if it is drawn from zero to a second.
+	longPause = 600 * time.Millisecond
+
 	// maxAttempts is the length of a series of failures. A back-off has long reached a second by then.
 	maxAttempts = 40
 
@@ -81,22 +84,19 @@ func checkOutage(s *harness, l lane) {
 }
 
 // wantPauses repeats step, which answers a request and returns the next, until the agent has paused twice in
-// a row. With jitter, any one pause can be near zero.
+// a row, and once for long. With jitter, any one pause can be near zero.
 func (s *harness) wantPauses(l lane, step func(*call) *call) {
 	clock, loop := s.clock()
 	c := l.begin(s)
-	for attempts, pauses, start := 0, 0, time.Now(); pauses < 2; attempts++ {
-		switch {
-		case attempts == maxAttempts:
-			s.failf("the agent sent %d requests in %v, without pausing", attempts, time.Since(start).Round(time.Millisecond))
-		case pauses == 0 && time.Since(start) > s.timeout:
-			s.failf("want pauses in which the %s go on, and saw none within %v", loop, s.timeout)
+	var twice, long bool
+	for attempts, paused, start := 0, false, time.Now(); !twice || !long; attempts++ {
+		if took := time.Since(start); attempts == maxAttempts || took > s.timeout && (twice || !paused) {
+			s.failf("want pauses of a second in which the %s go on, got %d requests in %v", loop, attempts, took.Round(time.Millisecond))
 		}
 		next := step(c)
-		if pauses++; clock.between(c.answered, next.arrived) < pauseBeats {
-			pauses = 0
-		}
-		c = next
+		pausedAgain := clock.between(c.answered, next.arrived) >= pauseBeats
+		twice, long = twice || paused && pausedAgain, long || pausedAgain && next.arrived.Sub(c.arrived) >= longPause
+		c, paused = next, pausedAgain
 	}
 	l.end(s, c)
 }

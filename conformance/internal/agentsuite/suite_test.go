@@ -92,8 +92,8 @@ func TestAFaultInAnyKindOfRequestFails(t *testing.T) {
 		inEach(all, "takes Retry-After for milliseconds", "retry-after", "after status 503 .* too early"),
 		inEach(all, "ignores a date in Retry-After", "retry-after", "GMT: .* too early"),
 		inEach(all, "dies on a malformed Retry-After", "retry-after", "soon: .*"+silent),
-		inEach(all, "retries every 50 ms", "back-off", "without pausing"),
-		inEach(all, "does not pause after a lost reply", "back-off", "closed connection: .* without pausing"),
+		inEach(all, "retries every 500 ms", "back-off", "want pauses"),
+		inEach(all, "does not pause after a lost reply", "back-off", "closed connection: want pauses"),
 		inEach("samples "+posts, "reads an answer under an error status", "server-error", "after status 500|action-of-an-invalid-reply"),
 		inEach(posts, "gives up after a 4xx", "client-error", "after status 400: .*"+silent),
 		inEach(posts, "gives up after a redirect", "redirect", silent),
@@ -181,7 +181,7 @@ func TestEachOtherFaultFails(t *testing.T) {
 // The machine's delays are longer than a right agent's first pauses, and must not pass for pauses.
 func TestABusyMachineHidesNoFaultOfPacing(t *testing.T) {
 	for _, stall := range []time.Duration{0, busy, 5 * busy} {
-		const says = "without pausing|saw none|too early"
+		const says = "want pauses|saw none|too early"
 		wantEachToFail(t, stall,
 			inEach(all, "never pauses", "back-off", says),
 			inEach(all, "ignores Retry-After", "retry-after", says),
