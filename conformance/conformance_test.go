@@ -51,7 +51,7 @@ func TestOurControllerPassesTwiceInARow(t *testing.T) {
 	require.Equal(t, []contract.NodeAction{queued}, unfinished)
 }
 
-var wholeAgentSuite = flag.Bool("whole-agent-suite", false, "run every check of the agent in real time, which takes 40 s")
+var wholeAgentSuite = flag.Bool("whole-agent-suite", false, "run every check of the agent in real time, which takes half a minute")
 
 // Package agentsuite runs every check against this agent on a fake clock.
 func TestOurAgentPasses(t *testing.T) {

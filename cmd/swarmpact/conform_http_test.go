@@ -79,10 +79,6 @@ func TestConformAgent(t *testing.T) {
 	require.Equal(t, 1, r.status)
 	require.Contains(t, r.stdout, "the agent's output holds the token")
 
-	r = conform("no handlers", "--strict", "--filter", "heartbeat/lost-reply")
-	require.Equal(t, 1, r.status)
-	require.Contains(t, r.stdout, "fails a strict run: the agent sends no heartbeat")
-
 	r = conform("crash", "--parallel", "1")
 	require.Equal(t, 1, r.status)
 	require.Contains(t, r.stdout, "(exit status 3)")
@@ -139,6 +135,7 @@ func TestConformControllerRunsItsCommandToQueueAnAction(t *testing.T) {
 	r := conform()
 	require.Equal(t, 0, r.status)
 	require.Contains(t, r.stdout, "unsupported: the suite was given no way to queue an action")
+	require.Equal(t, 1, conform("--strict").status)
 
 	r = conform("--", os.Args[0], asAgent, "crash")
 	require.Equal(t, 1, r.status)

@@ -14,7 +14,7 @@ import (
 )
 
 // shortTimeout is the agent's timeout where a request hangs.
-const shortTimeout = time.Second
+const shortTimeout = 2 * time.Second
 
 // effect is what an outcome tells the agent about its request: one of these, or a rejection code.
 type effect string

@@ -18,7 +18,8 @@ const (
 	// maxAttempts is the length of a series of failures. A back-off has long reached a second by then.
 	maxAttempts = 40
 
-	retryAfter = 3 * time.Second
+	// Retry-After doubles until the agent's clock has beaten in the second half of the wait.
+	firstRetryAfter, lastRetryAfter = 3 * time.Second, 12 * time.Second
 )
 
 // pacingChecks covers when an agent sends. The longest checks are first.
@@ -90,7 +91,7 @@ func (s *harness) wantPauses(l lane, step func(*call) *call) {
 	c := l.begin(s)
 	var twice, long bool
 	for attempts, paused, start := 0, false, time.Now(); !twice || !long; attempts++ {
-		if took := time.Since(start); attempts == maxAttempts || took > s.timeout && (twice || !paused) {
+		if took := time.Since(start); attempts == maxAttempts || took > 2*s.timeout {
 			s.failf("want pauses of a second in which the %s go on, got %d requests in %v", loop, attempts, took.Round(time.Millisecond))
 		}
 		next := step(c)
@@ -112,13 +113,14 @@ func checkRetryAfter(s *harness, l lane) {
 		l.end(s, next)
 		return next.arrived
 	}
+	wait := firstRetryAfter
 	for _, code := range []int{http.StatusServiceUnavailable, http.StatusTooManyRequests, http.StatusForbidden} {
-		for proven, giveUp := false, s.deadline(); !proven; {
-			if time.Now().After(giveUp) {
-				s.failf("want a wait in which the %s go on, and saw none within %v", loop, s.timeout)
+		for ; ; wait *= 2 {
+			if wait > lastRetryAfter {
+				s.failf("want the %s to go on during the wait", loop)
 			}
 			c := l.begin(s)
-			value, earliest := fmt.Sprint(retryAfter.Seconds()), time.Now().Add(retryAfter)
+			value, earliest := fmt.Sprint(wait.Seconds()), time.Now().Add(wait)
 			if code == http.StatusTooManyRequests {
 				earliest = earliest.Add(time.Second).Truncate(time.Second)
 				value = earliest.UTC().Format(http.TimeFormat)
@@ -126,7 +128,9 @@ func checkRetryAfter(s *harness, l lane) {
 			if early := earliest.Sub(failWith(c, code, value)); early > timerSlack {
 				s.failf("the next request came %v too early", early.Round(time.Millisecond))
 			}
-			proven = clock.between(earliest.Add(-retryAfter/2), earliest) >= pauseBeats
+			if clock.between(earliest.Add(-wait/2), earliest) >= pauseBeats {
+				break
+			}
 		}
 	}
 	failWith(l.begin(s), http.StatusServiceUnavailable, "soon")

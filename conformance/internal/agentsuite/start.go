@@ -6,10 +6,43 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"runtime"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/swarmpact/swarmpact/conformance/internal/runner"
 )
+
+// startGate lets one copy of the agent per core be starting, so that a busy machine runs fewer checks
+// side by side, and does not starve them. The first copy is alone, so that a command which compiles itself,
+// such as "go run", does so once.
+type startGate struct {
+	places  chan struct{}
+	longest time.Duration // that a copy other than the first keeps its place
+	begun   atomic.Bool
+}
+
+func newStartGate(longest time.Duration) *startGate {
+	g := &startGate{places: make(chan struct{}, runtime.GOMAXPROCS(0)), longest: longest}
+	g.places <- struct{}{}
+	return g
+}
+
+// enter waits for a place. Call leave, once or more, when the copy is heard or has ended.
+func (g *startGate) enter() (leave func()) {
+	<-g.places
+	if !g.begun.Swap(true) {
+		return sync.OnceFunc(func() {
+			for range cap(g.places) {
+				g.places <- struct{}{}
+			}
+		})
+	}
+	leave = sync.OnceFunc(func() { g.places <- struct{}{} })
+	time.AfterFunc(g.longest, leave)
+	return leave
+}
 
 // start runs the agent, and calls ended with the reason if it ends by itself. The function that it returns
 // stops the agent, and returns the end of its output.

@@ -14,7 +14,6 @@ import (
 	"io"
 	"net"
 	"slices"
-	"sync/atomic"
 	"time"
 
 	"github.com/swarmpact/swarmpact/conformance/internal/endpoint"
@@ -65,17 +64,15 @@ func Run(ctx context.Context, agent Agent, cfg runner.Config) (runner.Result, er
 	limit := runner.HTTPLimit(timeout) * defaultParallel / time.Duration(min(parallel, defaultParallel))
 	plan := runner.Plan{Subject: "agent", Noun: "check", Parallel: parallel, Limit: limit}
 
-	// One copy runs alone until it is heard, so that a command which compiles itself, such as "go run", does so once.
-	var begun atomic.Bool
-	warm, setWarm := context.WithCancel(ctx)
-	defer setWarm()
+	starts := newStartGate(timeout / 4)
 	for _, c := range slices.Concat(pacingChecks(), failureChecks(), actionChecks(), heartbeatChecks(), reportChecks()) { // the longest first
 		plan.Checks = append(plan.Checks, runner.Check{ID: c.id, Why: c.why, Run: func(ctx context.Context) error {
-			if begun.Swap(true) {
-				<-warm.Done()
+			leave := starts.enter()
+			defer leave()
+			if ctx.Err() != nil {
+				return ctx.Err()
 			}
-			defer setWarm()
-			return runCheck(ctx, agent, c, timeout, setWarm)
+			return runCheck(ctx, agent, c, timeout, leave)
 		}})
 	}
 	return runner.Run(ctx, plan, cfg)

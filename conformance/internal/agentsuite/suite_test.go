@@ -181,7 +181,7 @@ func TestEachOtherFaultFails(t *testing.T) {
 // The machine's delays are longer than a right agent's first pauses, and must not pass for pauses.
 func TestABusyMachineHidesNoFaultOfPacing(t *testing.T) {
 	for _, stall := range []time.Duration{0, busy, 5 * busy} {
-		const says = "want pauses|saw none|too early"
+		const says = "want pauses|too early"
 		wantEachToFail(t, stall,
 			inEach(all, "never pauses", "back-off", says),
 			inEach(all, "ignores Retry-After", "retry-after", says),
@@ -200,6 +200,7 @@ func TestRightAgentsPass(t *testing.T) {
 	}{
 		"this library's":    {0, "", ourAgent, nil},
 		"on a busy machine": {busy / 3, "", with(), nil},
+		"on a starved one":  {2 * busy, "^(samples|results)/(retry-after|no-answer)", with(), nil},
 		"slow to try again": {0, "/outage", with("has the longest pauses"), nil},
 		"the least": {
 			0, "^actions/|credentials|heartbeat/no-answer",
@@ -262,6 +263,17 @@ func TestAnAgentThatEndsStopsTheRunEarly(t *testing.T) {
 	})
 	require.Len(t, result.Failed, 3)
 	require.Contains(t, out, "must run until it is stopped (Run returned cannot use [redacted])")
+}
+
+func TestASilentAgentStopsTheRunWithinAMinute(t *testing.T) {
+	result, out := run(t, 0, "", func(n *network) agentsuite.Agent {
+		return agentsuite.Agent{Listen: n.listen, Run: func(ctx context.Context, _ agentsuite.Settings) error {
+			<-ctx.Done()
+			return nil
+		}}
+	})
+	require.NotEmpty(t, result.Failed)
+	require.Contains(t, out, "did not come within 20s")
 }
 
 func TestWrongSettingsGiveNoVerdict(t *testing.T) {

@@ -38,4 +38,6 @@ func (c *client) request(e endpoint.Endpoint) object {
 	return body
 }
 
-func (c *client) credentials() object { return object{"nodeId": c.NodeID, "nodeToken": c.Token.Reveal()} }
+func (c *client) credentials() object {
+	return object{"nodeId": c.NodeID, "nodeToken": c.Token.Reveal()}
+}

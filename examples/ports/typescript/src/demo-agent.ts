@@ -24,7 +24,7 @@ function milliseconds(name: string, byDefault: number): number {
   return value;
 }
 
-function readings() {
+function readings(): Record<"cpuUsagePercent" | "memoryUsedMB" | "memoryAvailableMB", number> {
   return {
     cpuUsagePercent: Math.min((100 * (loadavg()[0] ?? 0)) / availableParallelism(), 100), // the load stands in for it
     memoryUsedMB: (totalmem() - freemem()) / MB,
@@ -34,7 +34,7 @@ function readings() {
 
 /** Lets conform-agent see the action run, and decide when and how it ends. */
 async function update({ id }: { id: string }): Promise<string> {
-  const url = process.env["SWARMPACT_HANDLER_URL"];
+  const url = process.env.SWARMPACT_HANDLER_URL;
   if (url === undefined) {
     return "nothing to update";
   }

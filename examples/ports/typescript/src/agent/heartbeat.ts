@@ -14,15 +14,16 @@ export interface HeartbeatConfig {
 const INTERVAL_MS = 60_000; // no less than the longest Retry-After
 
 export async function beat(client: Client, config: HeartbeatConfig): Promise<never> {
-  for (let toldOf404 = false; ; await sleep(INTERVAL_MS)) {
+  let toldOf404 = false;
+  for (;;) {
     const members = await config.heartbeat?.().catch(() => undefined);
-    if (members === undefined || judge(heartbeatRequest, encode(client.request(members))).value === undefined) {
-      continue;
+    if (members !== undefined && judge(heartbeatRequest, encode(client.request(members))).value !== undefined) {
+      const { status } = await client.post("/spark/v1/nodes/heartbeat", members);
+      if (status === 404 && !toldOf404) {
+        toldOf404 = true;
+        config.log("the controller takes no heartbeats");
+      }
     }
-    const { status } = await client.post("/spark/v1/nodes/heartbeat", members);
-    if (status === 404 && !toldOf404) {
-      toldOf404 = true;
-      config.log("the controller takes no heartbeats");
-    }
+    await sleep(INTERVAL_MS);
   }
 }
