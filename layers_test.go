@@ -82,6 +82,15 @@ func TestImportLayers(t *testing.T) {
 	}
 }
 
+// A vector that the library computed would prove nothing of the library. Package contract only gives documents their shape.
+func TestGeneratorsDoNotAskTheLibrary(t *testing.T) {
+	dependencies := goList(t, "-deps", "./conformance/internal/vectorgen/...")
+	require.Contains(t, dependencies, module+"/conformance/internal/vectorgen/exchange")
+	for _, dependency := range dependencies {
+		require.NotRegexp(t, "^"+module+"/(digest|validate|protocol|swarmspec|internal/codec)(/|$)", dependency)
+	}
+}
+
 // The library stands on internal/, so internal/ must not stand on the library.
 func TestInternalImportsNothingAboveIt(t *testing.T) {
 	dependencies := goList(t, "-deps", "./internal/...")

@@ -69,7 +69,8 @@ type cluster struct {
 	t         *testing.T
 	lab       *labtest.Lab
 	manager   *engine.Engine
-	reader    *controller.Controller // not the one that the agents report to: the two share only Redis
+	writer    *controller.Controller // the one that the agents report to
+	reader    *controller.Controller // the two share only Redis
 	stopAgent map[int]func()
 }
 
@@ -83,10 +84,10 @@ func startCluster(t *testing.T) *cluster {
 		require.NoError(t, err)
 		return made
 	}
-	c.reader, c.manager = newController(), c.engine(1)
+	c.writer, c.reader, c.manager = newController(), newController(), c.engine(1)
 
 	tokens := controller.NewTokenAuthenticator()
-	handler, err := controller.NewHandler(newController(), controller.HandlerConfig{Authenticator: tokens})
+	handler, err := controller.NewHandler(c.writer, controller.HandlerConfig{Authenticator: tokens})
 	require.NoError(t, err)
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)

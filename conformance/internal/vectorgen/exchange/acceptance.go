@@ -5,12 +5,12 @@ import (
 	"github.com/swarmpact/swarmpact/contract"
 )
 
-// acceptance has the rows of the table, their order and their bounds. A node outside any swarm takes the
+// acceptance has the rules of acceptance, their order and their bounds. A node outside any swarm takes the
 // set to generation 1, no-manager-consensus, and keeps it there while its report is fresh.
 func acceptance() []vector.Vector {
 	o := outsider()
 	return []vector.Vector{
-		write("row-1/replay", "the last accepted observation gets its stored receipt, though row 9 applies too", func(s *script) {
+		write("row-1/replay", "the last accepted observation gets its stored receipt, though its time does not advance", func(s *script) {
 			s.send(40, "n1", o.at("a", 1, 0)).accepted(1)
 			s.send(900, "n1", o.at("a", 1, 0)).acceptedAt(40, 1)
 			s.send(1000, "n1", o.at("a", 2, 1000)).accepted(1)
@@ -48,11 +48,11 @@ func acceptance() []vector.Vector {
 			s.report(0, "n1", 1, o).accepted(1)
 			s.report(10, "n1", contract.MaxInteger, o).rejected(sequenceGap)
 		}),
-		beforeTimeRows("row-2", "b", 2, sequenceConflict),
-		beforeTimeRows("row-3", "b", 1, sequenceStale),
-		beforeTimeRows("row-4", "b", 4, sequenceGap),
-		beforeTimeRows("row-5", "a", 1, sessionRetired),
-		beforeTimeRows("row-6", "c", 3, badStart),
+		beforeTimeRules("row-2", "b", 2, sequenceConflict),
+		beforeTimeRules("row-3", "b", 1, sequenceStale),
+		beforeTimeRules("row-4", "b", 4, sequenceGap),
+		beforeTimeRules("row-5", "a", 1, sessionRetired),
+		beforeTimeRules("row-6", "c", 3, badStart),
 		write("row-5/before-row-6", "a retired session is retired at any sequence", func(s *script) {
 			s.report(0, "n1", 1, o).accepted(1)
 			s.send(10, "n1", o.at("b", 1, 10)).accepted(1)
@@ -101,7 +101,7 @@ func acceptance() []vector.Vector {
 			s.report(20, "n1", 2, o).accepted(1)
 			s.send(30, "n1", o.at("b", 1, 21)).accepted(1)
 		}),
-		write("row-9/exception-bound", "the row holds while the last observedAt is at most 300000 ms ahead of now", func(s *script) {
+		write("row-9/exception-bound", "time must advance while the last observedAt is at most 300000 ms ahead of now", func(s *script) {
 			s.report(300_000, "n1", 1, o).accepted(1)
 			s.report(0, "n1", 2, o).rejected(notAdvancing)
 			s.report(-1, "n1", 2, o).accepted(1)
@@ -125,8 +125,8 @@ func acceptance() []vector.Vector {
 	}
 }
 
-// beforeTimeRows has a session or sequence fault alone, and then with each of rows 7, 8 and 9.
-func beforeTimeRows(row, session string, sequence int64, code contract.RejectionCode) vector.Vector {
+// beforeTimeRules has a session or sequence fault alone, and then with each fault of time.
+func beforeTimeRules(row, session string, sequence int64, code contract.RejectionCode) vector.Vector {
 	why := string(code) + " alone, then also too old, from the future and not advancing; none changes anything"
 	return write(row+"/before-rows-7-to-9", why, func(s *script) {
 		o := outsider()

@@ -1,10 +1,10 @@
 package exchange
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/swarmpact/swarmpact/contract"
-	"github.com/swarmpact/swarmpact/digest"
 )
 
 const (
@@ -73,7 +73,14 @@ func manager(id string, nodes ...contract.SnapshotNode) observation {
 func managerOf(swarmID, id string, nodes ...contract.SnapshotNode) observation {
 	var snapshot *contract.ManagerSnapshot
 	if len(nodes) > 0 {
-		snapshot = new(must(digest.SealManagerSnapshot(swarmID, nodes)))
+		nodes = slices.SortedFunc(slices.Values(nodes), func(a, b contract.SnapshotNode) int { return strings.Compare(a.SwarmNodeID, b.SwarmNodeID) })
+		snapshot = &contract.ManagerSnapshot{SnapshotVersion: 1, NodeCount: int64(len(nodes)), Nodes: nodes}
+		for _, node := range nodes {
+			if node.Role == contract.SwarmRoleManager {
+				snapshot.ManagerCount++
+			}
+		}
+		snapshot.SnapshotDigest = snapshotDigest(swarmID, snapshot)
 	}
 	return observation(contract.NewObservationV2Manager(swarmID, id, snapshot))
 }

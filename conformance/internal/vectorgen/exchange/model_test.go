@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/swarmpact/swarmpact/contract"
 	"github.com/swarmpact/swarmpact/digest"
@@ -16,11 +17,14 @@ import (
 // port is a naive implementation of exchange that shares no code with the controller. The zero port is
 // right; each field puts in a mistake.
 type port struct {
-	swapped [2]int // two acceptance rows
-	without int    // an acceptance row
-	bound   string // the name of a bound,
-	offBy   int64  // and by how much it is wrong
+	swapped [2]string // two acceptance rules
+	without string    // an acceptance rule
+	bound   string    // the name of a bound,
+	offBy   int64     // and by how much it is wrong
 	mistake string
+
+	// certain ends the results before the first that depends on whether a long-expired vote was withdrawn.
+	certain bool
 }
 
 type model struct {
@@ -31,6 +35,9 @@ type model struct {
 	generation int64
 	beganAt    int64
 	identity   string
+	uncertain  bool
+	fromClock  bool
+	clusterGrace
 }
 
 type node struct {
@@ -39,6 +46,8 @@ type node struct {
 	digest                 contract.Digest
 	acceptedAt, generation int64
 	retired                []string
+	overdue                bool // its vote may have been withdrawn
+	nodeGrace
 }
 
 func (p port) errs(mistake string) bool { return p.mistake == mistake }
@@ -52,9 +61,10 @@ func (p port) limit(bound string, right int64) int64 {
 
 func (p port) answer(line []byte) []byte {
 	var request struct {
-		CloudlyClusterID string
-		FreshFor         int64
-		Steps            []map[string]json.RawMessage
+		CloudlyClusterID        string
+		FreshFor                int64
+		Grace, ClockGenerations bool
+		Steps                   []map[string]json.RawMessage
 	}
 	if err := json.Unmarshal(line, &request); err != nil {
 		panic(err)
@@ -63,11 +73,20 @@ func (p port) answer(line []byte) []byte {
 	if p.errs("freshFor is ignored") {
 		m.freshFor = 300_000
 	}
+	if m.fromClock = request.ClockGenerations; request.Grace {
+		m.grace = min(60_000, m.freshFor/2)
+		if p.errs("the grace ignores freshFor") {
+			m.grace = 60_000
+		}
+	}
 	var results []any
 	for _, step := range request.Steps {
 		result, err := m.step(step)
 		if err != nil {
 			result = map[string]string{"error": err.Error()}
+		}
+		if p.certain && m.uncertain {
+			break
 		}
 		results = append(results, result)
 	}
@@ -126,8 +145,8 @@ func (m *model) forget(now int64, id string) (any, error) {
 	return m.derive(now), nil
 }
 
-// row returns the first row of the acceptance table that applies.
-func (m *model) row(now int64, n *node, o contract.ObservationV2, sum contract.Digest) int {
+// rule returns the first acceptance rule that applies, or "".
+func (m *model) rule(now int64, n *node, o contract.ObservationV2, sum contract.Digest) string {
 	known := n.id != ""
 	current := o.ReporterSessionID == n.last.ReporterSessionID
 	step, at, last := o.ObservationSequence-n.last.ObservationSequence, int64(o.ObservedAt), int64(n.last.ObservedAt)
@@ -135,42 +154,50 @@ func (m *model) row(now int64, n *node, o contract.ObservationV2, sum contract.D
 	switch m.mistake {
 	case "the age limit is freshFor":
 		maxAge = m.freshFor
-	case "row 9 compares with acceptedAt":
+	case "time must pass acceptedAt":
 		last = n.acceptedAt
-	case "row 9 compares with the report's time":
+	case "time must pass the report's time":
 		last = min(last, n.acceptedAt)
-	case "row 9 holds only within a session":
+	case "time must advance only within a session":
 		known = current
 	case "a new node's last time is 0":
 		known = true
-	case "the rows go by t":
+	case "acceptance goes by t":
 		now = m.clock(now)
 	case "a replay is told by its time":
 		if at == last {
 			sum = n.digest
 		}
 	}
-	applies := map[int]bool{
-		1: current && step == 0 && sum == n.digest,
-		2: current && step == 0 && sum != n.digest,
-		3: current && step < 0,
-		4: current && step > m.limit("gap", 1),
-		5: slices.Contains(n.retired, o.ReporterSessionID),
-		6: !current && o.ObservationSequence != 1 && (n.id != "" || !m.errs("a new node may start anywhere")),
-		7: at < now-maxAge,
-		8: at > now+m.limit("future", 30_000),
-		9: known && at <= last+m.limit("advance", 0) && (last <= now+m.limit("exception", 300_000) || m.errs("row 9 has no exception")),
+	applies := map[string]bool{
+		"replay":                         current && step == 0 && sum == n.digest,
+		"sequence-conflict":              current && step == 0 && sum != n.digest,
+		"sequence-stale":                 current && step < 0,
+		"sequence-gap":                   current && step > m.limit("gap", 1),
+		"session-retired":                slices.Contains(n.retired, o.ReporterSessionID),
+		"session-sequence-invalid":       !current && o.ObservationSequence != 1 && (n.id != "" || !m.errs("a new node may start anywhere")),
+		"observation-too-old":            at < now-maxAge,
+		"observation-from-future":        at > now+m.limit("future", 30_000),
+		"observation-time-not-advancing": known && at <= last+m.limit("advance", 0) && (last <= now+m.limit("exception", 300_000) || m.errs("time must always advance")),
 	}
-	order := []int{1, 2, 3, 4, 5, 6, 7, 8, 9}
-	if a, b := m.swapped[0], m.swapped[1]; a != 0 {
-		order[a-1], order[b-1] = b, a
+	order := acceptanceRules()
+	if a, b := slices.Index(order, m.swapped[0]), slices.Index(order, m.swapped[1]); a >= 0 {
+		order[a], order[b] = order[b], order[a]
 	}
-	for _, row := range order {
-		if applies[row] && row != m.without {
-			return row
+	for _, name := range order {
+		if applies[name] && name != m.without {
+			return name
 		}
 	}
-	return 11
+	return ""
+}
+
+// acceptanceRules returns the rules in order. Each but the first is named by its rejection code.
+func acceptanceRules() []string {
+	return []string{
+		"replay", "sequence-conflict", "sequence-stale", "sequence-gap", "session-retired", "session-sequence-invalid",
+		"observation-too-old", "observation-from-future", "observation-time-not-advancing",
+	}
 }
 
 func (m *model) submit(now int64, id string, o contract.ObservationV2, sum contract.Digest) any {
@@ -182,26 +209,23 @@ func (m *model) submit(now int64, id string, o contract.ObservationV2, sum contr
 	if n == nil {
 		n = &node{}
 	}
-	row := m.row(now, n, o, sum)
-	code := map[int]contract.RejectionCode{
-		2: "sequence-conflict", 3: "sequence-stale", 4: "sequence-gap", 5: "session-retired", 6: "session-sequence-invalid",
-		7: "observation-too-old", 8: "observation-from-future", 9: "observation-time-not-advancing",
-	}[row]
+	rule := m.rule(now, n, o, sum)
+	replay, code := rule == "replay", contract.RejectionCode(strings.TrimPrefix(rule, "replay"))
 	switch {
-	case row == 11:
+	case rule == "":
 		m.accept(now, key, n, o, sum)
 		n.id = id
 		before := m.generation
 		if n.generation = m.derive(now).Generation; m.errs("a receipt has the generation before it") {
 			n.generation = before
 		}
-	case row == 1 && m.errs("a replay derives"), row != 1 && m.errs("a rejection derives"):
+	case replay && m.errs("a replay derives"), !replay && m.errs("a rejection derives"):
 		m.derive(now)
-	case row == 1 && m.errs("a replay is dated now"):
+	case replay && m.errs("a replay is dated now"):
 		n.acceptedAt = now
-	case row == 1 && m.errs("a replay has the current generation"):
+	case replay && m.errs("a replay has the current generation"):
 		n.generation = m.generation
-	case row == 9 && m.errs("a rejection uses up its sequence"):
+	case code == "observation-time-not-advancing" && m.errs("a rejection uses up its sequence"):
 		n.last.ObservationSequence = o.ObservationSequence
 	}
 	request := contract.ObservationV2Request{NodeID: id, Observation: o}
@@ -233,6 +257,8 @@ func (m *model) accept(now int64, key string, n *node, o contract.ObservationV2,
 	if m.errs("a receipt is dated t") {
 		now = m.clock(now)
 	}
+	m.noteReport(now, n, o)
+	n.overdue = false
 	n.last, n.digest, n.acceptedAt, m.nodes[key] = o, sum, now, n
 }
 
@@ -262,6 +288,11 @@ func (m *model) derive(now int64) contract.TargetSet {
 	}
 	if identity != m.identity {
 		m.generation, m.beganAt, m.identity = m.generation+1, t, identity
+		if m.fromClock && m.errs("a generation is the time") {
+			m.generation = t
+		} else if m.fromClock {
+			m.generation = max(m.generation, min(t, m.limit("clock", 1<<52)))
+		}
 		if m.errs("a generation begins at now") {
 			m.beganAt = now
 		}
@@ -300,6 +331,13 @@ func (m *model) set(t int64) contract.TargetSet {
 		rivals = fresh
 	}
 	votes := m.agreed(orAll("expired reports vote"))
+	cast := where(members, func(n *node) bool { return n.last.ManagerSnapshot != nil })
+	for _, n := range all {
+		m.uncertain = m.uncertain || n.overdue && slices.Contains(cast, n)
+		n.overdue = n.overdue || slices.ContainsFunc(all, func(other *node) bool {
+			return other.last.ManagerSnapshot != nil && min(m.time(other), t) >= m.time(n)+2*m.freshFor
+		})
+	}
 	var reason contract.UnavailableReason
 	switch {
 	case len(all) == 0:
@@ -311,11 +349,22 @@ func (m *model) set(t int64) contract.TargetSet {
 	case votes == nil:
 		reason = "no-manager-consensus"
 	default:
-		if set := m.ready(t, votes, orAll("expired reports are targets")); len(set.Targets) > 0 {
+		m.noteElection(t, votes, cast)
+		var waiting bool
+		set := m.ready(t, votes, orAll("expired reports are targets"), func(listed contract.SnapshotNode) *node {
+			target, awaited := m.missing(t, listed, all, fresh, cast)
+			waiting = waiting || awaited
+			return target
+		})
+		if waiting {
+			return contract.NewUnavailableTargetSet(m.clusterID, 0, 0, "stale")
+		}
+		if m.settle(t, cast); len(set.Targets) > 0 {
 			return set
 		}
-		reason = "no-schedulable-targets"
+		return contract.NewUnavailableTargetSet(m.clusterID, 0, 0, "no-schedulable-targets")
 	}
+	m.noteElection(t, nil, cast)
 	return contract.NewUnavailableTargetSet(m.clusterID, 0, 0, reason)
 }
 
@@ -366,16 +415,20 @@ func (m *model) agreed(members []*node) []*node {
 	return nil
 }
 
-func (m *model) ready(t int64, votes, members []*node) contract.TargetSet {
+func (m *model) ready(t int64, votes, members []*node, missing func(contract.SnapshotNode) *node) contract.TargetSet {
 	swarmID := votes[0].last.SwarmClusterID
 	var targets []contract.Target
 	var reports []*node
 	for _, n := range votes[0].last.ManagerSnapshot.Nodes {
 		fit := (n.Availability == "active" || m.errs("a target may be "+string(n.Availability))) &&
-			(n.State == "ready" || m.errs("a target may be "+string(n.State))) &&
+			(n.State == "ready" || isUnconfirmed(n) && m.recent(m.electedAt, t) || m.errs("a target may be "+string(n.State))) &&
 			(n.Platform != "unknown/unknown" || m.errs("a target may be unknown/unknown")) &&
 			(n.Role == "worker" || !m.errs("managers are no targets"))
-		if own := where(members, func(r *node) bool { return r.last.LocalSwarmNodeID == n.SwarmNodeID }); fit && len(own) > 0 {
+		own := where(members, func(r *node) bool { return r.last.LocalSwarmNodeID == n.SwarmNodeID })
+		if fit && len(own) == 0 {
+			own = append(own, missing(n))
+		}
+		if fit && own[0] != nil {
 			reports = append(reports, own[0])
 			targets = append(targets, contract.Target{
 				CloudlyNodeID: own[0].id, SwarmClusterID: swarmID, SwarmNodeID: n.SwarmNodeID, NodeName: n.NodeName, Platform: n.Platform,

@@ -3,7 +3,7 @@
 // It has no logic of the protocol in it. Each step states its own result, as read from docs/protocol.md,
 // and only the digests are computed. To rewrite the files:
 //
-//	go test ./internal/vectorgen/exchange -run TestFiles -update
+//	go test ./conformance/internal/vectorgen/exchange -run TestFiles -update
 package exchange
 
 import (
@@ -11,7 +11,6 @@ import (
 
 	"github.com/swarmpact/swarmpact/conformance/internal/vector"
 	"github.com/swarmpact/swarmpact/contract"
-	"github.com/swarmpact/swarmpact/digest"
 )
 
 // Suites returns the vectors, by the name of their file.
@@ -23,6 +22,9 @@ func Suites() map[string][]vector.Vector {
 		"exchange-derivation":  derivation(),
 		"exchange-freshness":   freshness(),
 		"exchange-generations": generations(),
+		"exchange-silences":    silences(),
+		"exchange-elections":   elections(),
+		"exchange-clock":       clockGenerations(),
 		"exchange-steps":       invalidSteps(),
 	}
 }
@@ -42,8 +44,9 @@ func (t instant) millis() contract.Millis { return contract.Millis(epoch + t) }
 
 // script is the steps of one vector and their results.
 type script struct {
-	freshFor       int64
-	steps, results []any
+	freshFor                int64
+	grace, clockGenerations bool
+	steps, results          []any
 }
 
 func write(name, why string, body func(s *script)) vector.Vector {
@@ -53,8 +56,10 @@ func write(name, why string, body func(s *script)) vector.Vector {
 		Op        string `json:"op"`
 		ClusterID string `json:"cloudlyClusterId"`
 		FreshFor  int64  `json:"freshFor"`
+		Grace     bool   `json:"grace,omitempty"`
+		Clock     bool   `json:"clockGenerations,omitempty"`
 		Steps     []any  `json:"steps"`
-	}{"exchange", clusterID, s.freshFor, s.steps}, map[string]any{"results": s.results})
+	}{"exchange", clusterID, s.freshFor, s.grace, s.clockGenerations, s.steps}, map[string]any{"results": s.results})
 }
 
 type step struct {
@@ -107,7 +112,7 @@ func (s sending) acceptedAt(at instant, generation int64) {
 	if o := s.request.Observation; o.SchemaVersion == 1 {
 		s.script.expect(contract.ObservationV1Response{Accepted: true, AcceptedSequence: &o.ObservationSequence, TargetGeneration: &generation})
 	} else {
-		s.script.expect(contract.NewAcceptedReceipt(s.request, must(digest.ObservationV2(o)), at.millis(), generation))
+		s.script.expect(contract.NewAcceptedReceipt(s.request, observationDigest(o), at.millis(), generation))
 	}
 }
 
@@ -115,7 +120,7 @@ func (s sending) rejected(code contract.RejectionCode) {
 	if o := s.request.Observation; o.SchemaVersion == 1 {
 		s.script.expect(contract.ObservationV1Response{Message: string(code)})
 	} else {
-		s.script.expect(contract.NewRejectedReceipt(s.request, must(digest.ObservationV2(o)), s.now.millis(), code))
+		s.script.expect(contract.NewRejectedReceipt(s.request, observationDigest(o), s.now.millis(), code))
 	}
 }
 
@@ -146,7 +151,7 @@ func (r reading) unavailable(generation int64, changedAt instant, reason contrac
 
 func (r reading) ready(generation int64, acceptedAt, freshUntil instant, targets ...contract.Target) {
 	set := contract.NewReadyTargetSet(clusterID, swarm, generation, acceptedAt.millis(), freshUntil.millis(), targets)
-	set.TargetSetDigest = must(digest.TargetSet(set))
+	set.TargetSetDigest = targetSetDigest(targets)
 	r.script.expect(set)
 }
 

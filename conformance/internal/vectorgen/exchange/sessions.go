@@ -9,7 +9,7 @@ import (
 func sessions() []vector.Vector {
 	o := outsider()
 	return []vector.Vector{
-		write("retired/32", "the 32 most recently retired sessions are kept; row 9 stops a replay of one that has dropped out", func(s *script) {
+		write("retired/32", "the 32 most recently retired sessions are kept; one that has dropped out cannot be replayed, since time must advance", func(s *script) {
 			start := func(now instant, n int) sending { return s.send(now, "n1", o.at(fmt.Sprint("s", n), 1, now)) }
 			for n := 1; n <= 33; n++ {
 				start(instant(n), n).accepted(1)
@@ -77,7 +77,7 @@ func version1() []vector.Vector {
 			s.report(20, "n2", 1, alone().v1(swarm)).accepted(2)
 			s.send(day, "n1", unknown().v1("").at("a", 2, 10)).acceptedAt(10, 1)
 		}),
-		write("rejected", "each of rows 2 to 9 gives its code as the message", func(s *script) {
+		write("rejected", "each rejection gives its code as the message", func(s *script) {
 			s.report(0, "n1", 1, o).accepted(1)
 			s.send(10, "n1", o.at("b", 1, 10)).accepted(1)
 			s.send(20, "n1", o.at("b", 2, 20)).accepted(1)

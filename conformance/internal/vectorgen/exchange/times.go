@@ -34,7 +34,7 @@ func freshness() []vector.Vector {
 			s.read(-39_990).ready(2, -39_990, 40_010, m1)
 			s.read(-39_991).unavailable(3, -39_991, stale)
 		}),
-		write("fresh-for/long", "freshFor may exceed the age limit of row 7", func(s *script) {
+		write("fresh-for/long", "freshFor may exceed the age limit of an observation", func(s *script) {
 			s.freshFor = day
 			s.report(0, "n1", 1, alone()).accepted(1)
 			s.read(day-1).ready(1, 0, day, m1)

@@ -32,13 +32,16 @@ type randomAgent struct {
 
 func (a *randomAgent) look(t *testing.T, r *rand.Rand) {
 	var listing []contract.SnapshotNode
-	for _, id := range pick(r, []string{"m1", "m2", "w1", "w2"}, []string{"m1", "m2", "w1", "w2"}, []string{"m1", "w1"}) {
+	for _, id := range pick(r, []string{"m1", "m2", "w1", "w2"}, []string{"m1", "m2", "w1", "w2"}, []string{"m1", "w1"}, []string{"m1", "m2", "w2", "w3"}) {
 		node := contract.SnapshotNode{SwarmNodeID: id, NodeName: id, Platform: "linux/amd64", Role: "worker", Availability: "active", State: "ready"}
 		if id[0] == 'm' {
 			node.Role, node.ManagerStatus = "manager", &contract.ManagerStatus{Reachability: "reachable"}
 		}
 		if r.IntN(8) == 0 {
 			node.Availability = "drain"
+		}
+		if r.IntN(8) == 0 {
+			node.State = "unknown"
 		}
 		listing = append(listing, node)
 	}
@@ -50,7 +53,7 @@ func (a *randomAgent) look(t *testing.T, r *rand.Rand) {
 	}
 	a.sees = usual
 	if r.IntN(5) == 0 {
-		a.sees = pick(r, contract.NewObservationV2NotMember(), contract.NewObservationV2Worker("w1"), contract.NewObservationV2Manager("other", a.id, nil))
+		a.sees = pick(r, contract.NewObservationV2NotMember(), contract.NewObservationV2Unknown("query-failed"), contract.NewObservationV2Worker("w1"), contract.NewObservationV2Manager("other", a.id, nil))
 	}
 }
 
@@ -96,21 +99,23 @@ func randomExchange(t *testing.T, r *rand.Rand) map[string]any {
 			steps = append(steps, map[string]any{"now": now, "nodeId": a.id, "observation": a.next(r, now)})
 		}
 	}
-	return map[string]any{"op": "exchange", "cloudlyClusterId": "c", "freshFor": pick(r, 300_000, 300_000, 60_000), "steps": steps}
+	return map[string]any{"op": "exchange", "cloudlyClusterId": "c", "freshFor": pick(r, 300_000, 300_000, 60_000), "steps": steps,
+		"grace": r.IntN(4) > 0, "clockGenerations": r.IntN(2) > 0}
 }
 
 // The controller skips derivations, but must answer like the naive port, which derives every time.
 func TestControllerEqualsNaivePort(t *testing.T) {
 	seen := map[string]bool{}
 	for seed := range *seeds {
-		v := vector.New("random", "", randomExchange(t, rand.New(rand.NewPCG(seed, 0))), nil)
-		v.Expect = port{}.answer(v.Line())
-		require.Empty(t, v.Judge(adapter.Answer(v.Line())), "seed %d", seed)
-
+		request := randomExchange(t, rand.New(rand.NewPCG(seed, 0)))
+		want := port{certain: true}.answer(vector.New("random", "", request, nil).Line())
 		var reply struct {
 			Results []struct{ State, Code, Reason string }
 		}
-		require.NoError(t, json.Unmarshal(v.Expect, &reply))
+		require.NoError(t, json.Unmarshal(want, &reply))
+		request["steps"] = request["steps"].([]any)[:len(reply.Results)]
+		v := vector.New("random", "", request, json.RawMessage(want))
+		require.Empty(t, v.Judge(adapter.Answer(v.Line())), "seed %d", seed)
 		for _, result := range reply.Results {
 			seen[result.State], seen[result.Code], seen[result.Reason] = true, true, true
 		}

@@ -31,18 +31,21 @@ func TestRightPortPasses(t *testing.T) {
 
 func wrongPorts() map[string]port {
 	ports := map[string]port{}
-	// Rows 1 to 4 exclude each other and rows 5 and 6, and row 7 excludes row 8.
-	pairs := [][2]int{{5, 6}, {7, 9}, {8, 9}}
-	for row := 1; row <= 6; row++ {
-		pairs = append(pairs, [2]int{row, 7}, [2]int{row, 8}, [2]int{row, 9})
+	// The replay and sequence rules exclude each other and the session rules, and the two limits on time each other.
+	rules := acceptanceRules()
+	pairs := [][2]string{{rules[4], rules[5]}, {rules[6], rules[8]}, {rules[7], rules[8]}}
+	for _, early := range rules[:6] {
+		for _, late := range rules[6:] {
+			pairs = append(pairs, [2]string{early, late})
+		}
 	}
 	for _, pair := range pairs {
-		ports[fmt.Sprintf("rows %d and %d swapped", pair[0], pair[1])] = port{swapped: pair}
+		ports[fmt.Sprintf("%s and %s swapped", pair[0], pair[1])] = port{swapped: pair}
 	}
-	for row := 1; row <= 9; row++ {
-		ports[fmt.Sprintf("no row %d", row)] = port{without: row}
+	for _, rule := range rules {
+		ports["no "+rule] = port{without: rule}
 	}
-	for _, bound := range []string{"gap", "retired", "age", "future", "advance", "exception", "skew", "start", "expiry", "freshUntil", "majority"} {
+	for _, bound := range []string{"gap", "retired", "age", "future", "advance", "exception", "skew", "start", "expiry", "freshUntil", "majority", "grace", "long", "shared", "clock"} {
 		for _, offBy := range []int64{-1, 1} {
 			ports[fmt.Sprintf("bound %s %+d", bound, offBy)] = port{bound: bound, offBy: offBy}
 		}
@@ -50,9 +53,9 @@ func wrongPorts() map[string]port {
 	for _, mistake := range []string{
 		"node ids are not checked", "an invalid step derives", "freshFor is ignored", "V1 has its own state",
 
-		"the age limit is freshFor", "row 9 compares with acceptedAt", "row 9 compares with the report's time",
-		"row 9 holds only within a session", "row 9 has no exception", "a new node's last time is 0",
-		"a new node may start anywhere", "the rows go by t", "the oldest retired sessions are kept",
+		"the age limit is freshFor", "time must pass acceptedAt", "time must pass the report's time",
+		"time must advance only within a session", "time must always advance", "a new node's last time is 0",
+		"a new node may start anywhere", "acceptance goes by t", "the oldest retired sessions are kept",
 		"a replay is told by its time", "a replay derives", "a replay is dated now", "a replay has the current generation",
 		"a rejection derives", "a rejection uses up its sequence", "a receipt has the generation before it", "a receipt is dated t",
 
@@ -69,6 +72,11 @@ func wrongPorts() map[string]port {
 		"a target may be pause", "a target may be drain", "a target may be down", "a target may be disconnected",
 		"a target may be unknown", "a target may be unknown/unknown", "managers are no targets", "targets are in reverse order",
 		"the times are the votes'", "the times are the targets'", "the times are all members'", "acceptedAt may be after t",
+
+		"a generation is the time", "the grace ignores freshFor", "a clock that goes back makes no silence", "only a first report ends a silence",
+		"the next report clears a silence", "each failure begins a grace", "a failing worker stays", "a lost quorum is no election",
+		"any change is an election", "a cluster never settles", "no report accounts for a node", "only a fresh report accounts for a node",
+		"a new manager is a doubter", "one witness is enough",
 	} {
 		ports[mistake] = port{mistake: mistake}
 	}
