@@ -8,11 +8,7 @@ import (
 
 // Backend runs the registry's scripts. [NewMemoryBackend] and the redisbackend
 // package provide one; wrap either to add metrics or to inject faults.
-//
-// For a script that it does not know, a backend must fail that one call and run
-// the rest of the batch. If it lacks [ScriptTime], the registry uses the local
-// clock. If it lacks [ScriptSize], the registry sweeps each bucket in one call,
-// and uses neither [ScriptScan] nor [ScriptPrune].
+// A backend must run every [Script].
 type Backend interface {
 	// Run returns one result for each call, in the same order. Each call is
 	// atomic, but the batch is not: its calls may run in any order or at once,
@@ -57,13 +53,13 @@ const (
 	ScriptLookup    Script = "lookup"    // reads the binding and records of one hostname and namespace
 	ScriptClose     Script = "close"     // deletes a record from one bucket
 	ScriptList      Script = "list"      // reads every record of one bucket
-	ScriptClient    Script = "client"    // reads a client's drain config or metadata, or one record
+	ScriptClient    Script = "client"    // reads a client's drain config or metadata, or the settings
+	ScriptCheckIn   Script = "checkin"   // reads what a session must know before it renews its lease
 	ScriptDrain     Script = "drain"     // sets or deletes a client's drain config
-	ScriptForget    Script = "forget"    // deletes the config and metadata of clients that are gone
-	ScriptTime      Script = "time"      // reads the clock of the server that holds bucket 0
-	ScriptSize      Script = "size"      // counts what one bucket holds
+	ScriptTime      Script = "time"      // reads a server's clock
 	ScriptScan      Script = "scan"      // reads a slice of one hash
-	ScriptPrune     Script = "prune"     // deletes what a sweep in slices found stale
+	ScriptPrune     Script = "prune"     // deletes what a sweep found stale
+	ScriptSwap      Script = "swap"      // changes members of one hash that have not changed since they were read
 )
 
 // MemoryBackend is a [Backend] in this process's memory, which behaves as Redis

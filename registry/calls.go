@@ -22,11 +22,9 @@ func onBucket(script Script, bucket int, args ...string) request {
 	return request{script, bucket, []string{format.Workers, format.Lists, format.Bindings, format.Epochs}, args}
 }
 
-// onAllHashes makes a request of a script that also takes the clients' hashes.
-func onAllHashes(script Script, bucket int, args ...string) request {
-	q := onBucket(script, bucket, args...)
-	q.hashes = append(q.hashes, format.ClientConfig, format.ClientMetadata)
-	return q
+// onHash makes a request of a script that has one key.
+func onHash(script Script, bucket int, hash string, args ...string) request {
+	return request{script, bucket, []string{hash}, args}
 }
 
 // failure says which call an error belongs to.
@@ -38,7 +36,7 @@ func (q request) failure(err error) error {
 var errBadReply = errors.New("unexpected reply")
 
 // runAll sends requests as one batch. It returns a result for each, and all of
-// their errors joined.
+// their errors joined. Each error names its call.
 func (r *Registry) runAll(ctx context.Context, requests []request) ([]Result, error) {
 	if len(requests) == 0 {
 		return nil, nil
@@ -54,18 +52,14 @@ func (r *Registry) runAll(ctx context.Context, requests []request) ([]Result, er
 			results[i].Err = errBadReply
 		}
 	}
-	return results, failures(requests, results)
-}
-
-// failures joins the errors among the results.
-func failures(requests []request, results []Result) error {
 	var errs []error
-	for i, result := range results {
-		if result.Err != nil {
-			errs = append(errs, requests[i].failure(result.Err))
+	for i := range results {
+		if results[i].Err != nil {
+			results[i].Err = requests[i].failure(results[i].Err)
+			errs = append(errs, results[i].Err)
 		}
 	}
-	return errors.Join(errs...)
+	return results, errors.Join(errs...)
 }
 
 func (r *Registry) run(ctx context.Context, q request) ([]string, error) {

@@ -11,10 +11,11 @@ import (
 // ClientInfo is what the registry knows of a client, apart from its workers.
 type ClientInfo struct {
 	// Metadata is the metadata of the client's latest registration, or nil.
+	// If that had none, a running session that has some puts its own back.
 	Metadata json.RawMessage `json:"metadata,omitempty"`
 
 	// Draining is true from [Registry.Drain] until [Registry.Undrain], or until
-	// a sweep finds that the client has no workers left.
+	// a day after the deadline.
 	Draining bool `json:"draining"`
 
 	// DrainAt is when the drain was set. It is zero without one.
@@ -27,34 +28,30 @@ type ClientInfo struct {
 // Drain marks every session of a client as draining, including those that
 // register later, and ends them with [ErrDrained] once grace has passed.
 // Each session learns of it at its next heartbeat. Draining a client again
-// replaces its deadline.
+// replaces its deadline. For a day after the deadline, or until
+// [Registry.Undrain], the client cannot register.
 func (r *Registry) Drain(ctx context.Context, clientID string, grace time.Duration) error {
 	if grace < 0 {
 		return invalidf("grace must not be negative, not %v", grace)
 	}
-	if err := checkClientID(clientID); err != nil {
-		return err
-	}
-	if r.clock.isDue() {
-		if _, err := r.readWithTime(ctx, readClient(format.ClientConfig, clientID)); err != nil {
-			return err
-		}
-	}
-	now := r.now()
-	return r.setDrain(ctx, clientID, now, format.Digits(now+grace.Milliseconds()))
+	return r.setDrain(ctx, clientID, func(now int64) string { return format.Digits(now + grace.Milliseconds()) })
 }
 
 // Undrain cancels a client's drain, if it has one. Sessions that have not
 // ended serve again from their next heartbeat.
 func (r *Registry) Undrain(ctx context.Context, clientID string) error {
+	return r.setDrain(ctx, clientID, func(int64) string { return "" })
+}
+
+func (r *Registry) setDrain(ctx context.Context, clientID string, deadline func(now int64) string) error {
 	if err := checkClientID(clientID); err != nil {
 		return err
 	}
-	return r.setDrain(ctx, clientID, r.now(), "")
-}
-
-func (r *Registry) setDrain(ctx context.Context, clientID string, now int64, deadline string) error {
-	_, err := r.run(ctx, request{ScriptDrain, 0, []string{format.ClientConfig}, []string{clientID, format.Digits(now), deadline}})
+	if _, err := r.readWithTime(ctx); err != nil {
+		return err
+	}
+	now := r.now()
+	_, err := r.run(ctx, onHash(ScriptDrain, 0, format.ClientConfig, clientID, format.Digits(now), deadline(now)))
 	return err
 }
 
@@ -66,8 +63,8 @@ func (r *Registry) ClientInfo(ctx context.Context, clientID string) (ClientInfo,
 		return info, err
 	}
 	results, err := r.runAll(ctx, []request{
-		readClient(format.ClientMetadata, clientID),
-		readClient(format.ClientConfig, clientID),
+		onHash(ScriptClient, 0, format.ClientMetadata, clientID),
+		onHash(ScriptClient, 0, format.ClientConfig, clientID),
 	})
 	if err != nil {
 		return info, err
@@ -80,10 +77,6 @@ func (r *Registry) ClientInfo(ctx context.Context, clientID string) (ClientInfo,
 		info.Draining, info.DrainAt, info.Deadline = true, timeOf(drain.DrainAt), timeOf(drain.Deadline)
 	}
 	return info, nil
-}
-
-func readClient(hash, clientID string) request {
-	return request{ScriptClient, 0, []string{hash}, []string{clientID}}
 }
 
 func checkClientID(clientID string) error {

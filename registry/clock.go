@@ -1,47 +1,59 @@
 package registry
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/swarmpact/swarmpact/registry/internal/format"
 )
 
-const (
-	// maxClockFailures is how often in a row a backend that answers other calls
-	// may fail to report its time before writes go ahead on the local clock.
-	maxClockFailures = 2
+// maxLocalLead is how far the local clock may be ahead of the first reading and
+// still count as right, however slow that reading was.
+const maxLocalLead = 10 * time.Millisecond
 
-	// maxLocalLead is how far the local clock may be ahead of the first reading
-	// and still count as right, however slow that reading was.
-	maxLocalLead = 10 * time.Millisecond
-)
+// pacer picks one of many callers in each period.
+type pacer struct {
+	mu   sync.Mutex
+	last time.Time
+}
+
+func (p *pacer) claim(now time.Time, period time.Duration) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	// The monotonic clock stops while a machine is suspended, so ask the wall clock too.
+	due := max(now.Sub(p.last), now.Round(0).Sub(p.last).Abs()) >= period
+	if due {
+		p.last = now
+	}
+	return due
+}
 
 // clock follows the backend's clock. It holds the last reading of that clock,
 // and adds the local time that has passed since. Readings travel in the batches
 // of other calls, so they cost no round trip and need no goroutine.
 type clock struct {
 	local    func() time.Time
-	injected bool          // local is Config.Now, and the backend is never asked
-	maxAge   time.Duration // between readings
+	injected bool // local is Config.Now, and the backend is never asked
+	readings pacer
+	refused  atomic.Bool // the server has refused TIME
 
-	mu       sync.Mutex
-	reading  time.Time // the backend's time at readAt; zero before the first reading
-	readAt   time.Time
-	askedAt  time.Time
-	failures int  // since the last reading, while bucket 0 answered other calls
-	warned   bool // since the last reading
+	mu      sync.Mutex
+	reading time.Time // the backend's time at readAt; zero before the first reading
+	readAt  time.Time
+	lag     time.Duration // how far the reading may be behind
 }
 
-func (c *clock) now() time.Time {
-	if c.injected {
-		return c.local()
-	}
+// now returns the earliest and the latest that the backend's clock may show.
+func (c *clock) now() (earliest, latest time.Time) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.at(c.local())
+	earliest = c.at(c.local())
+	return earliest, earliest.Add(c.lag)
 }
 
 func (c *clock) at(local time.Time) time.Time {
@@ -51,60 +63,11 @@ func (c *clock) at(local time.Time) time.Time {
 	return c.reading.Add(local.Sub(c.readAt))
 }
 
-// isKnown reports whether writes may use this clock: the backend's time has been
-// read, or has proved unavailable.
+// isKnown reports whether the clock may be used.
 func (c *clock) isKnown() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.known()
-}
-
-func (c *clock) known() bool {
-	return c.injected || !c.reading.IsZero() || c.failures >= maxClockFailures
-}
-
-// isDue reports whether the backend should be asked for its time.
-func (c *clock) isDue() bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.due()
-}
-
-func (c *clock) due() bool {
-	if c.injected {
-		return false
-	}
-	// The monotonic clock stops while a machine is suspended, so ask the wall clock too.
-	now := c.local()
-	return !c.known() || max(now.Sub(c.askedAt), now.Round(0).Sub(c.askedAt).Abs()) >= c.maxAge
-}
-
-// claim is isDue for a caller that will then ask, so that other callers need not.
-func (c *clock) claim() bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	due := c.due()
-	if due {
-		c.askedAt = c.local()
-	}
-	return due
-}
-
-// claimForLookup is claim for a caller that can do without the time. Until the
-// first reading, only the look-ups of one hedge delay in every second ask, so
-// that a bucket 0 that hangs does not slow them all.
-func (c *clock) claimForLookup() bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if !c.due() {
-		return false
-	}
-	now := c.local()
-	if age := now.Sub(c.askedAt); !c.known() && age < time.Second {
-		return age < maxHedgeDelay
-	}
-	c.askedAt = now
-	return true
+	return c.injected || !c.reading.IsZero() || c.refused.Load()
 }
 
 // set takes a time that the backend read after the local time sent. By now its
@@ -115,78 +78,79 @@ func (c *clock) set(reported, sent time.Time) {
 	defer c.mu.Unlock()
 	now := c.local()
 	estimate, lead := c.at(now).Round(0), now.Sub(sent)
+	latest := reported.Add(lead)
 	if c.reading.IsZero() {
 		lead = min(lead, maxLocalLead)
 	}
 	if estimate.Before(reported) || estimate.After(reported.Add(lead)) {
 		estimate = reported
 	}
-	c.reading, c.readAt, c.failures, c.warned = estimate, now, 0, false
+	c.reading, c.readAt, c.lag = estimate, now, latest.Sub(estimate)
 }
 
-// fail notes a failed reading. It returns a warning, unless one was given already.
-func (c *clock) fail(bucketZeroAnswered bool) (warning string) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if bucketZeroAnswered {
-		c.failures++
-	}
-	if c.warned {
-		return ""
-	}
-	c.warned = true
-	if c.reading.IsZero() {
-		return "registry: cannot read the backend's time; using the local clock"
-	}
-	return "registry: cannot read the backend's time; counting on from the last reading"
+func (r *Registry) now() int64 {
+	now, _ := r.clock.now()
+	return now.UnixMilli()
 }
 
-// readWithTime is runAll for a caller that needs the time next. The requests
-// must only read, and the first must be on bucket 0. Unless that one fails, the
-// clock is known afterwards.
+// rewind reports whether the end of a lease, hold or quarantine, read before this
+// call, is too far ahead for a right clock to have set it. It returns the latest
+// end that such a clock could have set.
+func (r *Registry) rewind(end int64) (limit int64, wrong bool) {
+	_, latest := r.clock.now()
+	lease := r.longestLease()
+	limit = latest.UnixMilli() + lease
+	return limit, end > limit+lease/3
+}
+
+// rewindEntry is rewind for the quarantine in an entry.
+func (r *Registry) rewindEntry(text string) (shorter string, wrong bool) {
+	entry, _ := format.ParseEntry(text)
+	entry.QuarantinedUntil, wrong = r.rewind(entry.QuarantinedUntil)
+	return entry.String(), wrong
+}
+
+// readWithTime is runAll for a caller that needs the time next. Unless it fails,
+// the clock is known afterwards.
 func (r *Registry) readWithTime(ctx context.Context, requests ...request) ([]Result, error) {
-	for {
-		results := r.runAndAskTime(ctx, r.clock.claim(), requests...)
-		known := r.clock.isKnown()
-		if !known && results[0].Err == nil {
-			results[0].Err = ctx.Err()
-		}
-		if known || results[0].Err != nil {
-			return results, failures(requests, results)
-		}
+	if r.clock.readings.claim(r.clock.local(), r.timeout()) || !r.clock.isKnown() {
+		return r.runAndAskTime(ctx, 0, requests...)
 	}
+	return r.runAll(ctx, requests)
 }
 
-// runAndAskTime sends requests as one batch. If ask is true, it adds a reading
-// of the backend's clock, whose result it keeps to itself.
-func (r *Registry) runAndAskTime(ctx context.Context, ask bool, requests ...request) []Result {
-	if !ask {
-		results, _ := r.runAll(ctx, requests)
-		return results
+// runAndAskTime is runAll with a reading of one bucket's clock. If that fails and
+// there is no earlier one, so do the requests.
+func (r *Registry) runAndAskTime(ctx context.Context, bucket int, requests ...request) ([]Result, error) {
+	if r.clock.injected {
+		return r.runAll(ctx, requests)
 	}
-	sent, q := r.clock.local(), request{ScriptTime, 0, []string{format.Workers}, nil}
+	sent, q := r.clock.local(), onHash(ScriptTime, bucket, format.Workers)
 	results, _ := r.runAll(ctx, append(slices.Clip(requests), q))
-	reported, err := parseTime(results[len(requests)])
-	if err == nil {
-		r.clock.set(reported, sent)
-	} else if results[0].Err == nil && ctx.Err() == nil { // otherwise it says nothing about the time script
-		if warning := r.clock.fail(requests[0].bucket == 0); warning != "" {
-			r.log.WarnContext(ctx, warning, "error", q.failure(err))
-		}
+	reading, results := results[len(requests)], results[:len(requests)]
+	var errs []error
+	for _, result := range results {
+		errs = append(errs, result.Err)
 	}
-	return results[:len(requests)]
+	switch reported, ok := parseTime(reading.Reply); {
+	case reading.Err == nil && ok:
+		r.clock.set(reported, sent)
+	case reading.Err == nil && len(reading.Reply) == 0:
+		if !r.clock.refused.Swap(true) {
+			r.log.WarnContext(ctx, "registry: the server refuses TIME; using the local clock")
+		}
+	case !r.clock.isKnown():
+		err := cmp.Or(errors.Join(errs...), reading.Err, q.failure(errBadReply))
+		return slices.Repeat([]Result{{Err: err}}, len(results)), err
+	}
+	return results, errors.Join(errs...)
 }
 
-func parseTime(result Result) (time.Time, error) {
-	if result.Err != nil {
-		return time.Time{}, result.Err
+func parseTime(reply []string) (time.Time, bool) {
+	if len(reply) != 2 {
+		return time.Time{}, false
 	}
-	if len(result.Reply) == 2 {
-		seconds, hasSeconds := format.ParseInteger(result.Reply[0])
-		micros, hasMicros := format.ParseInteger(result.Reply[1])
-		if hasSeconds && hasMicros {
-			return time.Unix(seconds, micros*1000), nil
-		}
-	}
-	return time.Time{}, errBadReply
+	seconds, hasSeconds := format.ParseInteger(reply[0])
+	micros, hasMicros := format.ParseInteger(reply[1])
+	return time.Unix(seconds, micros*1000), hasSeconds && hasMicros
 }

@@ -53,6 +53,7 @@ func TestWrongClockDoesNoHarm(t *testing.T) {
 type timeServer struct {
 	registry.MemoryBackend
 	ahead, delay, failures, readings atomic.Int64
+	refuses                          atomic.Bool
 }
 
 func (s *timeServer) Run(ctx context.Context, calls []registry.Call) []registry.Result {
@@ -63,6 +64,8 @@ func (s *timeServer) Run(ctx context.Context, calls []registry.Call) []registry.
 		results[last].Reply = []string{fmt.Sprint(now.Unix()), fmt.Sprint(now.Nanosecond() / 1000)}
 		if s.failures.Add(-1) >= 0 {
 			results[last] = registry.Result{Err: errLost}
+		} else if s.refuses.Load() {
+			results[last].Reply = nil
 		}
 		time.Sleep(time.Duration(s.delay.Load()))
 	}
@@ -107,50 +110,88 @@ func TestSlowReadingNeverPutsTheClockAhead(t *testing.T) {
 	})
 }
 
-func TestFailedReadings(t *testing.T) {
+func TestFailedReadingIsNoRefusal(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		server := new(timeServer)
+		r := withWrongClock(registry.Config{Backend: server}, time.Hour)
+		server.failures.Store(1000)
+		for range 3 {
+			_, err := r.Register(t.Context(), worker("w1", "blue", 1, "/a"))
+			require.ErrorIs(t, err, errLost)
+			_, err = r.Lookup(t.Context(), "h", "/a", registry.LookupOptions{})
+			require.ErrorIs(t, err, errLost)
+		}
+		server.failures.Store(0)
+		require.Zero(t, errorOfLease(t, r))
+
+		server.failures.Store(1000)
+		time.Sleep(time.Minute)
+		require.Zero(t, errorOfLease(t, r), "it counts on from the last reading")
+	})
+}
+
+func TestServerThatRefusesTime(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		server := new(timeServer)
 		log, logger := newLog()
-		cfg := registry.Config{Backend: server, Logger: logger}
-
-		server.failures.Store(1)
-		r := withWrongClock(cfg, time.Hour)
-		require.Zero(t, errorOfLease(t, r), "one failure is not a refusal")
-
-		server.failures.Store(1000)
+		r := withWrongClock(registry.Config{Backend: server, Logger: logger}, time.Second)
+		server.refuses.Store(true)
 		for range 3 {
+			require.Equal(t, time.Second, errorOfLease(t, r))
 			time.Sleep(10 * time.Second)
-			require.Zero(t, errorOfLease(t, r))
 		}
-		require.Equal(t, 1, strings.Count(log.String(), "counting on from the last reading"))
-
-		r = withWrongClock(cfg, time.Hour)
-		require.Equal(t, time.Hour, errorOfLease(t, r))
-		server.failures.Store(0)
-		time.Sleep(10 * time.Second)
+		require.Equal(t, 1, strings.Count(log.String(), "using the local clock"))
+		server.refuses.Store(false)
 		require.Zero(t, errorOfLease(t, r), "the permission was granted")
 	})
 }
 
-func TestCancelledReadingsAreNoRefusal(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		var cancel context.CancelFunc
-		memory := registry.NewMemoryBackend()
-		r := withWrongClock(registry.Config{Backend: backendFunc(func(ctx context.Context, call registry.Call) registry.Result {
-			if call.Script == registry.ScriptTime {
-				cancel()
-			}
-			return runOne(ctx, memory, call)
-		})}, time.Hour)
-		for range 3 {
-			var ctx context.Context
-			ctx, cancel = context.WithCancel(t.Context())
-			_, err := r.List(ctx, registry.ListOptions{})
-			require.ErrorIs(t, err, context.Canceled)
+func TestGatewayWithoutBucketZeroTakesAMirrorsTime(t *testing.T) {
+	s := newSite(t, memoryStorage(), "p")
+	s.elapsed.Store(int64(time.Since(start)))
+	s.register(worker("w1", "blue", 1, "/a"))
+	s.cut(0)
+	gateway := withWrongClock(registry.Config{Backend: siteBackend{s}, Prefix: "p", Buckets: 8}, 24*time.Hour)
+	for range 50 { // five of its buckets are not in use
+		require.Equal(t, []string{"w1"}, idsOf(must(gateway.Lookup(t.Context(), "h", "/a", registry.LookupOptions{}))))
+	}
+}
+
+func testClockErrorLeavesNoLongQuarantine(s *site) {
+	s.sweeps = true
+	blue := s.register(worker("blue", "blue", 1, "/a"))
+	s.advance(20 * lease)
+	require.NoError(s, blue.Heartbeat(s.Context()))
+	s.register(worker("crashed", "blue", 1, "/b"))
+	taker := s.register(worker("taker", "red", 2, "/c"))
+	require.NoError(s, s.register(worker("closed", "green", 3, "/c")).Close(s.Context()))
+	require.NoError(s, taker.Close(s.Context()))
+	s.advance(-20 * lease)
+
+	green := s.register(worker("green", "green", 2, "/a"))
+	require.Equal(s, s.now().Add(lease), green.QuarantinedUntil())
+	s.wait(lease, green)
+	s.routes("/a", "green")
+	s.routes("/b")
+	s.routes("/c")
+
+	rollback := s.register(worker("blue", "blue", 3, "/a"))
+	require.Equal(s, s.now().Add(lease), rollback.QuarantinedUntil())
+}
+
+func testLongerLeaseIsNoClockError(s *site) {
+	s.sweeps = true
+	short := must(s.process(registry.Config{LeaseTTL: lease / 10}).Register(s.Context(), worker("short", "blue", 1, "/b")))
+	defer short.Close(s.Context())
+	long := s.register(worker("long", "blue", 1, "/a"))
+	for i := 1; i <= 60; i++ {
+		s.advance(lease / 15)
+		require.NoError(s, short.Heartbeat(s.Context()))
+		if i%5 == 0 {
+			require.NoError(s, long.Heartbeat(s.Context()))
 		}
-		require.Zero(t, errorOfLease(t, r))
-		cancel()
-	})
+		require.Equal(s, []registry.Worker{long.Worker()}, must(s.lookupOn(0, "/a")))
+	}
 }
 
 func TestSweepWithoutTheTimeDeletesNothing(t *testing.T) {

@@ -22,6 +22,10 @@ var (
 	// ErrDrained reports that the client's drain deadline has been reached.
 	ErrDrained = errors.New("drain deadline reached")
 
+	// ErrExpired reports a session that was out of touch with the registry for a
+	// day, and so may have missed a drain. Register again to go on serving.
+	ErrExpired = errors.New("session was away too long")
+
 	// ErrClosed reports that the session was closed.
 	ErrClosed = errors.New("session closed")
 )

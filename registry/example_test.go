@@ -116,24 +116,3 @@ func ExampleRegistry_Drain() {
 	// drain deadline reached
 	// billing-v2
 }
-
-// Some process should sweep about once a lease.
-func ExampleRegistry_Sweep() {
-	ctx, backend := context.Background(), registry.NewMemoryBackend()
-	workers, _ := registry.New(registry.Config{Backend: backend})
-	session, err := workers.Register(ctx, registry.Registration{
-		ClientID: "billing", Hostname: "api.example.com", Namespaces: []string{"/invoices"}, Env: "blue",
-	})
-	if err != nil {
-		log.Fatal(err)
-	}
-	defer session.Close(ctx)
-
-	// An hour later, with no heartbeat in between, the worker is long dead.
-	sweeper, _ := registry.New(registry.Config{Backend: backend, Now: func() time.Time { return time.Now().Add(time.Hour) }})
-	before, _ := sweeper.List(ctx, registry.ListOptions{IncludeExpired: true})
-	err = sweeper.Sweep(ctx)
-	after, _ := sweeper.List(ctx, registry.ListOptions{IncludeExpired: true})
-	fmt.Println(len(before), len(after), err)
-	// Output: 1 0 <nil>
-}

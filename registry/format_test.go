@@ -40,14 +40,48 @@ func testFormatV1IsWritten(s *site) {
 	}
 }
 
-func testFormatV1IsRead(s *site) {
+func loadFormatV1(s *site) {
 	for key, hash := range formatV1(s) {
 		for field, value := range hash {
 			s.storage.put(key, field, value)
 		}
 	}
+	s.advance(time.Second) // to when it was stored
+}
+
+// The frozen data has no settings.
+func testFormatV1GainsABucketCount(s *site) {
+	loadFormatV1(s)
+	s.sweeps = true
+	gateway := s.process(registry.Config{Buckets: 4, LeaseTTL: 30 * time.Second}) // more than are filled
+	lookUp := func(want ...string) {
+		for bucket := range 4 {
+			require.Equal(s, want, idsOf(must(gateway.Lookup(s.Context(), "api.example.com", "/mail", registry.LookupOptions{Bucket: &bucket}))))
+			require.Equal(s, want, idsOf(must(gateway.Lookup(s.Context(), "api.example.com", "/mail", registry.LookupOptions{}))))
+		}
+	}
+	lookUp("w1")
+
+	session := s.register(registry.Registration{SessionID: "w3", ClientID: "c", Hostname: "api.example.com", Namespaces: []string{"/mail"}, Env: "blue"})
+	defer session.Close(s.Context())
+	lookUp("w1", "w3")
+	for range 4 {
+		s.advance(10 * time.Second)
+		require.NoError(s, session.Heartbeat(s.Context()))
+	}
+	lookUp("w3")
+	require.Equal(s, 2, s.settings().Filled)
+	require.True(s, must(s.ClientInfo(s.Context(), "search")).Draining)
+}
+
+func testFormatV1IsRead(s *site) {
+	loadFormatV1(s)
 	ctx := s.Context()
+	before := [][]map[string]string{s.dump(0), s.dump(1)}
 	require.NoError(s, s.Sweep(ctx))
+	require.Equal(s, before, [][]map[string]string{s.dump(0), s.dump(1)})
+	s.Registry = s.process(registry.Config{Buckets: 2, LeaseTTL: 30 * time.Second})
+	s.storage.put(s.key(0, "settings"), "current", `{"buckets":2,"filled":2}`) // so that the mirror is read too
 	for bucket := range s.Buckets() {
 		opts := registry.LookupOptions{Bucket: &bucket}
 		require.Equal(s, []registry.Worker{{

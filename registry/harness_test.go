@@ -56,6 +56,7 @@ type site struct {
 	storage storage
 	prefix  string
 	elapsed atomic.Int64
+	sweeps  bool // whether processes sweep by themselves, within the call that starts it; set it first
 
 	// intercept, when it returns a result, keeps a call from the backend.
 	intercept func(registry.Call) *registry.Result
@@ -73,7 +74,13 @@ func (s *site) process(cfg registry.Config) *registry.Registry {
 	if cfg.LeaseTTL == 0 {
 		cfg.LeaseTTL = lease
 	}
-	return must(registry.New(cfg))
+	r := must(registry.New(cfg))
+	registry.SetBackground(r, func(job func(context.Context)) {
+		if s.sweeps {
+			job(context.Background())
+		}
+	})
+	return r
 }
 
 type siteBackend struct{ *site }
@@ -121,7 +128,11 @@ func (s *site) hash(bucket int, name string) map[string]string {
 	return s.storage.get(s.key(bucket, name))
 }
 
-var allHashes = []string{"workers", "ns_workers", "bindings", "bindepochs", "client_config", "client_metadata"}
+func (s *site) settings() format.Settings {
+	return format.ParseSettings(s.hash(0, "settings")["current"])
+}
+
+var allHashes = []string{"workers", "ns_workers", "bindings", "bindepochs", "client_config", "client_metadata", "settings"}
 
 // snapshot returns a function that takes one bucket back to its present state,
 // as a failover to a replica that has fallen behind does.

@@ -2,9 +2,12 @@ package registry
 
 import (
 	"context"
+	"errors"
 	"math/rand/v2"
 	"runtime"
 	"time"
+
+	"github.com/swarmpact/swarmpact/registry/internal/format"
 )
 
 const (
@@ -12,27 +15,38 @@ const (
 	maxHedgeDelay    = 100 * time.Millisecond // how long it waits for one before asking the next
 )
 
+// errUnfilled reports an answer that cannot be trusted until bucket 0 has given the bucket count.
+var errUnfilled = errors.New("no binding, in a bucket that may not be in use")
+
 // attempt is one try of a look-up.
 type attempt struct {
 	bucket  int
-	askTime bool
+	refresh bool // it also reads the settings and the time from bucket 0
 }
 
 // readField returns the lookup script's reply from the given bucket, or from
 // the first to answer.
 func (r *Registry) readField(ctx context.Context, field string, only *int) ([]string, error) {
-	buckets := r.Buckets()
+	// Without the settings, the other buckets serve only while bucket 0 does not.
+	buckets, settings := r.Buckets(), r.settings.Load()
+	isFirst := settings == nil && !r.isAvoided(0)
+	if settings != nil && only == nil {
+		buckets = max(settings.Filled, 1)
+	}
 	first, count := 0, min(buckets, maxLookupBuckets)
-	if only == nil {
+	if only != nil {
+		if first, count = *only, 1; first < 0 || first >= buckets {
+			return nil, invalidf("bucket must be from 0 to %d, not %d", buckets-1, first)
+		}
+	} else if !isFirst {
 		first = r.randomBucket(buckets)
-	} else if first, count = *only, 1; first < 0 || first >= buckets {
-		return nil, invalidf("bucket must be from 0 to %d, not %d", buckets-1, first)
 	}
 	attempts := make([]attempt, count, count+1)
 	for i := range attempts {
 		attempts[i].bucket = (first + i) % buckets
 	}
-	if attempts[0].askTime = r.clock.claimForLookup(); attempts[0].askTime && first != 0 {
+	attempts[0].refresh = r.refreshes.claim(r.clock.local(), r.timeout()) || isFirst
+	if attempts[0].refresh && first != 0 {
 		// That batch also waits for bucket 0, so its own bucket gets another try.
 		attempts = append(attempts, attempt{bucket: first})
 	}
@@ -45,11 +59,25 @@ func (r *Registry) readField(ctx context.Context, field string, only *int) ([]st
 
 func (r *Registry) try(ctx context.Context, field string, a attempt) Result {
 	q := onBucket(ScriptLookup, a.bucket, field)
-	result := r.runAndAskTime(ctx, a.askTime, q)[0]
-	if result.Err != nil {
-		result.Err = q.failure(result.Err)
+	var results []Result
+	switch {
+	case a.refresh || a.bucket == 0 && r.settings.Load() == nil:
+		if results, _ = r.runAndAskTime(ctx, 0, q, readSettings); results[1].Err == nil {
+			r.follow(format.ParseSettings(valueOf(results[1].Reply)))
+		}
+	case !r.clock.isKnown(): // another server's clock is better than this machine's
+		results, _ = r.runAndAskTime(ctx, a.bucket, q)
+	default:
+		results, _ = r.runAll(ctx, []request{q})
 	}
-	return result
+	switch settings := r.settings.Load(); {
+	case a.bucket == 0:
+	case settings != nil && a.bucket >= settings.Filled:
+		return r.try(ctx, field, attempt{})
+	case settings == nil && results[0].Err == nil && len(results[0].Reply) == 0:
+		return Result{Err: q.failure(errUnfilled)}
+	}
+	return results[0]
 }
 
 // hedge starts the attempts one after another, and returns the first reply. The
@@ -104,16 +132,22 @@ func growStack() {
 // avoid keeps look-ups from starting at a bucket that failed or was slow, for as
 // long as heartbeats take to refill one.
 func (r *Registry) avoid(a attempt) {
-	if !a.askTime || a.bucket == 0 { // otherwise it may have been bucket 0's fault
+	if !a.refresh || a.bucket == 0 {
 		r.avoided.Store(a.bucket, time.Now().Add(r.interval))
+	} else if r.settings.Load() == nil { // otherwise it may have been either bucket's fault
+		r.avoided.Store(0, time.Now().Add(r.interval))
 	}
+}
+
+func (r *Registry) isAvoided(bucket int) bool {
+	until, ok := r.avoided.Load(bucket)
+	return ok && time.Now().Before(until.(time.Time))
 }
 
 // randomBucket prefers buckets that are not avoided.
 func (r *Registry) randomBucket(buckets int) (bucket int) {
 	for range maxLookupBuckets {
-		bucket = rand.IntN(buckets)
-		if until, ok := r.avoided.Load(bucket); !ok || !time.Now().Before(until.(time.Time)) {
+		if bucket = rand.IntN(buckets); !r.isAvoided(bucket) {
 			break
 		}
 	}

@@ -132,8 +132,10 @@ func TestLookupOfABackendThatIsSlowEverywhere(t *testing.T) {
 
 func TestLookupGivesUpAfterSixteenBuckets(t *testing.T) {
 	var calls atomic.Int64
-	r := must(registry.New(registry.Config{Buckets: 1024, Now: time.Now, Backend: backendFunc(func(context.Context, registry.Call) registry.Result {
-		calls.Add(1)
+	r := must(registry.New(registry.Config{Buckets: 1024, Now: time.Now, Backend: backendFunc(func(_ context.Context, call registry.Call) registry.Result {
+		if call.Script == registry.ScriptLookup {
+			calls.Add(1)
+		}
 		return registry.Result{Err: errLost}
 	})}))
 	_, err := r.Lookup(t.Context(), "h", "/a", registry.LookupOptions{})

@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -24,15 +25,17 @@ type lease struct {
 	record       format.Record // what the worker wants, without the lease's members
 	epoch        int64
 	selfDraining bool
-	deadline     int64  // of the drain, when last read
 	entries      string // epochEntriesJson of the last register; empty when one is due
 	contested    bool   // a register is due because another env was found on a field
+	standing     standing
+	unsent       []int           // the mirrors that lack the last grant
+	swept        <-chan struct{} // closed when the last sweep that this session started is over
 }
 
-// grant is a record that bucket 0 has acknowledged.
+// grant is a record that bucket 0 has acknowledged, with its entries.
 type grant struct {
 	record           format.Record
-	text             string
+	text, entries    string
 	quarantinedUntil int64
 }
 
@@ -47,36 +50,54 @@ func (l *lease) setNamespaces(namespaces []string) error {
 }
 
 // renew gets a fresh lease from bucket 0, by heartbeat if that is enough.
-func (l *lease) renew(ctx context.Context) (*grant, error) {
-	results, err := l.reg.readWithTime(ctx, readClient(format.ClientConfig, l.record.ClientID))
-	config := results[0].Reply
-	if err == nil {
-		l.deadline = format.NoTime
-		if len(config) > 0 {
-			l.deadline = format.ParseDrain(config[0]).Deadline
-		}
-	}
-	now := l.reg.now()
-	if l.deadline != format.NoTime && now >= l.deadline {
-		return nil, ErrDrained
-	}
-	if err != nil {
+func (l *lease) renew(ctx context.Context) (granted *grant, err error) {
+	if err := l.checkIn(ctx); err != nil {
 		return nil, err
 	}
+	defer func() { l.swept = cmp.Or(l.reg.sweepIfDue(), l.swept) }()
 	if l.entries != "" {
-		granted, err := l.heartbeat(ctx, now, len(config) > 0)
-		if granted != nil || err != nil {
-			return granted, err
+		granted, err = l.heartbeat(ctx)
+	}
+	if granted == nil && err == nil {
+		granted, err = l.register(ctx)
+	}
+	if err == nil && granted.quarantinedUntil > 0 {
+		if _, wrong := l.reg.rewind(granted.quarantinedUntil); wrong {
+			granted, err = l.shortenQuarantines(ctx)
 		}
+	}
+	if err == nil {
+		l.unsent = l.unsent[:0]
+		for bucket := 1; bucket < l.reg.Buckets(); bucket++ {
+			l.unsent = append(l.unsent, bucket)
+		}
+	}
+	return granted, err
+}
+
+// shortenQuarantines repairs those that a wrong clock made too long, and registers
+// again. A sweep would too, but up to a lease later.
+func (l *lease) shortenQuarantines(ctx context.Context) (*grant, error) {
+	if _, err := l.reg.refresh(ctx); err != nil {
+		return nil, err
+	}
+	q, entries := onHash(ScriptSwap, 0, format.Epochs), format.ParseObject(l.entries)
+	for _, field := range l.record.Fields() {
+		if shorter, ok := l.reg.rewindEntry(entries.Text(field)); ok {
+			q.args = append(q.args, field, entries.Text(field), shorter)
+		}
+	}
+	if _, err := l.reg.run(ctx, q); err != nil {
+		return nil, err
 	}
 	return l.register(ctx)
 }
 
 // heartbeat returns neither a grant nor an error if the session must register again.
-func (l *lease) heartbeat(ctx context.Context, now int64, clientDraining bool) (*grant, error) {
-	record := l.record
-	record.Draining = l.selfDraining || clientDraining
-	record.ExpiresAt = format.Expiry(now, l.reg.lease, l.deadline)
+func (l *lease) heartbeat(ctx context.Context) (*grant, error) {
+	record, now := l.record, l.reg.now()
+	record.Draining = l.selfDraining || l.standing.drained
+	record.ExpiresAt = format.Expiry(now, l.reg.lease, l.standing.deadline)
 	text := format.WithLease(record.Unleased(), record.Draining, record.ExpiresAt)
 	q := onBucket(ScriptHeartbeat, 0, text, format.Digits(now), "")
 	reply, err := l.reg.run(ctx, q)
@@ -92,7 +113,7 @@ func (l *lease) heartbeat(ctx context.Context, now int64, clientDraining bool) (
 	if !current {
 		return nil, err
 	}
-	return &grant{record, text, latestQuarantine(registered)}, nil
+	return &grant{record, text, l.entries, latestQuarantine(registered)}, nil
 }
 
 // compare reports whether bucket 0 still has the bindings that register returned.
@@ -122,7 +143,7 @@ func (l *lease) register(ctx context.Context) (*grant, error) {
 	l.entries = ""
 
 	now, selfDraining := l.reg.now(), "0"
-	if l.selfDraining {
+	if l.selfDraining || l.standing.drained {
 		selfDraining = "1"
 	}
 	q := request{
@@ -153,22 +174,31 @@ func (l *lease) register(ctx context.Context) (*grant, error) {
 	if record.ExpiresAt <= now {
 		return nil, ErrDrained
 	}
+	if record.Draining && !l.selfDraining {
+		l.standing.drained = true
+	}
 	if record.ExpiresAt < now+l.reg.lease {
-		l.deadline = record.ExpiresAt
+		l.standing.deadline = record.ExpiresAt
 	}
 	l.entries, l.contested = reply[2], false
-	return &grant{record, reply[1], latestQuarantine(format.ParseObject(l.entries))}, nil
+	return &grant{record, reply[1], l.entries, latestQuarantine(format.ParseObject(l.entries))}, nil
 }
 
-// spread sends a grant to every other bucket, in one batch. It uses mirror for
-// renewals too, because heartbeat would leave a wrong binding in place.
+// spread sends the last grant to the mirrors that lack it, in one batch. It uses
+// mirror for renewals too, because heartbeat would leave a wrong binding in place.
 func (l *lease) spread(ctx context.Context, granted *grant) error {
-	args := []string{granted.text, format.Digits(l.reg.now()), format.Digits(l.reg.lease), l.entries}
-	requests := make([]request, l.reg.Buckets()-1)
-	for i := range requests {
-		requests[i] = onBucket(ScriptMirror, i+1, args...)
+	args := []string{granted.text, format.Digits(l.reg.now()), format.Digits(l.reg.lease), granted.entries}
+	requests := make([]request, len(l.unsent))
+	for i, bucket := range l.unsent {
+		requests[i] = onBucket(ScriptMirror, bucket, args...)
 	}
-	_, err := l.reg.runAll(ctx, requests)
+	results, err := l.reg.runAll(ctx, requests)
+	l.unsent = l.unsent[:0]
+	for i, result := range results {
+		if result.Err != nil {
+			l.unsent = append(l.unsent, requests[i].bucket)
+		}
+	}
 	return err
 }
 

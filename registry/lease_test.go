@@ -30,7 +30,7 @@ func TestMirrorCatchesUpAtTheNextHeartbeat(t *testing.T) {
 	s.advance(time.Minute)
 	calls := s.record()
 	require.NoError(t, session.Heartbeat(t.Context()))
-	require.Equal(t, "client@0 heartbeat@0 mirror@1 mirror@2", traceOf(calls))
+	require.Equal(t, "checkin@0 heartbeat@0 mirror@1 mirror@2", traceOf(calls))
 	require.Equal(t, s.hash(0, "workers"), s.hash(2, "workers"))
 }
 
@@ -41,7 +41,7 @@ func TestMirrorsGetNothingThatBucketZeroDidNotAcknowledge(t *testing.T) {
 	s.advance(time.Minute)
 	for _, reply := range []registry.Result{{Err: errLost}, {}, {Reply: []string{"ok", "junk", "junk"}}} {
 		s.intercept = func(call registry.Call) *registry.Result {
-			if call.Script == registry.ScriptClient || bucketOf(call) > 0 {
+			if call.Script == registry.ScriptCheckIn || bucketOf(call) > 0 {
 				return nil
 			}
 			return &reply
@@ -60,9 +60,9 @@ func TestChangedEntryMakesASessionRegisterAgain(t *testing.T) {
 	s.register(worker("w2", "blue", 2, "/a"))
 	calls := s.record()
 	require.NoError(t, session.Heartbeat(t.Context()))
-	require.Equal(t, "client@0 heartbeat@0 register@0 mirror@1 mirror@2", traceOf(calls))
+	require.Equal(t, "checkin@0 heartbeat@0 register@0 mirror@1 mirror@2", traceOf(calls))
 	require.NoError(t, session.Heartbeat(t.Context()))
-	require.Equal(t, "client@0 heartbeat@0 mirror@1 mirror@2", traceOf(calls))
+	require.Equal(t, "checkin@0 heartbeat@0 mirror@1 mirror@2", traceOf(calls))
 }
 
 func TestPausedSessionComesBackAfterBeingSwept(t *testing.T) {
@@ -100,7 +100,7 @@ func TestSweepSparesAClientThatRegistersDuringIt(t *testing.T) {
 	s, reg := newSite(t, memoryStorage(), "p"), worker("w1", "blue", 1, "/a")
 	reg.Metadata = []byte(`1`)
 	s.intercept = func(call registry.Call) *registry.Result {
-		if call.Script == registry.ScriptForget {
+		if call.Script == registry.ScriptScan && strings.HasSuffix(call.Keys[0], "client_metadata") {
 			s.register(reg)
 		}
 		return nil

@@ -2,6 +2,8 @@ package registry
 
 import (
 	"context"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/swarmpact/swarmpact/registry/internal/format"
@@ -12,8 +14,8 @@ type LookupOptions struct {
 	// IncludeDraining also returns workers that want no new work.
 	IncludeDraining bool
 
-	// Bucket is the one bucket to ask. When nil, a random bucket is asked. If it
-	// fails or is slow to answer, the next is asked as well, and so on up to 16.
+	// Bucket is the one bucket to ask; bucket 0 answers for one that is not filled
+	// yet. When nil, a random bucket is asked, and then others if it fails or is slow.
 	Bucket *int
 }
 
@@ -63,7 +65,7 @@ type ListOptions struct {
 // blocks Redis, so do not call it for each request. A corrupt record is left out
 // and logged.
 func (r *Registry) List(ctx context.Context, opts ListOptions) ([]Worker, error) {
-	results, err := r.readWithTime(ctx, request{ScriptList, 0, []string{format.Workers}, nil})
+	results, err := r.readWithTime(ctx, onHash(ScriptList, 0, format.Workers))
 	if err != nil {
 		return nil, err
 	}
@@ -83,5 +85,7 @@ func (r *Registry) workers(ctx context.Context, texts []string, keep func(format
 			workers = append(workers, workerOf(record))
 		}
 	}
-	return workers
+	// The sessions in a list's queue come last, and may be on the list too.
+	slices.SortFunc(workers, func(a, b Worker) int { return strings.Compare(a.SessionID, b.SessionID) })
+	return slices.CompactFunc(workers, func(a, b Worker) bool { return a.SessionID == b.SessionID })
 }

@@ -2,6 +2,7 @@ package registry
 
 import (
 	"cmp"
+	"context"
 	"log/slog"
 	"strings"
 	"sync"
@@ -16,7 +17,6 @@ const (
 	defaultLeaseTTL = 30 * time.Second
 	minLeaseTTL     = 10 * time.Millisecond
 	maxLeaseTTL     = 24 * time.Hour
-	maxBuckets      = 1024
 )
 
 // Config sets up a [Registry]. Every field is optional.
@@ -29,14 +29,13 @@ type Config struct {
 	// "swarmpact".
 	Prefix string
 
-	// Buckets is the number of copies of the registry that this process writes
-	// and reads, at most 1,024. The default is 1. See [Registry.RaiseBuckets]
-	// before changing it in a running system.
+	// Buckets is the least number of copies of the registry, at most 1,024. The
+	// registry stores the highest count that a worker has asked for, and every
+	// process follows that. The default is 1.
 	Buckets int
 
 	// LeaseTTL is how long a worker stays live after a heartbeat: whole
-	// milliseconds, from 10 ms to 24 h. Give every process the same value. The
-	// default is 30 s.
+	// milliseconds, from 10 ms to 24 h. The default is 30 s.
 	LeaseTTL time.Duration
 
 	// HeartbeatInterval is the real time between a session's heartbeats, from
@@ -46,16 +45,16 @@ type Config struct {
 	// Now is the clock for leases, quarantines and deadlines. It must be safe
 	// for concurrent use. The default is the backend's clock, which on Redis is
 	// that of the server that holds bucket 0, so that all processes agree. If
-	// that cannot be read, the registry logs a warning and uses [time.Now].
+	// that server refuses TIME, the registry logs a warning and uses [time.Now].
 	Now func() time.Time
 
 	// Logger receives failures that no call returns, such as a missed heartbeat,
-	// a corrupt record or a worker with too few buckets. When nil, nothing is logged.
+	// a failed sweep or a corrupt record. When nil, nothing is logged.
 	Logger *slog.Logger
 }
 
-// Registry is one process's handle on the registry, as a worker, a gateway, a
-// sweeper or all three. It is safe for concurrent use, and needs no closing.
+// Registry is one process's handle on the registry, as a worker, a gateway or
+// both. It is safe for concurrent use, and needs no closing.
 type Registry struct {
 	backend  Backend
 	prefix   string
@@ -63,9 +62,16 @@ type Registry struct {
 	interval time.Duration
 	clock    clock
 	log      *slog.Logger
-	buckets  atomic.Int64
-	avoided  sync.Map    // for a bucket, the local time until which look-ups do not start there
-	hasSize  atomic.Bool // the backend is known to have ScriptSize
+	buckets  atomic.Int64                    // that this process writes; it only rises
+	settings atomic.Pointer[format.Settings] // as last read; nil before that
+	verified atomic.Bool                     // the backend has run the scripts that sweeps need
+
+	refreshes pacer    // of the settings and the time, by look-ups
+	avoided   sync.Map // for a bucket, the local time until which look-ups do not start there
+
+	sweeps     pacer
+	sweeping   atomic.Bool
+	background func(func(context.Context)) <-chan struct{} // starts a sweep
 }
 
 // New checks the settings and returns a registry. It does not call the backend.
@@ -76,8 +82,10 @@ func New(cfg Config) (*Registry, error) {
 		prefix:   cmp.Or(cfg.Prefix, defaultPrefix),
 		lease:    lease.Milliseconds(),
 		interval: cmp.Or(cfg.HeartbeatInterval, lease/3),
-		clock:    clock{local: cfg.Now, injected: cfg.Now != nil, maxAge: lease / 3},
+		clock:    clock{local: cfg.Now, injected: cfg.Now != nil},
 		log:      cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler)),
+
+		background: inBackground,
 	}
 	if err := format.CheckName(r.prefix); err != nil {
 		return nil, invalidf("prefix %v", err)
@@ -91,10 +99,10 @@ func New(cfg Config) (*Registry, error) {
 	if r.interval < time.Millisecond || r.interval > lease/2 {
 		return nil, invalidf("heartbeat interval must be from 1ms to half the lease TTL, not %v", r.interval)
 	}
-	r.buckets.Store(1)
-	if err := r.RaiseBuckets(cmp.Or(cfg.Buckets, 1)); err != nil {
-		return nil, err
+	if cfg.Buckets < 0 || cfg.Buckets > format.MaxBuckets {
+		return nil, invalidf("buckets must be from 1 to %d, not %d", format.MaxBuckets, cfg.Buckets)
 	}
+	r.buckets.Store(int64(max(cfg.Buckets, 1)))
 	if r.backend == nil {
 		r.backend = NewMemoryBackend()
 	}
@@ -104,25 +112,6 @@ func New(cfg Config) (*Registry, error) {
 	return r, nil
 }
 
-// Buckets returns the number of buckets that this process uses.
-func (r *Registry) Buckets() int { return int(r.buckets.Load()) }
-
-// RaiseBuckets makes this process use n buckets. It refuses to use fewer than
-// before. Sessions fill the new buckets at their next heartbeat.
-//
-// Look-ups use the new buckets at once, and find nothing in one that is not yet
-// filled. So raise the count on workers and sweepers, wait one lease, and then
-// raise it on gateways. A process that is both needs a Registry for each role.
-func (r *Registry) RaiseBuckets(n int) error {
-	for {
-		current := r.buckets.Load()
-		if int64(n) < current || n > maxBuckets {
-			return invalidf("buckets must be from %d to %d, not %d", current, maxBuckets, n)
-		}
-		if r.buckets.CompareAndSwap(current, int64(n)) {
-			return nil
-		}
-	}
-}
-
-func (r *Registry) now() int64 { return r.clock.now().UnixMilli() }
+// timeout bounds a call that the registry makes by itself, so that a bucket that
+// hangs leaves time for the others.
+func (r *Registry) timeout() time.Duration { return time.Duration(r.lease) * time.Millisecond / 3 }

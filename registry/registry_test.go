@@ -24,7 +24,8 @@ func TestOnEveryBackend(t *testing.T) {
 			if name != "cluster" { // these take long, and a cluster adds nothing to them
 				for name, test := range map[string]func(*site){
 					"sweep-large": testSweepOfManySlices, "slices-race": testSweepInSlicesSparesWhatComesBack,
-					"long-list": testHeartbeatRepairsALongList,
+					"long-list": testHeartbeatRepairsALongList, "releases": testNobodyHasToSweep,
+					"interrupted": testInterruptedSweepsLeaveOneMarkEach,
 				} {
 					t.Run(name, func(t *testing.T) { test(newSite(t, on, name)) })
 				}
@@ -37,7 +38,10 @@ func TestOnEveryBackend(t *testing.T) {
 				"lost-takeover": testBucketZeroLosesATakeover, "restart-order": testOldEnvRegistersFirstAfterARestart,
 				"mirror-behind": testMirrorLosesATakeover, "mirror-ahead": testMirrorKeepsATakeoverThatBucketZeroLost,
 				"old-binding": testBucketZeroBringsBackAnOldBinding, "slices": testSweepInSlicesDoesWhatGCDoes,
-				"mass-crash":      testLargeBucketIsLeftToSweeps,
+				"mass-crash": testLargeBucketIsLeftToSweeps, "format-count": testFormatV1GainsABucketCount,
+				"drain-outlasts": testDrainOutlastsAnAbsence, "drain-lost": testLostDrainIsNoUndrain, "drain-forgotten": testSessionThatMissedAForgottenDrainEnds,
+				"few-buckets": testWorkerFollowsTheStoredCount, "count-lost": testLostCountIsPutBack, "metadata-back": testMetadataComesBack,
+				"clock-error": testClockErrorLeavesNoLongQuarantine, "two-leases": testLongerLeaseIsNoClockError,
 				"lost-quarantine": testMirrorLosesAQuarantine, "two-holders": testHigherEpochOnAnyFieldEndsASession,
 			} {
 				t.Run(name, func(t *testing.T) { test(newSite(t, on, name)) })
@@ -220,17 +224,6 @@ func testClose(s *site) {
 	s.routes("/a", "w1") // closing again spares a successor with the same id
 }
 
-func testRaiseBuckets(s *site) {
-	session := s.register(worker("w1", "blue", 1, "/a"))
-	require.NoError(s, s.RaiseBuckets(5))
-	require.ErrorIs(s, s.RaiseBuckets(4), registry.ErrInvalid)
-	require.Empty(s, must(s.lookupOn(4, "/a")))
-	calls := s.record()
-	require.NoError(s, session.Heartbeat(s.Context()))
-	require.Equal(s, "client@0 heartbeat@0 mirror@1 mirror@2 mirror@3 mirror@4", traceOf(calls))
-	s.routes("/a", "w1")
-}
-
 func testSweep(s *site) {
 	ctx, gone := s.Context(), worker("gone", "blue", 1, "/a")
 	gone.Metadata = []byte(`1`)
@@ -246,17 +239,29 @@ func testSweep(s *site) {
 		require.Len(s, s.hash(bucket, "workers"), 1)
 		require.Equal(s, map[string]string{"h/b": "blue"}, s.hash(bucket, "bindings"))
 	}
-	require.Len(s, s.hash(0, "client_config"), 2, "the sweep that removes a worker has still seen its client")
+	require.Len(s, s.hash(0, "client_metadata"), 1, "the sweep that removes a worker has still seen its client")
 
 	s.cut(2)
 	require.ErrorIs(s, s.Sweep(ctx), errLost)
-	require.Len(s, s.hash(0, "client_config"), 2, "bucket 2 might have seen it")
+	require.Len(s, s.hash(0, "client_metadata"), 1, "bucket 2 might have seen it")
 
 	s.intercept = nil
 	require.NoError(s, s.Sweep(ctx))
+	require.Empty(s, s.hash(0, "client_metadata"))
+	s.routes("/b", "stays")
+
+	// A drain stays for a day and three leases after its deadline, and so does an undrain.
+	require.NoError(s, s.Undrain(ctx, "client-other"))
+	s.advance(23*time.Hour - time.Millisecond)
+	require.NoError(s, s.Sweep(ctx))
+	require.Len(s, s.hash(0, "client_config"), 3)
+	s.advance(time.Millisecond)
+	require.NoError(s, s.Sweep(ctx))
 	require.Zero(s, must(s.ClientInfo(ctx, "client-gone")))
 	require.True(s, must(s.ClientInfo(ctx, "client-early")).Draining)
-	s.routes("/b", "stays")
+	s.advance(5 * lease)
+	require.NoError(s, s.Sweep(ctx))
+	require.Empty(s, s.hash(0, "client_config"))
 }
 
 func testCorruptRecords(s *site) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math/rand/v2"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -16,8 +17,8 @@ import (
 // safe for concurrent use.
 //
 // A session ends when it is closed, is displaced, meets a conflict on
-// registering again, or reaches its client's drain deadline. [Session.Done] and
-// [Session.Err] tell when and why.
+// registering again, reaches its client's drain deadline, or is out of touch
+// for a day. [Session.Done] and [Session.Err] tell when and why.
 type Session struct {
 	reg          *Registry
 	life         context.Context // cancelled, with the reason, when the session ends
@@ -29,11 +30,13 @@ type Session struct {
 	turn    chan struct{}
 	lease   lease
 	timer   *time.Timer
-	removed bool // every bucket has deleted the record
+	renewAt time.Time // before it, the timer only tries failed mirrors again
+	failing bool      // the timer's last heartbeat failed, and that was logged
+	removed bool      // every bucket has deleted the record
 }
 
 // Register adds a worker, and returns its session once bucket 0 has accepted
-// it. Other buckets that fail now catch up at later heartbeats. The context
+// it. Other buckets that fail now catch up later. The context
 // bounds this call, not the session; close the session when done with it.
 //
 // The error is a [*ConflictError] if another env holds one of the namespaces,
@@ -50,21 +53,22 @@ func (r *Registry) Register(ctx context.Context, reg Registration) (*Session, er
 		reg:          r,
 		drainChanged: make(chan struct{}, 1),
 		turn:         make(chan struct{}, 1),
-		lease:        lease{reg: r, record: record, epoch: reg.Epoch, selfDraining: reg.Draining, deadline: format.NoTime},
+		lease:        lease{reg: r, record: record, epoch: reg.Epoch, selfDraining: reg.Draining, standing: standing{deadline: format.NoTime}},
 	}
 	granted, err := s.lease.renew(ctx)
 	if err != nil {
 		return nil, err
 	}
 	s.acknowledged.Store(granted)
-	if err := s.lease.spread(ctx, granted); err != nil {
+	if err = s.lease.spread(ctx, granted); err != nil {
 		r.log.WarnContext(ctx, "registry: worker is not on every bucket yet", "session", record.SessionID, "error", err)
 	}
 	s.life, s.end = context.WithCancelCause(context.Background())
 
 	s.turn <- struct{}{}
 	defer s.release()
-	s.timer = time.AfterFunc(s.untilNextBeat(started), s.beat)
+	s.renewAt = s.nextRenewal(started)
+	s.timer = time.AfterFunc(s.untilNextBeat(err), s.beat)
 	return s, nil
 }
 
@@ -88,7 +92,7 @@ func (s *Session) DrainChanged() <-chan struct{} { return s.drainChanged }
 func (s *Session) Done() <-chan struct{} { return s.life.Done() }
 
 // Err returns nil until the session ends, and then the reason: a
-// [*DisplacedError], a [*ConflictError], [ErrDrained] or [ErrClosed].
+// [*DisplacedError], a [*ConflictError], [ErrDrained], [ErrExpired] or [ErrClosed].
 func (s *Session) Err() error { return context.Cause(s.life) }
 
 // Heartbeat renews the lease now. The session does so by itself; call this to
@@ -122,14 +126,23 @@ func (s *Session) SetNamespaces(ctx context.Context, namespaces []string) error 
 
 // Close ends the session and deletes its record from every bucket. Its bindings
 // stay until its last lease would have run out. If a bucket fails, call Close
-// again or let the record expire there.
+// again or let the record expire there. If the session has started a sweep, Close
+// then waits up to a second for that to finish.
 func (s *Session) Close(ctx context.Context) error {
 	s.end(ErrClosed)
 	if err := s.acquire(ctx); err != nil {
 		return err
 	}
 	defer s.release()
-	return s.remove(ctx)
+	err := s.remove(ctx)
+	if s.lease.swept != nil {
+		select {
+		case <-s.lease.swept:
+		case <-ctx.Done():
+		case <-time.After(time.Second):
+		}
+	}
+	return err
 }
 
 // update applies a change and sends a heartbeat.
@@ -157,39 +170,56 @@ func (s *Session) beat() {
 	if s.Err() != nil {
 		return
 	}
-	ctx, cancel := context.WithTimeout(s.life, s.timeout())
-	defer cancel()
-	if err := s.heartbeat(ctx); err != nil && s.Err() == nil {
+	var err error
+	if time.Now().Before(s.renewAt) {
+		ctx, cancel := context.WithDeadline(s.life, s.renewAt)
+		defer cancel()
+		err = s.lease.spread(ctx, s.acknowledged.Load())
+		s.timer.Reset(s.untilNextBeat(err))
+	} else {
+		ctx, cancel := context.WithTimeout(s.life, s.reg.timeout())
+		defer cancel()
+		err = s.heartbeat(ctx)
+	}
+	if err != nil && s.Err() == nil && !s.failing {
 		s.reg.log.Warn("registry: heartbeat failed", "session", s.Worker().SessionID, "error", err)
 	}
+	s.failing = err != nil
 }
 
 // heartbeat renews the lease, and either ends the session or sets its timer.
 func (s *Session) heartbeat(ctx context.Context) error {
-	started := time.Now()
+	s.renewAt = time.Now()
 	granted, err := s.lease.renew(ctx)
-	if errors.Is(err, ErrDisplaced) || errors.Is(err, ErrConflict) || errors.Is(err, ErrDrained) {
+	if errors.Is(err, ErrDisplaced) || errors.Is(err, ErrConflict) || errors.Is(err, ErrDrained) || errors.Is(err, ErrExpired) {
 		s.finish(ctx, err)
 		return s.Err()
 	}
 	if err == nil {
+		s.renewAt = s.nextRenewal(s.renewAt)
 		s.publish(granted)
 		err = s.lease.spread(ctx, granted)
 	}
-	s.timer.Reset(s.untilNextBeat(started))
+	s.timer.Reset(s.untilNextBeat(err))
 	return err
 }
 
-// timeout bounds the calls that the session makes by itself, so that a bucket
-// that hangs leaves time to renew the lease on the others.
-func (s *Session) timeout() time.Duration { return time.Duration(s.reg.lease) * time.Millisecond / 3 }
-
-// untilNextBeat keeps the pace after a slow heartbeat, and wakes the session
-// for its drain deadline.
-func (s *Session) untilNextBeat(lastStarted time.Time) time.Duration {
+// nextRenewal keeps the pace after a slow heartbeat, and wakes the session for
+// its drain deadline.
+func (s *Session) nextRenewal(lastStarted time.Time) time.Time {
 	wait := s.reg.interval - time.Since(lastStarted)
-	if s.lease.deadline != format.NoTime {
-		wait = min(wait, time.Duration(min(s.lease.deadline-s.reg.now(), s.reg.lease))*time.Millisecond)
+	if deadline := s.lease.standing.deadline; deadline != format.NoTime {
+		wait = min(wait, time.Duration(min(deadline-s.reg.now(), s.reg.lease))*time.Millisecond)
+	}
+	return time.Now().Add(wait)
+}
+
+// untilNextBeat is short after a failure, and random then, so that the sessions
+// that an outage has lined up do not all come back at once.
+func (s *Session) untilNextBeat(failure error) time.Duration {
+	wait := time.Until(s.renewAt)
+	if retry := s.reg.interval/40 + rand.N(s.reg.interval/40); failure != nil && (wait <= 0 || retry < wait) {
+		wait = retry
 	}
 	return max(wait, time.Millisecond)
 }
@@ -206,7 +236,7 @@ func (s *Session) publish(granted *grant) {
 // finish ends the session, and then stops the traffic to its other namespaces.
 func (s *Session) finish(ctx context.Context, reason error) {
 	s.end(reason)
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), s.timeout())
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), s.reg.timeout())
 	defer cancel()
 	if err := s.remove(ctx); err != nil {
 		s.reg.log.WarnContext(ctx, "registry: ended session is left to expire", "session", s.Worker().SessionID, "error", err)

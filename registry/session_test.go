@@ -2,6 +2,7 @@ package registry_test
 
 import (
 	"context"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -141,4 +142,24 @@ func TestSessionRecoversAfterRedisRestartsEmpty(t *testing.T) {
 	}, 20*time.Second, 10*time.Millisecond)
 	require.NoError(t, session.Err())
 	require.NoError(t, session.Close(t.Context()))
+}
+
+func TestSessionThatIsCutOffForADayEnds(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		memory, cut := registry.NewMemoryBackend(), new(atomic.Bool)
+		log, logger := newLog()
+		r := must(registry.New(registry.Config{Logger: logger, LeaseTTL: time.Hour, Backend: backendFunc(func(ctx context.Context, call registry.Call) registry.Result {
+			if cut.Load() {
+				return registry.Result{Err: errLost}
+			}
+			return runOne(ctx, memory, call)
+		})}))
+		session, began := must(r.Register(t.Context(), worker("w1", "blue", 1, "/a"))), time.Now()
+		cut.Store(true)
+		<-session.Done()
+		synctest.Wait()
+		require.ErrorIs(t, session.Err(), registry.ErrExpired)
+		require.WithinRange(t, time.Now(), began.Add(24*time.Hour), began.Add(24*time.Hour+time.Minute))
+		require.Equal(t, 1, strings.Count(log.String(), "heartbeat failed"))
+	})
 }

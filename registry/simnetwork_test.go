@@ -37,7 +37,7 @@ type network struct {
 	delayed   []packet
 	tally     tally
 
-	afterCall func(bucket int)
+	afterCall func(registry.Call)
 }
 
 // packet is a call on its way to a server.
@@ -54,7 +54,10 @@ type link struct {
 
 func (l link) Run(ctx context.Context, calls []registry.Call) []registry.Result {
 	results := slices.Repeat([]registry.Result{{Err: errLost}}, len(calls))
-	pause := ctx.Value(pauseKey{}).(func() bool)
+	pause, ok := ctx.Value(pauseKey{}).(func() bool)
+	if !ok { // RaiseBuckets takes no context
+		pause = func() bool { return true }
+	}
 	if !pause() {
 		return results // the process has crashed
 	}
@@ -65,7 +68,7 @@ func (l link) Run(ctx context.Context, calls []registry.Call) []registry.Result 
 	for _, i := range l.rand.Perm(sent) {
 		results[i] = l.send(packet{calls[i], l.server})
 	}
-	if sent < len(calls) && results[0].Err == nil { // it shares a connection with the first call
+	if sent < len(calls) && (sent == 0 || results[0].Err == nil) { // it shares a connection with the first call
 		results[sent] = runOne(ctx, l.server, calls[sent])
 	}
 	pause()
@@ -92,15 +95,11 @@ func (n *network) send(p packet) registry.Result {
 
 func (n *network) deliver(p packet) registry.Result {
 	result := runOne(context.Background(), p.server, p.call)
-	if result.Err != nil && !errors.Is(result.Err, errUnknownScript) {
+	if result.Err != nil {
 		panic(result.Err) // a session sent what a script refuses
 	}
 	n.tally[string(p.call.Script)]++
-	switch p.call.Script {
-	case registry.ScriptClient, registry.ScriptSize, registry.ScriptScan, registry.ScriptDrain, registry.ScriptForget:
-	default:
-		n.afterCall(bucketOf(p.call))
-	}
+	n.afterCall(p.call)
 	return result
 }
 

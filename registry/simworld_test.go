@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/swarmpact/swarmpact/registry"
+	"github.com/swarmpact/swarmpact/registry/internal/format"
 )
 
 const (
@@ -24,9 +25,14 @@ var (
 	simNamespaces = []string{"/a", "/b"}
 	everyBucket   = [simBuckets]int{0, 1, 2, 3}
 
-	errSplit     = errors.New("two buckets route one field to different envs")
-	errDiverged  = errors.New("the buckets did not converge")
-	errOutranked = errors.New("a lower epoch ended a session")
+	errSplit      = errors.New("two buckets route one field to different envs")
+	errDiverged   = errors.New("the buckets did not converge")
+	errOutranked  = errors.New("a lower epoch ended a session")
+	errUndrained  = errors.New("a drained session serves")
+	errMissed     = errors.New("a look-up misses a running worker")
+	errQuarantine = errors.New("a quarantine outlasts the clock error by two leases")
+	errMetadata   = errors.New("a running worker's client has no metadata")
+	errLeak       = errors.New("the registry keeps what is long gone")
 
 	// clockErrors are how wrong the clock of a process may be.
 	clockErrors = []time.Duration{0, simTick, -simTick, 4 * simLease, -simLease, 24 * time.Hour, -24 * time.Hour}
@@ -40,6 +46,8 @@ type process struct {
 	registry *registry.Registry
 	session  *registry.Session
 	epoch    int64
+	client   string
+	drained  bool  // it has had the chance to read a drain that was not cancelled since
 	task     *task // the call in progress
 }
 
@@ -53,15 +61,14 @@ type setting struct {
 	storage   storage
 	prefix    string
 	failovers bool // whether buckets lose writes
-
-	// firstRelease, if set, runs that release's scripts on the same storage, for half of the processes.
-	firstRelease registry.Backend
 }
 
 // world is one random history of the real session code.
 type world struct {
 	setting
-	sliced          bool               // sweeps take every bucket for a large one
+	serverAhead     time.Duration      // how wrong the backend's clock is
+	drained         map[string]bool    // the clients whose drain bucket 0 has
+	upsets          int                // undrains, losses of bucket 0 and leaps, any of which may hide a drain
 	replicas        [simBuckets]func() // each takes its bucket back to an earlier state
 	empty           [simBuckets]func()
 	mayOverlapUntil time.Time // one lease after bucket 0 last lost writes
@@ -80,10 +87,18 @@ type world struct {
 
 func newWorld(seed uint64, on setting, counts tally) *world {
 	w := &world{setting: on, rand: rand.New(rand.NewPCG(seed, 0)), now: start, tally: counts}
-	w.network = &network{rand: w.rand, tally: counts, afterCall: func(bucket int) { w.checkRoutes(bucket) }}
-	w.routes = map[route][]registry.Worker{}
-	w.observer = w.withTrueClock(on.storage, simBuckets)
-	w.buckets, w.sliced = 1+w.rand.IntN(simBuckets), w.rand.IntN(2) == 0
+	w.network = &network{rand: w.rand, tally: counts, afterCall: w.afterCall}
+	w.routes, w.drained = map[route][]registry.Worker{}, map[string]bool{}
+	w.observer = must(registry.New(registry.Config{
+		Prefix: w.prefix, Buckets: simBuckets, LeaseTTL: simLease, Now: func() time.Time { return w.now },
+		Backend: backendFunc(func(ctx context.Context, call registry.Call) registry.Result {
+			if call.Script == registry.ScriptClient { // it takes every bucket for filled
+				return registry.Result{Reply: []string{format.Settings{Buckets: simBuckets, Filled: simBuckets}.String()}}
+			}
+			return runOne(ctx, on.storage, call)
+		}),
+	}))
+	w.buckets = 1 + w.rand.IntN(simBuckets)
 	for bucket := range w.empty {
 		w.empty[bucket] = on.storage.snapshot(on.prefix, bucket)
 	}
@@ -96,26 +111,41 @@ func newWorld(seed uint64, on setting, counts tally) *world {
 func (w *world) server() registry.Backend {
 	return backendFunc(func(ctx context.Context, call registry.Call) registry.Result {
 		result := runOne(ctx, w.storage, call)
-		if call.Script == registry.ScriptTime && result.Err == nil {
-			result.Reply = []string{fmt.Sprint(w.now.Unix()), fmt.Sprint(w.now.Nanosecond() / 1000)}
-		} else if call.Script == registry.ScriptSize && w.sliced {
-			result.Reply = []string{"1000000"}
+		if now := w.now.Add(w.serverAhead); call.Script == registry.ScriptTime && len(result.Reply) > 0 {
+			result.Reply = []string{fmt.Sprint(now.Unix()), fmt.Sprint(now.Nanosecond() / 1000)}
 		}
 		return result
 	})
 }
 
-func (w *world) withTrueClock(backend registry.Backend, buckets int) *registry.Registry {
-	return must(registry.New(registry.Config{
-		Backend: backend, Prefix: w.prefix, Buckets: buckets, LeaseTTL: simLease, Now: func() time.Time { return w.now },
-	}))
+func (w *world) afterCall(call registry.Call) {
+	switch call.Script {
+	case registry.ScriptClient, registry.ScriptCheckIn, registry.ScriptScan, registry.ScriptTime:
+	case registry.ScriptDrain:
+		if w.drained[call.Args[0]] = call.Args[2] != ""; call.Args[2] == "" {
+			w.upsets++
+			for _, p := range w.processes {
+				p.drained = p.drained && p.client != call.Args[0]
+			}
+		}
+	default:
+		w.checkRoutes(bucketOf(call))
+	}
 }
 
-// withOwnClock returns a registry on a machine whose clock is probably wrong.
+// withOwnClock returns a registry on a machine whose clock is probably wrong, and
+// which may ask for too few buckets. Its sweeps are processes of the world.
 func (w *world) withOwnClock(backend registry.Backend) *registry.Registry {
-	r := must(registry.New(registry.Config{Backend: backend, Prefix: w.prefix, Buckets: w.buckets, LeaseTTL: simLease}))
+	buckets := max(1, w.buckets-w.rand.IntN(2)*w.rand.IntN(simBuckets))
+	r := must(registry.New(registry.Config{Backend: backend, Prefix: w.prefix, Buckets: buckets, LeaseTTL: simLease}))
 	wrongBy := clockErrors[w.rand.IntN(len(clockErrors))]
 	registry.SetLocalClock(r, func() time.Time { return w.now.Add(wrongBy) })
+	registry.SetBackground(r, func(job func(context.Context)) {
+		p := &process{task: newTask(job)}
+		w.processes = append(w.processes, p)
+		w.tally["sweep started"]++
+		w.step(p)
+	})
 	return r
 }
 
@@ -129,7 +159,7 @@ func (w *world) run() error {
 	}{
 		{40, w.resume}, {8, w.startWorker}, {12, w.useSession}, {2, w.operate}, {6, w.tick},
 		{8, w.network.deliverDelayed}, {1, w.crash}, {1, w.addBucket}, {2, w.changeFaultRates},
-		{3, w.replicate}, {2, w.failOver},
+		{3, w.replicate}, {2, w.failOver}, {1, w.leap},
 	} {
 		actions = append(actions, slices.Repeat([]func(){a.action}, 1+w.rand.IntN(a.weight*2))...)
 	}
@@ -168,12 +198,7 @@ func (w *world) remove(p *process) {
 }
 
 func (w *world) spawn() *process {
-	p := new(process)
-	if w.firstRelease != nil && w.rand.IntN(2) == 0 {
-		p.registry = w.withTrueClock(&firstReleaseSession{Backend: link{w.network, w.firstRelease}}, w.buckets)
-	} else {
-		p.registry = w.withOwnClock(link{w.network, w.server()})
-	}
+	p := &process{registry: w.withOwnClock(link{w.network, w.server()})}
 	w.processes = append(w.processes, p)
 	return p
 }
@@ -212,8 +237,9 @@ func (w *world) startWorker() {
 	p, reg := w.spawn(), registry.Registration{
 		SessionID: fmt.Sprint("s", w.sessions), ClientID: w.anyClient(), Hostname: "h", Namespaces: w.anyNamespaces(),
 		Env: []string{"blue", "green", "blue", "green", "red"}[w.rand.IntN(5)], Epoch: max(0, w.epoch-w.rand.Int64N(2)),
+		Metadata: []byte(`1`),
 	}
-	p.epoch = reg.Epoch
+	p.epoch, p.client = reg.Epoch, reg.ClientID
 	w.start(p, func(ctx context.Context) {
 		var err error
 		p.session, err = p.registry.Register(ctx, reg)
@@ -226,9 +252,6 @@ func (w *world) useSession() {
 	if p.session == nil || p.task != nil {
 		return
 	}
-	if w.rand.IntN(2) == 0 { // processes learn of a new bucket at different times
-		check(p.registry.RaiseBuckets(w.buckets))
-	}
 	w.start(p, func(ctx context.Context) {
 		switch w.rand.IntN(10) {
 		case 0:
@@ -238,7 +261,7 @@ func (w *world) useSession() {
 		case 2, 3:
 			w.count("namespaces", p.session.SetNamespaces(ctx, w.anyNamespaces()))
 		default:
-			w.count("heartbeat", p.session.Heartbeat(ctx))
+			w.heartbeat(ctx, p)
 		}
 	})
 }
@@ -247,7 +270,7 @@ func (w *world) operate() {
 	p := w.spawn()
 	w.start(p, func(ctx context.Context) {
 		switch w.rand.IntN(6) {
-		case 0:
+		case 0, 2:
 			w.count("drain", p.registry.Drain(ctx, w.anyClient(), simTick*time.Duration(w.rand.IntN(2*ticksPerLease))))
 		case 1:
 			w.count("undrain", p.registry.Undrain(ctx, w.anyClient()))
@@ -262,10 +285,32 @@ func (w *world) tick() {
 	w.checkRoutes(everyBucket[:w.buckets]...)
 }
 
+// leap lets so much time pass without a heartbeat that a sweep finds every worker
+// long-dead, and now and then so much that it forgets every drain.
+func (w *world) leap() {
+	if w.rand.IntN(2) == 0 {
+		return
+	}
+	w.now = w.now.Add(5 * simLease)
+	if w.rand.IntN(6) == 0 {
+		w.now = w.now.Add(25 * time.Hour)
+		for _, p := range w.processes {
+			p.drained = p.drained || p.session != nil && p.task == nil && w.drained[p.client]
+		}
+		clear(w.drained)
+		w.upsets++
+	}
+	w.checkRoutes(everyBucket[:]...)
+	sweeper := w.withOwnClock(w.server())
+	check(errors.Join(sweeper.Sweep(context.Background()), sweeper.Sweep(context.Background())))
+	w.checkRoutes(everyBucket[:]...)
+}
+
 func (w *world) addBucket() {
 	if w.buckets < simBuckets {
 		w.buckets++
 		w.tally["bucket added"]++
+		w.count("raise", w.withOwnClock(link{w.network, w.server()}).RaiseBuckets(w.buckets))
 	}
 }
 
@@ -291,6 +336,8 @@ func (w *world) loseWrites(bucket int) {
 	if bucket == 0 {
 		w.mayOverlapUntil = w.now.Add(simLease)
 		w.tally["bucket 0 lost writes"]++
+		clear(w.drained)
+		w.upsets++
 	} else {
 		w.tally["a mirror lost writes"]++
 	}
@@ -305,7 +352,7 @@ func (w *world) changeFaultRates() {
 }
 
 func (w *world) count(call string, err error) {
-	for _, known := range []error{nil, registry.ErrConflict, registry.ErrDisplaced, registry.ErrDrained, errLost} {
+	for _, known := range []error{nil, registry.ErrConflict, registry.ErrDisplaced, registry.ErrDrained, registry.ErrExpired, errLost} {
 		if errors.Is(err, known) {
 			w.tally[fmt.Sprint(call, ": ", known)]++
 			return

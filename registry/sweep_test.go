@@ -3,9 +3,7 @@ package registry_test
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -36,19 +34,20 @@ func (s *site) seed(workers, perNamespace int, namespace string) {
 	}
 }
 
-// registerLongList fills /a with enough long IDs for its list to get flags. The registries take turns.
-func (s *site) registerLongList(registries ...*registry.Registry) (sessions []*registry.Session, ids []string) {
+// registerLongList fills /a with enough long IDs for its list to get flags.
+func (s *site) registerLongList() (sessions []*registry.Session, ids []string) {
 	for i := range 24 {
 		ids = append(ids, fmt.Sprintf("%0240d", i))
-		sessions = append(sessions, must(registries[i%len(registries)].Register(s.Context(), worker(ids[i], "blue", 1, "/a"))))
+		sessions = append(sessions, s.register(worker(ids[i], "blue", 1, "/a")))
 	}
 	return sessions, ids
 }
 
 func (s *site) dump(bucket int) (hashes []map[string]string) {
-	for _, name := range allHashes {
+	for _, name := range allHashes[:4] {
 		hashes = append(hashes, s.hash(bucket, name))
 	}
+	delete(hashes[3], "watermark") // only a walk over the whole bucket raises it
 	return hashes
 }
 
@@ -69,37 +68,35 @@ func testSweepOfManySlices(s *site) {
 	for _, name := range []string{"workers", "ns_workers", "bindings"} {
 		require.Empty(s, s.hash(0, name))
 	}
-	require.Len(s, s.hash(0, "bindepochs"), 1, "only since is left")
+	require.Len(s, s.hash(0, "bindepochs"), 2, "only since and the watermark are left")
 	require.NoError(s, s.Sweep(s.Context()))
 	require.Empty(s, s.hash(0, "client_metadata"))
 	for _, call := range *calls {
-		require.Less(s, len(call.Args), 600)
-		require.False(s, call.Script == registry.ScriptForget || call.Script == registry.ScriptGC && bucketOf(call) == 0)
+		require.Less(s, len(call.Args), 800)
+		require.NotEqual(s, registry.ScriptGC, call.Script)
 	}
 }
 
 func testSweepInSlicesDoesWhatGCDoes(s *site) {
 	ctx := s.Context()
 	s.seed(200, 3, "/dead")
-	require.NoError(s, s.Drain(ctx, "old-drain", 0))
 	s.advance(2 * lease)
 	s.seed(200, 3, "/expired")
 	s.advance(2 * lease)
 	s.register(worker("blue", "blue", 1, "/taken"))
 	require.NoError(s, s.register(worker("green", "green", 2, "/taken")).Close(ctx))
-	require.NoError(s, s.Drain(ctx, "new-drain", 0))
 	for _, junk := range [][3]string{
 		{"workers", "bad", "{"}, {"ns_workers", "h/junk", "junk"}, {"ns_workers", "h/taken", `[ "absent", "bad", "blue", "w/expired0" ]`},
 		{"ns_workers", "h/expired/0", `["w/expired0", "w/expired1"]`}, {"ns_workers", "h/taken gone", "[]"},
-		{"bindings", "h/junk", "a b"}, {"client_metadata", "gone", "1"}, {"client_config", "corrupt", "{"},
+		{"bindings", "h/junk", "a b"}, {"ns_workers", "h/taken ", "2"}, {"ns_workers", "h/taken  1", `["blue"]`},
+		{"ns_workers", "h/taken  2", `["closed"]`}, {"ns_workers", "h/taken  3", `["blue"]`},
 	} {
 		s.storage.put(s.key(0, junk[0]), junk[1], junk[2])
 	}
 	before, restore := s.dump(0), s.snapshot(0)
 
 	clock := []string{format.Digits(s.now().UnixMilli()), format.Digits(lease.Milliseconds())}
-	seen := s.call(registry.ScriptGC, allHashes[:4], clock...)
-	s.call(registry.ScriptForget, []string{"workers", "client_config", "client_metadata"}, append(clock, seen...)...)
+	s.call(registry.ScriptGC, allHashes[:4], clock...)
 	want := s.dump(0)
 	for i := range want {
 		require.Less(s, len(want[i]), len(before[i]), allHashes[i])
@@ -128,7 +125,8 @@ func testSweepInSlicesSparesWhatComesBack(s *site) {
 			reg.ClientID = "client-gone"
 		}
 		s.intercept = func(call registry.Call) *registry.Result {
-			if call.Script == registry.ScriptPrune && call.Args[2] == step && bucketOf(call) == 0 {
+			marks := step == "mark" && call.Script == registry.ScriptSwap && call.Keys[0] == s.key(0, "client_metadata")
+			if marks || call.Script == registry.ScriptPrune && call.Args[2] == step && bucketOf(call) == 0 {
 				s.intercept = nil
 				s.register(reg)
 			}
@@ -151,25 +149,22 @@ func testLargeBucketIsLeftToSweeps(s *site) {
 	s.advance(time.Millisecond)
 	require.Zero(s, s.register(worker("green", "green", 1, "/n/0")).QuarantinedUntil())
 	s.routes("/n/0", "green")
-	s.advance(2*lease - time.Millisecond)
+	s.advance(100 * lease)
 	s.register(worker("w1", "blue", 1, "/a"))
 	require.Len(s, s.hash(0, "workers"), 152)
-
-	// Sweeps have evidently stopped.
-	s.advance(time.Millisecond)
-	s.register(worker("w2", "blue", 1, "/a"))
-	require.Len(s, s.hash(0, "workers"), 3)
 }
 
 func testHeartbeatRepairsALongList(s *site) {
-	sessions, ids := s.registerLongList(s.Registry)
+	sessions, ids := s.registerLongList()
 	last := ids[len(ids)-1]
-	s.wait(lease/3, sessions...)
-	require.Len(s, s.hash(0, "ns_workers"), 1+len(ids), "a flag for each")
+	require.NotContains(s, s.hash(0, "ns_workers")["h/a"], last, "it is in the queue")
+	s.routes("/a", ids...)
+	s.wait(lease/3, sessions...) // those that joined the list while it was short queue too
+	s.routes("/a", ids...)
 
-	s.seed(150, 1, "/n")
 	require.NoError(s, s.Sweep(s.Context()))
-	require.Contains(s, s.hash(0, "ns_workers"), "h/a "+last, "a sweep in slices keeps the flags")
+	require.Equal(s, format.EncodeList(ids), s.hash(0, "ns_workers")["h/a"])
+	require.Len(s, s.hash(0, "ns_workers"), 1+len(ids), "a flag for each, and no queue")
 
 	for _, damage := range []func(){
 		func() {
@@ -181,6 +176,7 @@ func testHeartbeatRepairsALongList(s *site) {
 			require.NoError(s, s.Sweep(s.Context()))
 		},
 	} {
+		require.NoError(s, s.Sweep(s.Context()))
 		damage()
 		require.NotContains(s, idsOf(must(s.lookupOn(0, "/a"))), last)
 		s.wait(lease/3, sessions...)
@@ -190,44 +186,88 @@ func testHeartbeatRepairsALongList(s *site) {
 	for _, session := range sessions {
 		require.NoError(s, session.Close(s.Context()))
 	}
-	require.False(s, slices.ContainsFunc(slices.Collect(maps.Keys(s.hash(0, "ns_workers"))), func(member string) bool {
-		return strings.HasPrefix(member, "h/a")
-	}))
+	s.routes("/a")
+	require.NoError(s, s.Sweep(s.Context()))
+	require.Empty(s, s.hash(0, "ns_workers"))
 }
 
-func TestSweepWarnsOfTooFewBuckets(t *testing.T) {
-	s, ctx := newSite(t, memoryStorage(), "p"), t.Context()
-	log, logger := newLog()
-	sweeper := s.process(registry.Config{Buckets: 3, Logger: logger})
-	short := s.process(registry.Config{Buckets: 2, Logger: logger})
-	s.register(worker("w1", "blue", 1, "/a"))
-	require.NoError(t, sweeper.Sweep(ctx))
-	require.Empty(t, log.String())
-
-	// It restarts with the same ID, so its old record is on bucket 2 until that expires.
-	s.advance(lease)
-	must(short.Register(ctx, worker("w1", "blue", 1, "/a")))
-	s.register(worker("w2", "blue", 1, "/a"))
-	require.NoError(t, sweeper.Sweep(ctx))
-	require.Contains(t, log.String(), `too few buckets" bucket=2 workers=1 session=w1 client=client-w1`)
-
-	require.NoError(t, short.Sweep(ctx))
-	require.Contains(t, log.String(), `this process does not use; it has too few buckets" bucket=2 workers=1`)
-}
-
-func TestSweepDoesNotWarnOfAWorkerThatIsClosing(t *testing.T) {
-	s := newSite(t, memoryStorage(), "p")
-	log, logger := newLog()
-	session := s.register(worker("w1", "blue", 1, "/a"))
+func testNobodyHasToSweep(s *site) {
+	s.sweeps = true
+	ctx, sweeps := s.Context(), 0
 	s.intercept = func(call registry.Call) *registry.Result {
-		if call.Script == registry.ScriptScan && bucketOf(call) == 2 {
-			require.NoError(t, session.Close(t.Context()))
+		if call.Script == registry.ScriptScan && call.Keys[0] == s.key(0, "bindings") {
+			sweeps++
 		}
 		return nil
 	}
-	require.NoError(t, s.process(registry.Config{Buckets: 3, Logger: logger}).Sweep(t.Context()))
-	require.True(t, ended(session))
-	require.Empty(t, log.String())
+	// Each release is a process of its own, which drains the one before.
+	const releases = 120
+	var old *registry.Session
+	for i := range releases {
+		reg := worker(fmt.Sprint(i), "prod", int64(i), "/a")
+		reg.Metadata = []byte(`1`)
+		next := must(s.process(registry.Config{}).Register(ctx, reg))
+		if old != nil {
+			require.NoError(s, s.Drain(ctx, old.Worker().ClientID, 0))
+			require.ErrorIs(s, old.Heartbeat(ctx), registry.ErrDrained)
+		}
+		old = next
+		s.advance(lease / 2)
+	}
+	require.Equal(s, releases/2-1, sweeps, "one in each lease but the first")
+	require.LessOrEqual(s, len(s.hash(0, "client_metadata")), 3)
+	require.LessOrEqual(s, len(s.hash(0, "client_config")), 2*(24+3+1), "those of a day and three leases")
+}
+
+func testInterruptedSweepsLeaveOneMarkEach(s *site) {
+	s.seed(300, 10, "/n")
+	s.storage.del(s.key(0, "workers"))
+	s.storage.put(s.key(0, "client_metadata"), "gone gone c/n1", "token")
+	s.intercept = func(call registry.Call) *registry.Result {
+		if call.Script == registry.ScriptPrune && call.Args[2] == "clients" {
+			return &registry.Result{Err: errLost}
+		}
+		return nil
+	}
+	for range 3 {
+		require.ErrorIs(s, s.Sweep(s.Context()), errLost)
+		require.Len(s, s.hash(0, "client_metadata"), 600)
+	}
+	s.intercept = nil
+	require.NoError(s, s.Sweep(s.Context()))
+	require.Empty(s, s.hash(0, "client_metadata"))
+}
+
+func TestSweepOfASessionIsOverWhenItCloses(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		memory := registry.NewMemoryBackend()
+		r := must(registry.New(registry.Config{Backend: backendFunc(func(ctx context.Context, call registry.Call) registry.Result {
+			time.Sleep(10 * time.Millisecond)
+			return runOne(ctx, memory, call)
+		})}))
+		reg := worker("w1", "blue", 1, "/a")
+		reg.Metadata = []byte(`1`)
+		require.NoError(t, must(r.Register(t.Context(), reg)).Close(t.Context()))
+		time.Sleep(30 * time.Second)
+		require.NoError(t, must(r.Register(t.Context(), worker("w2", "blue", 1, "/a"))).Close(t.Context()))
+		require.Empty(t, registry.StoreOf(memory).Get("swarmpact:{swarmpact.0}:client_metadata"))
+	})
+}
+
+func TestBackendMustHaveEveryScript(t *testing.T) {
+	for _, script := range []registry.Script{registry.ScriptTime, registry.ScriptScan, registry.ScriptPrune, registry.ScriptSwap, registry.ScriptCheckIn} {
+		memory := registry.NewMemoryBackend()
+		r := must(registry.New(registry.Config{Backend: backendFunc(func(ctx context.Context, call registry.Call) registry.Result {
+			if call.Script == script {
+				call.Script = "absent"
+			}
+			return runOne(ctx, memory, call)
+		})}))
+		for range 3 {
+			_, err := r.Register(t.Context(), worker("w1", "blue", 1, "/a"))
+			require.ErrorContains(t, err, string(script)+" on bucket 0: unknown script")
+		}
+	}
 }
 
 func TestSweepReachesTheBucketsThatDoNotHang(t *testing.T) {

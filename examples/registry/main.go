@@ -1,6 +1,6 @@
 // Registry walks through the life of a worker registry: workers register, meet a
 // conflict, are displaced, wait out a quarantine, drain, gain a bucket and are
-// swept. It moves its own clock, so it takes no time.
+// forgotten. It moves its own clock, so it takes no time.
 //
 // It runs in memory, or on Redis or Redis Cluster:
 //
@@ -76,7 +76,7 @@ func connect(ctx context.Context, addrs []string) (redis.UniversalClient, error)
 func deleteKeys(ctx context.Context, client redis.UniversalClient, prefix string) error {
 	_, err := client.Pipelined(ctx, func(pipeline redis.Pipeliner) error {
 		for bucket := range raisedBuckets {
-			for _, name := range []string{"workers", "ns_workers", "bindings", "bindepochs", "client_config", "client_metadata"} {
+			for _, name := range []string{"workers", "ns_workers", "bindings", "bindepochs", "client_config", "client_metadata", "settings"} {
 				pipeline.Del(ctx, fmt.Sprintf("%s:{%s.%d}:%s", prefix, prefix, bucket, name))
 			}
 		}

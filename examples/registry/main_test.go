@@ -30,13 +30,12 @@ A client is drained
   12:00:50  green-1 ends: drain deadline reached
   12:00:50  look-up on each bucket: [green-2] [green-2]
 A bucket is added
-  12:00:50  workers write 3 buckets
-  12:01:20  the gateway reads 3 buckets
-  12:01:20  look-up on each bucket: [green-2] [green-2] [green-2]
-A sweep removes a worker that went silent
-  12:03:20  records stored before the sweep: 1
-  12:03:20  records stored after the sweep: 0
-  12:03:20  look-up on each bucket: [] [] []
+  12:00:50  the gateway asked for 3 buckets, and the workers write 3
+  12:00:50  look-up on each bucket: [green-2] [green-2] [green-2]
+A worker that went silent is forgotten
+  12:02:50  green-3 registers for api.example.com/invoices at epoch 2
+  12:02:50  records stored: 1
+  12:02:50  look-up on each bucket: [green-3] [green-3] [green-3]
 `
 
 func checkOutput(t *testing.T, addrs string) {

@@ -60,7 +60,7 @@ func play(ctx context.Context, out io.Writer, backend registry.Backend, prefix s
 		{"The quarantine passes", func(ctx context.Context) error { return s.wait(ctx, lease) }},
 		{"A client is drained", s.drain},
 		{"A bucket is added", s.addBucket},
-		{"A sweep removes a worker that went silent", s.sweep},
+		{"A worker that went silent is forgotten", s.goSilent},
 	} {
 		fmt.Fprintln(out, chapter.title)
 		if err := chapter.play(ctx); err != nil {
@@ -98,29 +98,24 @@ func (s *story) drain(ctx context.Context) error {
 	return errors.Join(s.lookUp(ctx), s.wait(ctx, 20*time.Second))
 }
 
-// addBucket raises the count on the workers, and one lease later on the gateway.
+// addBucket raises the count in one process. The others follow.
 func (s *story) addBucket(ctx context.Context) error {
-	if err := s.workers.RaiseBuckets(raisedBuckets); err != nil {
+	if err := errors.Join(s.gateway.RaiseBuckets(raisedBuckets), s.heartbeats(ctx)); err != nil {
 		return err
 	}
-	s.say("workers write %d buckets", s.workers.Buckets())
-	if err := errors.Join(s.wait(ctx, lease), s.gateway.RaiseBuckets(raisedBuckets)); err != nil {
-		return err
-	}
-	s.say("the gateway reads %d buckets", s.gateway.Buckets())
+	s.say("the gateway asked for %d buckets, and the workers write %d", raisedBuckets, s.workers.Buckets())
 	return nil
 }
 
-// sweep jumps four leases ahead with no heartbeat, as if the worker had crashed.
-func (s *story) sweep(ctx context.Context) error {
+// goSilent jumps four leases ahead with no heartbeat, as if the worker had crashed.
+func (s *story) goSilent(ctx context.Context) error {
 	s.elapsed.Add(int64(4 * lease))
-	return errors.Join(s.countStored(ctx, "before"), s.workers.Sweep(ctx), s.countStored(ctx, "after"))
-}
-
-func (s *story) countStored(ctx context.Context, when string) error {
+	if err := s.register(ctx, "green-3", "green", 2); err != nil {
+		return err
+	}
 	stored, err := s.workers.List(ctx, registry.ListOptions{IncludeExpired: true})
 	if err == nil {
-		s.say("records stored %s the sweep: %d", when, len(stored))
+		s.say("records stored: %d", len(stored))
 	}
 	return err
 }

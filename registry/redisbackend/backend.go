@@ -88,6 +88,8 @@ func (b *Backend) Run(ctx context.Context, calls []registry.Call) []registry.Res
 			case !a.readOnly && redis.IsPermissionError(err) && onlyReads(calls[a.index].Script):
 				a.readOnly, a.denied = true, err
 				again = append(again, a)
+			case isDeniedCommand(err):
+				results[a.index].Err = fmt.Errorf("%w; the Redis user needs %s", err, commandsOf(calls[a.index].Script))
 			case a.denied != nil:
 				results[a.index].Err = fmt.Errorf("%w; as a read-only script: %w", a.denied, err)
 			}
@@ -99,11 +101,24 @@ func (b *Backend) Run(ctx context.Context, calls []registry.Call) []registry.Res
 
 func onlyReads(script registry.Script) bool {
 	switch script {
-	case registry.ScriptLookup, registry.ScriptList, registry.ScriptClient, registry.ScriptTime, registry.ScriptSize, registry.ScriptScan:
+	case registry.ScriptLookup, registry.ScriptList, registry.ScriptClient, registry.ScriptTime:
 		return true
 	default:
 		return false
 	}
+}
+
+// isDeniedCommand reports whether an ACL stopped a command inside a script. Not
+// every version of Redis says which.
+func isDeniedCommand(err error) bool {
+	return strings.Contains(err.Error(), "user executing the script") || strings.Contains(err.Error(), "ACL failure in script")
+}
+
+func commandsOf(script registry.Script) string {
+	if onlyReads(script) {
+		return "+hget +hmget +hkeys on the registry's keys"
+	}
+	return "+hget +hmget +hkeys +hgetall +hlen +hscan +hset +hdel on the registry's keys"
 }
 
 // attempt says how to send one call of a batch.

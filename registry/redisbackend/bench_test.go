@@ -120,15 +120,15 @@ func BenchmarkScale(b *testing.B) {
 // look-up must be ready to ask a second one, which costs more.
 func BenchmarkLookupAgainstHGET(b *testing.B) {
 	client := redistest.Start(b).Client()
-	f := newFleet(b, client, registry.Config{Prefix: "p", Buckets: 2}, 10_000)
 	for _, buckets := range []int{1, 2} {
 		b.Run("buckets="+strconv.Itoa(buckets), func(b *testing.B) {
-			gateway := fleet{open(b, client, registry.Config{Prefix: "p", Buckets: buckets, LeaseTTL: benchLease}), f.sessions}
+			require.NoError(b, client.FlushAll(b.Context()).Err())
+			f := newFleet(b, client, registry.Config{Prefix: "p", Buckets: buckets}, 10_000)
 			hget := func(i int) time.Duration {
 				id := f.sessions[f.pick(i)].Worker().SessionID
 				return timed(b, func() error { return client.HGet(b.Context(), "p:{p.0}:workers", id).Err() })
 			}
-			ratio := compare(b, "hget", "lookup", hget, func(i int) time.Duration { return gateway.lookup(b, i) })
+			ratio := compare(b, "hget", "lookup", hget, func(i int) time.Duration { return f.lookup(b, i) })
 			b.ReportMetric(1/ratio, "rate-ratio")
 		})
 	}

@@ -32,6 +32,10 @@ func sumInfo(b *testing.B, client *redis.Client, section, pattern string) (sum f
 	return sum
 }
 
+func cpuSeconds(b *testing.B, client *redis.Client) float64 {
+	return sumInfo(b, client, "cpu", `used_cpu_(?:sys|user):([\d.]+)`)
+}
+
 // scriptTime returns how long Redis spent in scripts during op.
 func scriptTime(b *testing.B, client *redis.Client, op func()) time.Duration {
 	require.NoError(b, client.ConfigResetStat(b.Context()).Err())
@@ -164,11 +168,10 @@ func slowest(b *testing.B, client *redis.Client) (longest time.Duration) {
 // would keep its core busy at one heartbeat in 10 s.
 func BenchmarkCapacity(b *testing.B) {
 	client := redistest.Start(b).Client()
-	cpuSeconds := func() float64 { return sumInfo(b, client, "cpu", `used_cpu_(?:sys|user):([\d.]+)`) }
 	for _, buckets := range []int{1, 2, 4} {
 		b.Run(fmt.Sprint("buckets=", buckets), func(b *testing.B) {
 			f := newFleet(b, client, registry.Config{Prefix: fmt.Sprint("p", buckets), Buckets: buckets}, 1000)
-			before := cpuSeconds()
+			before := cpuSeconds(b, client)
 			for b.Loop() {
 				var group sync.WaitGroup
 				for sessions := range slices.Chunk(f.sessions, 100) {
@@ -180,10 +183,44 @@ func BenchmarkCapacity(b *testing.B) {
 				}
 				group.Wait()
 			}
-			each := (cpuSeconds() - before) / float64(b.N*len(f.sessions))
+			each := (cpuSeconds(b, client) - before) / float64(b.N*len(f.sessions))
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(each*1e6, "µs/heartbeat")
 			b.ReportMetric(10/each, "workers/core")
+		})
+	}
+}
+
+// BenchmarkCostOfRefill reports the CPU time of Redis while the workers of one
+// namespace come back after it restarted empty, and a sweep follows. The target is
+// that ten times the workers cost at most 20 times as much.
+func BenchmarkCostOfRefill(b *testing.B) {
+	client := redistest.Start(b).Client()
+	refill := func(workers int) func(int) time.Duration {
+		r := open(b, client, registry.Config{Prefix: fmt.Sprint("p", workers), LeaseTTL: benchLease})
+		var sessions []*registry.Session
+		for i := range workers {
+			worker := fleetWorker(i)
+			worker.Namespaces = fleetWorker(0).Namespaces
+			sessions = append(sessions, register(b, r, worker))
+		}
+		return func(int) time.Duration {
+			require.NoError(b, client.FlushAll(b.Context()).Err())
+			before := cpuSeconds(b, client)
+			for _, session := range sessions {
+				require.NoError(b, session.Heartbeat(b.Context()))
+			}
+			require.NoError(b, r.Sweep(b.Context()))
+			took := time.Duration((cpuSeconds(b, client) - before) * float64(time.Second))
+			found, err := find(b.Context(), r, 0)
+			require.NoError(b, err)
+			require.Equal(b, workers, found)
+			return took
+		}
+	}
+	for _, workers := range []int{400, 4000} {
+		b.Run(fmt.Sprint("from=", workers), func(b *testing.B) {
+			b.ReportMetric(compare(b, "few", "ten-times", refill(workers), refill(10*workers)), "cost-ratio")
 		})
 	}
 }

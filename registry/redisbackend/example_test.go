@@ -25,7 +25,6 @@ func ExampleNew() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	if err := reg.Sweep(context.Background()); err != nil {
-		log.Print(err)
-	}
+	workers, err := reg.Lookup(context.Background(), "api.example.com", "/invoices", registry.LookupOptions{})
+	log.Print(workers, err)
 }

@@ -84,7 +84,7 @@ func (g *generator) call() registry.Call {
 	bucket := strconv.Itoa(g.IntN(3))
 	var script string
 	var args []string
-	switch n := g.IntN(112); {
+	switch n := g.IntN(114); {
 	case n < 28 || len(g.grants) == 0:
 		bucket, script, args = "0", "register", []string{g.record(), now, lease, oneOf(g, []string{"0", "0", "1"}), oneOf(g, epochs)}
 	case n < 45:
@@ -111,9 +111,13 @@ func (g *generator) call() registry.Call {
 	case n < 98:
 		bucket, script, args = "0", "drain", []string{oneOf(g, clientIDs), now, oneOf(g, []string{g.time(15), ""})}
 	case n < 100:
-		bucket, script, args = "0", "forget", append([]string{now, lease}, clientIDs[:g.IntN(3)]...)
-	case n < 101:
-		script = "size"
+		bucket, script, args = "0", "checkin", []string{oneOf(g, clientIDs)}
+	case n < 104:
+		tokens := []string{"", "", "t1", "t2"}
+		bucket, script = "0", "swap:"+oneOf(g, allHashes[5:])
+		for _, member := range []string{"gone " + oneOf(g, clientIDs), "current"}[:g.IntN(3)] {
+			args = append(args, member, oneOf(g, tokens), oneOf(g, tokens))
+		}
 	default:
 		script, args = "prune", append([]string{now, lease}, g.pruneStep()...)
 	}
@@ -129,9 +133,7 @@ func (g *generator) pruneStep() []string {
 		append([]string{"workers"}, someIDs...),
 		{"lists", g.field(), `["` + strings.Join(someIDs, `","`) + `"]`, g.field(), "[]"},
 		{"bindings", g.field(), g.field(), g.field()},
-		{"watermark", g.time(20)},
-		append([]string{"mark", oneOf(g, []string{"t1", "t2"})}, clientIDs[g.IntN(4):]...),
-		append([]string{"clients", "t1"}, clientIDs[g.IntN(4):]...),
+		{"clients", oneOf(g, clientIDs), "t1", oneOf(g, clientIDs), "t2"},
 	})
 }
 
@@ -157,7 +159,9 @@ func (g *generator) corruption() (key, field, value string) {
 	case "workers":
 		field = oneOf(g, sessionIDs)
 	case "client_config":
-		field = oneOf(g, clientIDs)
+		field = oneOf(g, []string{"", "undrained "}) + oneOf(g, clientIDs)
+	case "ns_workers":
+		field += oneOf(g, []string{"", "", " ", "  1"})
 	case "bindepochs":
 		field = oneOf(g, []string{field, "/" + field, "since", "watermark"})
 	}

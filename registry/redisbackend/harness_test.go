@@ -15,7 +15,7 @@ import (
 	"github.com/swarmpact/swarmpact/registry/redisbackend"
 )
 
-var allHashes = []string{"workers", "ns_workers", "bindings", "bindepochs", "client_config", "client_metadata"}
+var allHashes = []string{"workers", "ns_workers", "bindings", "bindepochs", "client_config", "client_metadata", "settings"}
 
 // callOf spells out each script's KEYS anew, so that the tests do not take them
 // from the code under test.
@@ -29,16 +29,16 @@ func callOf(prefix, bucket, script string, args ...string) registry.Call {
 		names = []string{"ns_workers", "workers"}
 	case "close":
 		names = []string{"workers", "ns_workers"}
-	case "size", "prune":
-		names = allHashes
+	case "prune":
+		names = []string{"workers", "ns_workers", "bindings", "bindepochs", "client_metadata"}
 	case "list", "time":
 		names = []string{"workers"}
-	case "client", "scan":
+	case "client", "scan", "swap":
 		names = []string{hash}
 	case "drain":
 		names = []string{"client_config"}
-	case "forget":
-		names = []string{"workers", "client_config", "client_metadata"}
+	case "checkin":
+		names = []string{"workers", "client_config", "client_metadata", "settings"}
 	}
 	return registry.Call{Script: registry.Script(script), Keys: keysOf(prefix, bucket, names...), Args: args}
 }

@@ -19,12 +19,16 @@ import (
 
 // These tests check what docs/registry.md tells an operator of Redis.
 
-// addUser runs the page's ACL SETUSER command for a user, with more rules after it.
-func addUser(t *testing.T, admin *redis.Client, user string, more ...any) {
+func readPage(t *testing.T) string {
 	page, err := os.ReadFile("../../docs/registry.md")
 	require.NoError(t, err)
+	return string(page)
+}
+
+// addUser runs the page's ACL SETUSER command for a user, with more rules after it.
+func addUser(t *testing.T, admin *redis.Client, user string, more ...any) {
 	var command []any
-	for word := range strings.FieldsSeq(regexp.MustCompile(`(?m)^ACL SETUSER ` + user + ` .*`).FindString(string(page))) {
+	for word := range strings.FieldsSeq(regexp.MustCompile(`(?m)^ACL SETUSER ` + user + ` .*`).FindString(readPage(t))) {
 		command = append(command, word)
 	}
 	require.NoError(t, admin.Do(t.Context(), append(command, more...)...).Err())
@@ -93,26 +97,41 @@ func TestDocumentedUsers(t *testing.T) {
 func TestDocumentedUsersOnACluster(t *testing.T) {
 	t.Parallel()
 	cluster := redistest.StartCluster(t)
+	var more []any
+	for rule := range strings.FieldsSeq(regexp.MustCompile("On a cluster, add `([^`]*)`").FindStringSubmatch(readPage(t))[1]) {
+		more = append(more, rule)
+	}
 	clients := map[string]*redis.ClusterClient{}
 	for _, user := range []string{"worker", "gateway"} {
 		for _, addr := range cluster.Addrs() {
 			admin := redis.NewClient(&redis.Options{Addr: addr})
-			addUser(t, admin, user, "+cluster|slots", "+command", "+asking")
+			addUser(t, admin, user, more...)
 			require.NoError(t, admin.Close())
 		}
-		clients[user] = redis.NewClusterClient(&redis.ClusterOptions{Addrs: cluster.Addrs(), Username: user, Password: "PASSWORD"})
+		// A client that may read from replicas starts each connection with READONLY.
+		clients[user] = redis.NewClusterClient(&redis.ClusterOptions{Addrs: cluster.Addrs(), Username: user, Password: "PASSWORD", ReadOnly: true})
 		defer clients[user].Close()
 	}
 	require.Empty(t, useEveryCall(t, cluster.Client(), clients["worker"], clients["gateway"]))
 }
 
-// The first release needed none of these commands.
-func TestUsersWithoutTimeHLenOrHScan(t *testing.T) {
+func TestUsersWithoutTime(t *testing.T) {
 	t.Parallel()
 	server := redistest.Start(t)
-	log := useEveryCall(t, server.Client(), logIn(t, server, "worker", "-time", "-hlen", "-hscan"), logIn(t, server, "gateway", "-time"))
+	log := useEveryCall(t, server.Client(), logIn(t, server, "worker", "-time"), logIn(t, server, "gateway", "-time"))
 	require.Equal(t, 2, strings.Count(log, "\n"), log)
 	require.Equal(t, 2, strings.Count(log, "using the local clock"), log)
+}
+
+func TestUserWhoCannotSweepCannotRegister(t *testing.T) {
+	t.Parallel()
+	server := redistest.Start(t)
+	for _, command := range []string{"hlen", "hscan"} {
+		r := open(t, logIn(t, server, "worker", "-"+command), registry.Config{Prefix: "shop"})
+		_, err := r.Register(t.Context(), fleetWorker(0))
+		require.ErrorContains(t, err, "the Redis user needs")
+		require.ErrorContains(t, err, "+"+command)
+	}
 }
 
 func TestAtMaxmemory(t *testing.T) {
@@ -141,7 +160,7 @@ func TestAtMaxmemory(t *testing.T) {
 			clock.set(30 * time.Second)
 			requireFound(0)
 
-			// A sweep can still delete, whole or in slices.
+			// A sweep can still delete.
 			clock.set(time.Hour)
 			require.NoError(t, client.ConfigSet(ctx, "maxmemory", "0").Err())
 			population{"p", "1", 600, 10, clockStart}.fill(t, client)

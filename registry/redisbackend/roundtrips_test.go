@@ -2,6 +2,7 @@ package redisbackend_test
 
 import (
 	"context"
+	"fmt"
 	"testing"
 	"time"
 
@@ -31,13 +32,13 @@ func (c *tripCounter) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.
 	}
 }
 
-type roundTrips struct{ register, heartbeat, lookup, sweep, close int }
+type roundTrips struct{ register, heartbeat, lookup, close int }
 
 func countRoundTrips(tb testing.TB, server *redistest.Server, buckets int) (trips roundTrips) {
 	ctx, client, counter := tb.Context(), redis.NewClient(&redis.Options{Addr: server.Addr()}), new(tripCounter)
 	defer client.Close()
 	client.AddHook(counter)
-	r := open(tb, client, registry.Config{Buckets: buckets, LeaseTTL: time.Hour, Now: time.Now})
+	r := open(tb, client, registry.Config{Prefix: fmt.Sprint("p", buckets), Buckets: buckets, LeaseTTL: time.Hour, Now: time.Now})
 	spent := func(err error) int {
 		require.NoError(tb, err)
 		n := counter.trips
@@ -52,7 +53,6 @@ func countRoundTrips(tb testing.TB, server *redistest.Server, buckets int) (trip
 		trips.heartbeat = spent(session.Heartbeat(ctx))
 		_, err = r.Lookup(ctx, worker.Hostname, worker.Namespaces[0], registry.LookupOptions{})
 		trips.lookup = spent(err)
-		trips.sweep = spent(r.Sweep(ctx))
 		trips.close = spent(session.Close(ctx))
 	}
 	return trips
@@ -74,7 +74,7 @@ func TestFirstLookupReadsTheTimeInTheSameRoundTrip(t *testing.T) {
 func TestRoundTripsDoNotGrowWithBuckets(t *testing.T) {
 	server := redistest.Start(t)
 	// A renewal reads the drain config, then writes bucket 0, then all others.
-	want := roundTrips{register: 3, heartbeat: 3, lookup: 1, sweep: 3, close: 1}
+	want := roundTrips{register: 3, heartbeat: 3, lookup: 1, close: 1}
 	require.Equal(t, want, countRoundTrips(t, server, 2))
 	require.Equal(t, want, countRoundTrips(t, server, 8))
 }

@@ -97,11 +97,15 @@ func TestTwinsMatchRedis(t *testing.T) {
 				require.Equal(t, outcomeOf(got.Reply, got.Err), want[i], "reply to %q", calls[i])
 			}
 			requireSameBytes(t, server, twins, keys, calls...)
+			if twins.dump(keys[1])[0]["h/a "] != "" {
+				counts["queue"]++
+			}
 		}
 	}
 	t.Log(counts)
+	assert.GreaterOrEqual(t, counts["queue"], 10)
 	assert.GreaterOrEqual(t, counts["register"]+counts["mirror"]+counts["heartbeat"]+counts["gc"]+counts["nsWorkers"], 20_000)
-	for _, kind := range []string{"refused", "conflict", "quarantined", "lookup", "close", "list", "client", "drain", "forget", "size", "prune"} {
+	for _, kind := range []string{"refused", "conflict", "quarantined", "lookup", "close", "list", "client", "drain", "checkin", "swap", "prune"} {
 		assert.GreaterOrEqual(t, counts[kind], 100, kind)
 	}
 }

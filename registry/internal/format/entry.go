@@ -85,5 +85,5 @@ func Expiry(now, lease, deadline int64) int64 {
 }
 
 // IsLongDead reports whether a lease ran out three leases ago or more. That is
-// how long an expired record, or the drain of a client without workers, is kept.
+// how long an expired record is kept.
 func IsLongDead(expiresAt, now, lease int64) bool { return now >= expiresAt+3*lease }

@@ -103,6 +103,6 @@ func ParseList(text string) []string {
 }
 
 // ListFlag names the member of ns_workers which says that a session is on a
-// long list, so that its heartbeats need not read the list. Deleting a flag is
-// always safe.
+// long list or in its queue, so that its heartbeats need not read the list.
+// Deleting a flag is always safe.
 func ListFlag(field, id string) string { return field + " " + id }

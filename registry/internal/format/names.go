@@ -26,6 +26,16 @@ const (
 	Epochs         = "bindepochs"
 	ClientConfig   = "client_config"
 	ClientMetadata = "client_metadata"
+	SettingsHash   = "settings"
+)
+
+// Current is the one member of the settings hash.
+const Current = "current"
+
+// Followed by a client ID, these name members of the clients' hashes.
+const (
+	GoneMark    = "gone "      // in client_metadata: the token of a sweep that is about to forget the client
+	UndrainMark = "undrained " // in client_config: the time of the client's last undrain
 )
 
 // Keys returns the Redis keys of the named hashes of one bucket.

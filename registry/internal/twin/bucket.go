@@ -79,7 +79,7 @@ func (b bucket) isInUse(field, env string, now, lease int64) bool {
 	if held > 0 && format.IsLongDead(held, now, lease) {
 		return false // no lease ended after the hold
 	}
-	for _, id := range format.ParseList(b.lists[field]) {
+	for _, id := range b.list(field) {
 		if record, ok := b.record(id); ok && record.Env == env && record.Has(field) && !format.IsLongDead(record.ExpiresAt, now, lease) {
 			return true
 		}

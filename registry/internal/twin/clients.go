@@ -1,6 +1,10 @@
 package twin
 
-import "github.com/swarmpact/swarmpact/registry/internal/format"
+import (
+	"strconv"
+
+	"github.com/swarmpact/swarmpact/registry/internal/format"
+)
 
 func client(keys []hash, args []string) ([]string, error) {
 	if value, ok := keys[0][args[0]]; ok {
@@ -20,6 +24,8 @@ func drain(keys []hash, args []string) ([]string, error) {
 		return nil, refuse("now")
 	case args[2] == "":
 		delete(configs, id)
+		last, _ := parseMillis(configs[format.UndrainMark+id])
+		configs[format.UndrainMark+id] = format.Digits(max(now, last+1))
 	case !hasDeadline:
 		return nil, refuse("deadline")
 	default:
@@ -28,11 +34,14 @@ func drain(keys []hash, args []string) ([]string, error) {
 	return done()
 }
 
-// goneMark names the member of client_metadata by which a sweep notes that a
-// client seems to be gone. register deletes it.
-func goneMark(client string) string { return "gone " + client }
-
-func isRecentDrain(config string, now, lease int64) bool {
-	at := format.ParseDrain(config).DrainAt
-	return at != format.NoTime && !format.IsLongDead(at, now, lease)
+func checkIn(keys []hash, args []string) ([]string, error) {
+	workers, configs, metadata, settings, id := keys[0], keys[1], keys[2], keys[3], args[0]
+	reply := []string{settings[format.Current], strconv.Itoa(len(workers)), "0", configs[format.UndrainMark+id]}
+	if _, ok := metadata[id]; ok {
+		reply[2] = "1"
+	}
+	if config, ok := configs[id]; ok {
+		reply = append(reply, config)
+	}
+	return reply, nil
 }

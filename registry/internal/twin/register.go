@@ -51,7 +51,7 @@ func register(keys []hash, args []string) ([]string, error) {
 	} else {
 		delete(metadata, record.ClientID)
 	}
-	delete(metadata, goneMark(record.ClientID))
+	delete(metadata, format.GoneMark+record.ClientID)
 	return []string{"ok", text, format.EncodeStrings(fields, b.epochs)}, nil
 }
 

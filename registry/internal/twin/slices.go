@@ -1,18 +1,23 @@
 package twin
 
 import (
-	"strconv"
+	"slices"
 	"strings"
 
 	"github.com/swarmpact/swarmpact/registry/internal/format"
 )
 
-func size(keys []hash, _ []string) ([]string, error) {
-	members := 0
-	for _, h := range keys {
-		members += len(h)
+func swap(keys []hash, args []string) (found []string, err error) {
+	for item := range slices.Chunk(args, 3) {
+		member, old, next := item[0], item[1], item[2]
+		found = append(found, keys[0][member])
+		if keys[0][member] == old && next != "" {
+			keys[0][member] = next
+		} else if keys[0][member] == old {
+			delete(keys[0], member)
+		}
 	}
-	return []string{strconv.Itoa(members)}, nil
+	return found, nil
 }
 
 // scanHash returns all of a hash in one slice, as Redis does for a small one.
@@ -31,13 +36,12 @@ func scanHash(keys []hash, args []string) ([]string, error) {
 }
 
 func prune(keys []hash, args []string) ([]string, error) {
-	b, configs, metadata := bucketOf(keys), keys[4], keys[5]
+	b, metadata := bucketOf(keys), keys[4]
 	now, lease, err := parseClock(args[0], args[1])
 	if err != nil {
 		return nil, err
 	}
 	step, items := args[2], args[3:]
-	_, isTime := format.ParseInteger(items[0])
 	switch {
 	case step == "workers":
 		for _, id := range items {
@@ -55,17 +59,14 @@ func prune(keys []hash, args []string) ([]string, error) {
 				b.release(field, now)
 			}
 		}
-	case step == "watermark" && len(items) == 1 && isTime:
-		b.epochs[watermarkMember] = items[0]
-		if len(b.workers) == 0 {
-			delete(b.epochs, watermarkMember)
+	case step == "clients" && len(items)%2 == 0:
+		for item := range slices.Chunk(items, 2) {
+			id := item[0]
+			if token, ok := metadata[format.GoneMark+id]; ok && token == item[1] {
+				delete(metadata, format.GoneMark+id)
+				delete(metadata, id)
+			}
 		}
-	case step == "mark":
-		for _, id := range items[1:] {
-			metadata[goneMark(id)] = items[0]
-		}
-	case step == "clients":
-		forgetMarked(configs, metadata, items[0], items[1:], now, lease)
 	default:
 		return nil, refuse("step")
 	}
@@ -79,17 +80,4 @@ func (b bucket) pruneList(field string, suspects []string) {
 		stale[id] = !ok || !record.Has(field)
 	}
 	b.dropListed(field, func(id string) bool { return stale[id] })
-}
-
-func forgetMarked(configs, metadata hash, token string, clients []string, now, lease int64) {
-	for _, id := range clients {
-		if mark, ok := metadata[goneMark(id)]; !ok || mark != token {
-			continue
-		}
-		delete(metadata, goneMark(id))
-		if !isRecentDrain(configs[id], now, lease) {
-			delete(configs, id)
-			delete(metadata, id)
-		}
-	}
 }

@@ -3,6 +3,7 @@ package twin
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/swarmpact/swarmpact/registry/internal/format"
 )
@@ -15,23 +16,15 @@ func gc(keys []hash, args []string) ([]string, error) {
 	return slices.Sorted(maps.Keys(bucketOf(keys).scan(now, lease))), nil
 }
 
-const (
-	smallBucket        = 128 // workers and bindings together
-	sweepOverdueLeases = 2
-)
+const smallBucket = 128 // workers and bindings together
 
 // isSmall reports whether reading the whole bucket is cheap.
 func (b bucket) isSmall() bool { return len(b.workers)+len(b.bindings) <= smallBucket }
 
-// scanIfDue scans once a worker may be long-dead. It leaves a large bucket to the
-// sweeps unless they have stopped: after a mass crash, every call would find one
-// more to delete.
+// scanIfDue scans a small bucket once a worker may be long-dead. A large one is
+// left to the sweeps.
 func (b bucket) scanIfDue(now, lease int64) {
-	watermark, ok := b.watermark()
-	if !b.isSmall() {
-		watermark += sweepOverdueLeases * lease
-	}
-	if ok && format.IsLongDead(watermark, now, lease) {
+	if watermark, ok := b.watermark(); ok && format.IsLongDead(watermark, now, lease) && b.isSmall() {
 		b.scan(now, lease)
 	}
 }
@@ -57,9 +50,15 @@ func (b bucket) scan(now, lease int64) map[string]bool {
 			references[reference{field, record.Env}] = true
 		}
 	}
-	for field := range b.lists {
+	fields := map[string]bool{}
+	for member := range b.lists {
+		field, _, _ := strings.Cut(member, " ")
+		fields[field] = true
+	}
+	for field := range fields {
 		b.dropListed(field, func(id string) bool { return survivors[id] == nil || !survivors[id].Has(field) })
 	}
+	maps.DeleteFunc(b.lists, func(member, _ string) bool { return !fields[member] })
 	for field, env := range b.bindings {
 		if !references[reference{field, env}] && now >= b.heldUntil(field) {
 			b.release(field, now)
@@ -71,36 +70,4 @@ func (b bucket) scan(now, lease int64) map[string]bool {
 		delete(b.epochs, watermarkMember)
 	}
 	return clients
-}
-
-func forget(keys []hash, args []string) ([]string, error) {
-	b, configs, metadata := bucket{workers: keys[0]}, keys[1], keys[2]
-	now, lease, err := parseClock(args[0], args[1])
-	if err != nil {
-		return nil, err
-	}
-	unseen := maps.Clone(metadata)
-	for id, text := range configs {
-		unseen[id] = text
-		if isRecentDrain(text, now, lease) {
-			delete(unseen, id)
-		}
-	}
-	for _, id := range args[2:] {
-		delete(unseen, id)
-	}
-	// A client may have registered since the gc.
-	for id := range b.workers {
-		if len(unseen) == 0 {
-			break
-		}
-		if record, ok := b.record(id); ok {
-			delete(unseen, record.ClientID)
-		}
-	}
-	for id := range unseen {
-		delete(configs, id)
-		delete(metadata, id)
-	}
-	return slices.Sorted(maps.Keys(unseen)), nil
 }

@@ -21,47 +21,37 @@ type Store struct {
 	hashes map[string]hash
 }
 
+// scripts gives each script's function, its number of keys, and its least number
+// of arguments. More may follow in groups of the given size.
+var scripts = map[string]struct {
+	run               func([]hash, []string) ([]string, error)
+	keys, args, group int
+}{
+	"register":  {register, 6, 5, 0},
+	"mirror":    {mirror, 4, 4, 0},
+	"heartbeat": {heartbeat, 4, 3, 0},
+	"gc":        {gc, 4, 2, 0},
+	"nsWorkers": {nsWorkers, 2, 4, 0},
+	"lookup":    {lookup, 4, 1, 0},
+	"close":     {closeSession, 2, 1, 0},
+	"list":      {list, 1, 0, 0},
+	"client":    {client, 1, 1, 0},
+	"checkin":   {checkIn, 4, 1, 0},
+	"drain":     {drain, 1, 3, 0},
+	"time":      {readTime, 1, 0, 0},
+	"scan":      {scanHash, 1, 2, 0},
+	"prune":     {prune, 5, 4, 1},
+	"swap":      {swap, 1, 0, 3},
+}
+
 // Run runs one script atomically. A reply of one string comes as a list of one.
-func (s *Store) Run(script string, keys, args []string) ([]string, error) {
-	var (
-		run                func([]hash, []string) ([]string, error)
-		keyCount, argCount int
-	)
-	switch script {
-	case "register":
-		run, keyCount, argCount = register, 6, 5
-	case "mirror":
-		run, keyCount, argCount = mirror, 4, 4
-	case "heartbeat":
-		run, keyCount, argCount = heartbeat, 4, 3
-	case "gc":
-		run, keyCount, argCount = gc, 4, 2
-	case "nsWorkers":
-		run, keyCount, argCount = nsWorkers, 2, 4
-	case "lookup":
-		run, keyCount, argCount = lookup, 4, 1
-	case "close":
-		run, keyCount, argCount = closeSession, 2, 1
-	case "list":
-		run, keyCount, argCount = list, 1, 0
-	case "client":
-		run, keyCount, argCount = client, 1, 1
-	case "drain":
-		run, keyCount, argCount = drain, 1, 3
-	case "forget":
-		run, keyCount, argCount = forget, 3, max(2, len(args))
-	case "time":
-		run, keyCount, argCount = readTime, 1, 0
-	case "size":
-		run, keyCount, argCount = size, 6, 0
-	case "scan":
-		run, keyCount, argCount = scanHash, 1, 2
-	case "prune":
-		run, keyCount, argCount = prune, 6, max(4, len(args))
-	default:
-		return nil, fmt.Errorf("unknown script %q", script)
+func (s *Store) Run(name string, keys, args []string) ([]string, error) {
+	script, ok := scripts[name]
+	if !ok {
+		return nil, fmt.Errorf("unknown script %q", name)
 	}
-	if len(keys) != keyCount || len(args) != argCount {
+	more := len(args) - script.args
+	if len(keys) != script.keys || more < 0 || more > 0 && (script.group == 0 || more%script.group != 0) {
 		return nil, refuse("number of keys or arguments")
 	}
 
@@ -71,7 +61,7 @@ func (s *Store) Run(script string, keys, args []string) ([]string, error) {
 	for i, key := range keys {
 		hashes[i] = s.hash(key)
 	}
-	return run(hashes, args)
+	return script.run(hashes, args)
 }
 
 // Edit hands one hash to a function that may read or change it.
@@ -110,8 +100,10 @@ func refuseRecord(fault *format.Fault) error { return refuse("record: " + fault.
 
 // parseMillis reads a time or a duration. At most 15 digits keep sums exact in Lua.
 func parseMillis(text string) (int64, bool) {
-	n, ok := format.ParseInteger(text)
-	return n, ok && len(text) <= 15
+	if len(text) > 15 {
+		return 0, false
+	}
+	return format.ParseInteger(text)
 }
 
 // parseClock reads the arguments now and leaseTtlMs.

@@ -38,7 +38,7 @@ func lookup(keys []hash, args []string) ([]string, error) {
 	if !ok {
 		return nil, nil
 	}
-	return b.appendRecords([]string{env, b.epochs[field]}, format.ParseList(b.lists[field])), nil
+	return b.appendRecords([]string{env, b.epochs[field]}, b.list(field)), nil
 }
 
 func list(keys []hash, _ []string) ([]string, error) {
@@ -59,7 +59,11 @@ func closeSession(keys []hash, args []string) ([]string, error) {
 	b, id := bucket{workers: keys[0], lists: keys[1]}, args[0]
 	record, _ := b.record(id)
 	for _, field := range record.Fields() {
-		b.delist(field, id)
+		// A long list is left to the next sweep. Look-ups skip a session that has no record.
+		if _, long := b.lists[format.ListFlag(field, id)]; !long {
+			b.delist(field, id)
+		}
+		delete(b.lists, format.ListFlag(field, id))
 	}
 	delete(b.workers, id)
 	return done()

@@ -1,7 +1,7 @@
--- client reads a client's drain config or its metadata, or one worker's record.
+-- client reads a client's drain config or its metadata, or the settings.
 --
--- KEYS  client_config, client_metadata or workers
--- ARGV  clientId, or sessionId for workers
+-- KEYS  client_config, client_metadata or settings
+-- ARGV  clientId, or 'current' for settings
 --
 -- Reply: {value}, or {} if there is none.
 

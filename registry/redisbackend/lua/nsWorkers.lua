@@ -10,6 +10,7 @@
 --#include lib/values.lua
 --#include lib/hashes.lua
 --#include lib/json.lua
+--#include lib/queue.lua
 --#include lib/lists.lua
 --#include lib/records.lua
 

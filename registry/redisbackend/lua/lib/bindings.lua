@@ -47,7 +47,7 @@ local function isInUse(db, field, env, now, lease)
   local held = heldUntil(db, field)
   if now < held then return true end
   if held > 0 and isLongDead(held, now, lease) then return false end -- no lease ended after the hold
-  for _, id in ipairs(readList(db, field)) do
+  for _, id in ipairs((readList(db, field))) do
     local record = readRecord(db, id)
     if record and record.env == env and record.has[field] and not isLongDead(record.expiresAt, now, lease) then
       return true

@@ -28,7 +28,7 @@ local function each(key)
   end
 end
 
--- parseList returns the session ids in a value of ns_workers.
+-- parseList returns the session ids in a JSON array.
 local function parseList(text)
   local ids, n = {}, 0
   for id in string.gmatch(text or '', '"([^"]*)"') do

@@ -1,47 +1,15 @@
--- The lists in ns_workers. Needs values.lua and hashes.lua.
+-- Writing the lists in ns_workers. Needs values.lua, hashes.lua and queue.lua.
 
 local LONG_LIST_BYTES = 4096
 
--- flag names the member of ns_workers which says that a session is on a long list, so that
--- its heartbeats need not read the list. Deleting a flag is always safe.
+-- flag names the member of ns_workers which says that a session is on a long list or in its
+-- queue, so that its heartbeats need not read the list. Deleting a flag is always safe.
 local function flag(field, id)
   return field .. ' ' .. id
 end
 
-local function readList(db, field)
-  return parseList(redis.call('HGET', db.lists, field))
-end
-
 local function encodeList(ids)
   return '["' .. table.concat(ids, '","') .. '"]'
-end
-
-local function writeList(db, field, ids)
-  if #ids == 0 then
-    redis.call('HDEL', db.lists, field)
-  else
-    redis.call('HSET', db.lists, field, encodeList(ids))
-  end
-end
-
-local function filter(ids, keep)
-  local kept = {}
-  for _, id in ipairs(ids) do
-    if keep(id) then kept[#kept + 1] = id end
-  end
-  return kept
-end
-
--- dropListed takes the sessions for which drop is true off a list.
-local function dropListed(db, field, drop)
-  writeList(db, field, filter(readList(db, field), function(id)
-    if not drop(id) then return true end
-    redis.call('HDEL', db.lists, flag(field, id))
-  end))
-end
-
-local function delist(db, field, id)
-  dropListed(db, field, function(listed) return listed == id end)
 end
 
 local function insertSorted(ids, id)
@@ -53,13 +21,39 @@ local function insertSorted(ids, id)
   table.insert(ids, low + 1, id)
 end
 
+-- dropListed rewrites a list with its queue and any added session, without those for which drop is true.
+local function dropListed(db, field, drop, added)
+  local ids, slots = readList(db, field)
+  local seen, kept = {}, {}
+  for _, id in ipairs(ids) do
+    if drop(id) then
+      redis.call('HDEL', db.lists, flag(field, id))
+    elseif not seen[id] then
+      seen[id], kept[#kept + 1] = true, id
+    end
+  end
+  if #slots > 0 then sort(kept) end
+  if added and not seen[added] then insertSorted(kept, added) end
+  redis.call('HDEL', db.lists, field, counter(field))
+  deleteMany(db.lists, slots)
+  if #kept > 0 then redis.call('HSET', db.lists, field, encodeList(kept)) end
+end
+
+local function delist(db, field, id)
+  dropListed(db, field, function(listed) return listed == id end)
+end
+
 local function enlist(db, field, id)
-  local text = redis.call('HGET', db.lists, field) or ''
+  local queued = countSlots(db, field)
+  local text = queued == 0 and redis.call('HGET', db.lists, field) or ''
+  local long = queued > 0 or #text > LONG_LIST_BYTES
   -- Searching is quicker than parsing, but would mistake a separator for the id ",".
   if id == ',' or not string.find(text, '"' .. id .. '"', 1, true) then
-    local ids = filter(parseList(text), function(listed) return listed ~= id end)
-    insertSorted(ids, id)
-    writeList(db, field, ids)
+    if long and queued < MAX_QUEUED then
+      redis.call('HSET', db.lists, counter(field), queued + 1, slot(field, queued + 1), encodeList({ id }))
+    else
+      dropListed(db, field, function() return false end, id)
+    end
   end
-  if #text > LONG_LIST_BYTES then redis.call('HSET', db.lists, flag(field, id), '[]') end
+  if long then redis.call('HSET', db.lists, flag(field, id), '[]') end
 end

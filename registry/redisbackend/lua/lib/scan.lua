@@ -1,7 +1,6 @@
 -- The walk over a whole bucket. Needs every other file here.
 
 local SMALL_BUCKET = 128 -- workers and bindings together
-local SWEEP_OVERDUE_LEASES = 2
 
 -- reference names a field together with an env.
 local function reference(field, env)
@@ -13,10 +12,16 @@ local function addReferences(references, record)
 end
 
 local function pruneLists(db, survivors)
-  for field, text in each(db.lists) do
-    local ids = filter(parseList(text), function(id) return survivors[id] and survivors[id][field] end)
-    if #ids == 0 or encodeList(ids) ~= text then writeList(db, field, ids) end
+  local fields, others = {}, {}
+  for _, member in ipairs(redis.call('HKEYS', db.lists)) do
+    local field = string.match(member, '^[^ ]*')
+    fields[field] = true
+    if member ~= field then others[#others + 1] = member end
   end
+  for field in pairs(fields) do
+    dropListed(db, field, function(id) return not (survivors[id] and survivors[id][field]) end)
+  end
+  deleteMany(db.lists, others)
 end
 
 local function pruneBindings(db, references, now)
@@ -52,18 +57,13 @@ local function scan(db, now, lease)
   return clients
 end
 
--- isSmall reports whether reading the whole bucket is cheap. It is also true if an ACL forbids HLEN.
+-- isSmall reports whether reading the whole bucket is cheap.
 local function isSmall(db)
-  local workers = redis.pcall('HLEN', db.workers)
-  return type(workers) ~= 'number' or workers + redis.call('HLEN', db.bindings) <= SMALL_BUCKET
+  return redis.call('HLEN', db.workers) + redis.call('HLEN', db.bindings) <= SMALL_BUCKET
 end
 
--- scanIfDue scans once a worker may be long-dead. It leaves a large bucket to the sweeps
--- unless they have stopped: after a mass crash, every call would find one more to delete.
+-- scanIfDue scans a small bucket once a worker may be long-dead. A large one is left to the sweeps.
 local function scanIfDue(db, now, lease)
   local watermark = readWatermark(db)
-  if watermark and isLongDead(watermark, now, lease)
-    and (isLongDead(watermark + SWEEP_OVERDUE_LEASES * lease, now, lease) or isSmall(db)) then
-    scan(db, now, lease)
-  end
+  if watermark and isLongDead(watermark, now, lease) and isSmall(db) then scan(db, now, lease) end
 end

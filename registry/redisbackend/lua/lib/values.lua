@@ -2,7 +2,7 @@
 
 local MAX_INTEGER = 9007199254740991
 local MAX_NAME_BYTES = 255
-local DEAD_LEASES = 3 -- how long an expired record or an idle drain is kept
+local DEAD_LEASES = 3 -- how long an expired record is kept
 
 -- A name needs no escaping in JSON, and has no space.
 local function isName(value)
