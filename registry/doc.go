@@ -8,9 +8,7 @@
 //
 // A worker calls [Registry.Register] and gets a [Session], which renews its
 // lease until it ends and then says why. A gateway calls [Registry.Lookup]. An
-// operator calls [Registry.Drain] and [Registry.List]. Some process calls
-// [Registry.Sweep] about once a lease. As a length of time, a lease is
-// [Config.LeaseTTL].
+// operator calls [Registry.Drain] and [Registry.List].
 //
 // # Bindings
 //
@@ -24,25 +22,5 @@
 // To deploy without that pause, keep the env and raise the epoch, as the example
 // of [Registry.Drain] does.
 //
-// # Buckets
-//
-// The registry is copied into buckets, each in its own Redis Cluster slot, to
-// spread look-ups over the cluster. Bucket 0 is the primary, and the others are
-// its mirrors. See [Registry.RaiseBuckets].
-//
-// # Guarantees
-//
-// Two guarantees hold even if calls are lost, repeated or delayed, sessions pause
-// or crash, or a mirror loses writes:
-//
-//   - Two buckets never route one namespace to different envs at the same time.
-//   - Once calls get through again and sweeps run, all buckets agree within eight
-//     leases.
-//
-// When bucket 0 loses writes, as in a failover, two envs can get traffic at once
-// for up to one lease. After that, the running env with the highest epoch has the
-// namespace.
-//
-// Time comes from the Redis that holds bucket 0, so a process with a wrong clock
-// does no harm.
+// docs/registry.md gives the guarantees, and says how to run Redis.
 package registry

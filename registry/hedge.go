@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
-	"runtime"
 	"time"
 
 	"github.com/swarmpact/swarmpact/registry/internal/format"
@@ -16,7 +15,7 @@ const (
 )
 
 // errUnfilled reports an answer that cannot be trusted until bucket 0 has given the bucket count.
-var errUnfilled = errors.New("no binding, in a bucket that may not be in use")
+var errUnfilled = errors.New("no binding there, and bucket 0 has not said whether that bucket is in use")
 
 // attempt is one try of a look-up.
 type attempt struct {
@@ -99,10 +98,7 @@ func (r *Registry) hedge(ctx context.Context, field string, attempts []attempt) 
 			if started > 0 {
 				r.avoid(attempts[started-1])
 			}
-			go func(a attempt) {
-				growStack()
-				results <- r.try(ctx, field, a)
-			}(attempts[started])
+			go func(a attempt) { results <- r.try(ctx, field, a) }(attempts[started])
 			started++
 			timer.Reset(delay)
 		}
@@ -117,16 +113,6 @@ func (r *Registry) hedge(ctx context.Context, field string, attempts []attempt) 
 			return nil, onBucket(ScriptLookup, attempts[0].bucket).failure(ctx.Err())
 		}
 	}
-}
-
-// growStack takes a new goroutine's stack to the size that a call of go-redis
-// needs. Doing that at once, while the stack is nearly empty, saves the runtime
-// from copying it several times in each look-up.
-//
-//go:noinline
-func growStack() {
-	var frame [12 << 10]byte
-	runtime.KeepAlive(&frame)
 }
 
 // avoid keeps look-ups from starting at a bucket that failed or was slow, for as

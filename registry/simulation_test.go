@@ -14,9 +14,11 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/swarmpact/swarmpact/internal/testutil/redistest"
 	"github.com/swarmpact/swarmpact/registry"
 	"github.com/swarmpact/swarmpact/registry/internal/format"
 )
@@ -56,6 +58,20 @@ func TestSimulationKeepsTheGuarantees(t *testing.T) {
 		assert.GreaterOrEqual(t, counts[event], 10, event)
 	}
 	t.Log(counts)
+}
+
+func TestSimulationOnRedis(t *testing.T) {
+	t.Parallel()
+	server := redistest.Start(t)
+	counts, err := simulate(t, *histories/50, func(t *testing.T, seed uint64) setting {
+		client := redis.NewClient(&redis.Options{Addr: server.Addr()}) // it must live in the bubble
+		t.Cleanup(func() { _ = client.Close() })
+		return setting{storage: redisStorage(client), prefix: fmt.Sprint("seed", seed), failovers: true}
+	})
+	require.NoError(t, err)
+	for _, event := range []string{"quarantine seen", "served at the end", "heartbeat: displaced", "prune", "swap"} {
+		assert.Positive(t, counts[event], event)
+	}
 }
 
 // tamper may change a call or the bindepochs of its bucket before the call runs.

@@ -122,8 +122,12 @@ func (w *world) afterCall(call registry.Call) {
 	switch call.Script {
 	case registry.ScriptClient, registry.ScriptCheckIn, registry.ScriptScan, registry.ScriptTime:
 	case registry.ScriptDrain:
-		if w.drained[call.Args[0]] = call.Args[2] != ""; call.Args[2] == "" {
+		// A drain that was delayed for a day is one that a sweep may delete.
+		deadline, _ := format.ParseInteger(call.Args[2])
+		if w.drained[call.Args[0]] = deadline > w.now.UnixMilli()-format.Day; !w.drained[call.Args[0]] {
 			w.upsets++
+		}
+		if call.Args[2] == "" {
 			for _, p := range w.processes {
 				p.drained = p.drained && p.client != call.Args[0]
 			}

@@ -29,9 +29,6 @@ type Backend struct {
 // New returns [registry.ErrInvalid] for a nil client, a Ring of several shards or
 // a Sentinel client that is connected to a replica. It asks a Sentinel client's
 // server for its role, and waits at most 2 s. It makes no other call to Redis.
-//
-// A context's deadline cuts a call short only if the client was made with
-// ContextTimeoutEnabled. Otherwise keep its timeouts well under the lease.
 func New(client redis.UniversalClient) (*Backend, error) {
 	// A cluster client may read from replicas: it still sends EVALSHA to masters.
 	if cluster, _ := client.(*redis.ClusterClient); cluster == nil {

@@ -1,7 +1,6 @@
 // Package redisbackend keeps a [registry.Registry] in Redis or Redis Cluster.
 //
-// A read-only Redis user is enough for look-ups and listings. docs/registry.md has
-// the ACL rules, and says what happens at maxmemory.
+// docs/registry.md says how to set up Redis and its client.
 //
 // The logic runs on the server, in the Lua scripts under lua/. Programs in other
 // languages can share a registry by running the same scripts: [Source] returns

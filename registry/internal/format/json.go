@@ -1,11 +1,10 @@
 package format
 
 import (
-	"errors"
-	"io"
 	"math"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -16,13 +15,9 @@ type Object map[string]string
 
 // ParseObject returns nil unless text is one JSON object within MaxDepth.
 func ParseObject(text string) Object {
-	parts, ok := split(text, '{')
-	if !ok {
+	object := Object{}
+	if !walk(text, '{', func(name, value string) { object[name] = value }) {
 		return nil
-	}
-	object := make(Object, len(parts)/2)
-	for i := 0; i < len(parts); i += 2 {
-		object[unquote(parts[i])] = parts[i+1]
 	}
 	return object
 }
@@ -31,8 +26,10 @@ func ParseObject(text string) Object {
 func (o Object) Text(name string) string { return unquote(o[name]) }
 
 // Integer returns a member that is a whole number from 0 to MaxInteger.
-func (o Object) Integer(name string) (int64, bool) {
-	n, err := strconv.ParseFloat(o[name], 64)
+func (o Object) Integer(name string) (int64, bool) { return integer(o[name]) }
+
+func integer(text string) (int64, bool) {
+	n, err := strconv.ParseFloat(text, 64)
 	if err != nil || n < 0 || n > MaxInteger || n != math.Trunc(n) {
 		return 0, false
 	}
@@ -41,31 +38,53 @@ func (o Object) Integer(name string) (int64, bool) {
 
 // IsMember reports whether text is one JSON value that fits inside an object.
 func IsMember(text string) bool {
-	parts, ok := split("["+text+"]", '[')
-	return ok && len(parts) == 1
+	values := 0
+	return walk("["+text+"]", '[', func(_, _ string) { values++ }) && values == 1
 }
 
-// split returns the elements of an array, or the names and values of an object
-// in turn, as parts of text.
-func split(text string, kind jsontext.Kind) (parts []string, ok bool) {
-	dec := jsontext.NewDecoder(strings.NewReader(text), jsontext.AllowDuplicateNames(true))
+type reader struct {
+	source  strings.Reader
+	decoder jsontext.Decoder
+}
+
+// readers saves a look-up from making a decoder for each record.
+var readers = sync.Pool{New: func() any { return new(reader) }}
+
+// walk visits the members of an object, or the elements of an array, as parts of
+// text. It reports whether text is one such value within MaxDepth.
+func walk(text string, kind jsontext.Kind, visit func(name, value string)) bool {
+	r := readers.Get().(*reader)
+	defer readers.Put(r)
+	dec := &r.decoder
+	r.source.Reset(text)
+	dec.Reset(&r.source, jsontext.AllowDuplicateNames(true))
 	if token, err := dec.ReadToken(); err != nil || token.Kind() != kind {
-		return nil, false
+		return false
 	}
-	for from := 0; dec.StackDepth() > 0; {
-		outer, before := dec.StackDepth() == 1, dec.InputOffset()
-		if _, err := dec.ReadToken(); err != nil || dec.StackDepth() > MaxDepth {
-			return nil, false
+	name := ""
+	for dec.StackDepth() > 0 {
+		var value string
+		if next := dec.PeekKind(); next == '{' || next == '[' || next == '}' || next == ']' {
+			from := dec.InputOffset()
+			for more := true; more; more = dec.StackDepth() > 1 {
+				if _, err := dec.ReadToken(); err != nil || dec.StackDepth() > MaxDepth {
+					return false
+				}
+			}
+			value = strings.TrimLeft(text[from:dec.InputOffset()], ",: \t\r\n")
+		} else if raw, err := dec.ReadValue(); err == nil {
+			value = text[int(dec.InputOffset())-len(raw) : dec.InputOffset()]
+		} else {
+			return false
 		}
-		if outer {
-			from = int(before)
-		}
-		if dec.StackDepth() == 1 {
-			parts = append(parts, strings.TrimLeft(text[from:dec.InputOffset()], ",: \t\r\n"))
+		if kind == '{' && name == "" {
+			name = value
+		} else if dec.StackDepth() > 0 {
+			visit(unquote(name), value)
+			name = ""
 		}
 	}
-	_, err := dec.ReadToken()
-	return parts, errors.Is(err, io.EOF)
+	return strings.Trim(text[dec.InputOffset():], " \t\r\n") == ""
 }
 
 // unquote returns the value of a JSON string, and "" for other JSON.
@@ -73,7 +92,10 @@ func unquote(text string) string {
 	if !strings.HasPrefix(text, `"`) {
 		return ""
 	}
-	value, _ := jsontext.AppendUnquote(nil, []byte(text)) // split has checked it
+	if !strings.Contains(text, `\`) {
+		return text[1 : len(text)-1]
+	}
+	value, _ := jsontext.AppendUnquote(nil, []byte(text)) // walk has checked it
 	return string(value)
 }
 

@@ -93,21 +93,13 @@ func WithLease(unleased string, draining bool, expiresAt int64) string {
 
 // ParseUnleased reads a record that has no lease yet.
 func ParseUnleased(text string) (Record, *Fault) {
-	record, object, fault := parseNames(text, MaxRecordBytes)
-	for _, member := range []string{"draining", "expiresAt"} {
-		if fault == nil && object[member] != "" {
-			fault = &Fault{member, errors.New("must be absent")}
-		}
+	record, draining, expiresAt, fault := parseNames(text, MaxRecordBytes)
+	if fault == nil && draining != "" {
+		fault = &Fault{"draining", errors.New("must be absent")}
+	} else if fault == nil && expiresAt != "" {
+		fault = &Fault{"expiresAt", errors.New("must be absent")}
 	}
 	return record, fault
-}
-
-// ParseRecord reads a record with its lease.
-func ParseRecord(text string) (Record, *Fault) {
-	if record, ok := parseCompact(text); ok {
-		return record, nil
-	}
-	return parseGeneral(text)
 }
 
 // ParseStored reads the record that is stored under a session ID. It reports
@@ -123,40 +115,50 @@ func ParseStored(id, text string) (Record, bool) {
 	return record, true
 }
 
-func parseGeneral(text string) (Record, *Fault) {
-	record, object, fault := parseNames(text, MaxRecordBytes+MaxLeaseBytes)
+// ParseRecord reads a record with its lease.
+func ParseRecord(text string) (Record, *Fault) {
+	record, draining, expiresAt, fault := parseNames(text, MaxRecordBytes+MaxLeaseBytes)
 	if fault != nil {
 		return record, fault
 	}
-	record.Draining = object["draining"] == "true"
-	if !record.Draining && object["draining"] != "false" {
+	if record.Draining = draining == "true"; !record.Draining && draining != "false" {
 		return record, &Fault{"draining", errors.New("must be true or false")}
 	}
 	var ok bool
-	if record.ExpiresAt, ok = object.Integer("expiresAt"); !ok {
+	if record.ExpiresAt, ok = integer(expiresAt); !ok {
 		return record, &Fault{"expiresAt", errors.New("must be a time in milliseconds")}
 	}
 	return record, nil
 }
 
-func parseNames(text string, maxBytes int) (Record, Object, *Fault) {
+// parseNames returns the members of the lease as JSON text.
+func parseNames(text string, maxBytes int) (r Record, draining, expiresAt string, fault *Fault) {
 	if len(text) > maxBytes {
-		return Record{}, nil, &Fault{"size", fmt.Errorf("must be at most %d bytes", maxBytes)}
+		return r, "", "", &Fault{"size", fmt.Errorf("must be at most %d bytes", maxBytes)}
 	}
-	object := ParseObject(text)
-	if object == nil {
-		return Record{}, nil, &Fault{"JSON", errors.New("must be one object")}
+	var namespaces string
+	if !walk(text, '{', func(name, value string) {
+		switch name {
+		case "sessionId":
+			r.SessionID = unquote(value)
+		case "clientId":
+			r.ClientID = unquote(value)
+		case "hostname":
+			r.Hostname = unquote(value)
+		case "env":
+			r.Env = unquote(value)
+		case "namespaces":
+			namespaces = value
+		case "metadata":
+			r.Metadata = value
+		case "draining":
+			draining = value
+		case "expiresAt":
+			expiresAt = value
+		}
+	}) {
+		return Record{}, "", "", &Fault{"JSON", errors.New("must be one object")}
 	}
-	record := Record{
-		SessionID: object.Text("sessionId"),
-		ClientID:  object.Text("clientId"),
-		Hostname:  object.Text("hostname"),
-		Env:       object.Text("env"),
-		Metadata:  object["metadata"],
-	}
-	namespaces, _ := split(object["namespaces"], '[') // Check refuses none
-	for _, namespace := range namespaces {
-		record.Namespaces = append(record.Namespaces, unquote(namespace))
-	}
-	return record, object, record.Check()
+	walk(namespaces, '[', func(_, value string) { r.Namespaces = append(r.Namespaces, unquote(value)) }) // Check refuses none
+	return r, draining, expiresAt, r.Check()
 }
