@@ -5,7 +5,7 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/swarmpact/swarmpact/internal/kind"
+	"github.com/swarmpact/swarmpact/internal/document"
 	"github.com/swarmpact/swarmpact/internal/wire"
 	"github.com/swarmpact/swarmpact/swarmspec/internal/imageref"
 )
@@ -33,7 +33,7 @@ func checkValue(d *Descriptor) *checker {
 
 // validate.Register covers descriptors, but its package cannot import this one.
 func init() {
-	kind.Extra[reflect.TypeFor[Descriptor]()] = func(pointer any) wire.Report { return checkValue(pointer.(*Descriptor)).Report }
+	document.Extra[reflect.TypeFor[Descriptor]()] = func(pointer any) wire.Report { return checkValue(pointer.(*Descriptor)).Report }
 }
 
 // ValidateDescriptor returns the problems of a descriptor, each as "path: message", and none when it is

@@ -5,14 +5,14 @@ import (
 	"sync"
 
 	"github.com/swarmpact/swarmpact/internal/codec"
-	"github.com/swarmpact/swarmpact/internal/kind"
+	"github.com/swarmpact/swarmpact/internal/document"
 	"github.com/swarmpact/swarmpact/internal/wire"
 )
 
 // pass validates one document in two steps: decode or encode applies the member rules, and crossField
 // the rest. The first step tries the generated code, and uses reflection when that does not accept.
 type pass struct {
-	checker kind.Checker
+	checker document.Checker
 	writer  codec.Writer
 }
 
@@ -37,7 +37,7 @@ func decode[T Document](p *pass, data []byte, value *T) {
 		var zero T
 		*value = zero // what was read so far can be collected meanwhile
 		explained := new(T)
-		p.checker.Report = wire.Decode(data, explained, wire.Options{Open: kind.Of[T]().Open})
+		p.checker.Report = wire.Decode(data, explained, wire.Options{Open: document.Of[T]().Open})
 		*value = *explained
 	}
 }
@@ -48,7 +48,7 @@ func encode[T Document](p *pass, value *T) []byte {
 	if data == nil {
 		p.writer.Reset()
 		if p.checker.Report = wire.Check(new(*value)); len(p.checker.Problems()) == 0 {
-			p.checker.Add(wire.Root, wire.RuleType, fmt.Sprintf("cannot be encoded: the generated code for %v is out of date", kind.Of[T]().Type))
+			p.checker.Add(wire.Root, wire.RuleType, fmt.Sprintf("cannot be encoded: the generated code for %v is out of date", document.Of[T]().Type))
 		}
 	}
 	return data
@@ -56,7 +56,7 @@ func encode[T Document](p *pass, value *T) []byte {
 
 // crossField returns all the problems of the pass.
 func crossField[T Document](p *pass, value *T) Problems {
-	if check := kind.CrossField[T](); check != nil {
+	if check := document.CrossField[T](); check != nil {
 		check(&p.checker, *value)
 	}
 	return p.checker.Problems()

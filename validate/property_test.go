@@ -10,7 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/swarmpact/swarmpact/contract"
-	"github.com/swarmpact/swarmpact/internal/kind"
+	"github.com/swarmpact/swarmpact/internal/document"
 	"github.com/swarmpact/swarmpact/internal/testutil/wiretest"
 	"github.com/swarmpact/swarmpact/internal/wire"
 	"github.com/swarmpact/swarmpact/validate"
@@ -18,7 +18,7 @@ import (
 
 // Kind is a row of the table, with the generic functions for its type.
 type Kind struct {
-	*kind.Kind
+	*document.Kind
 	Parse   func(data []byte) (any, error)
 	Check   func(value any) error
 	Marshal func(value any) ([]byte, error)
@@ -26,7 +26,7 @@ type Kind struct {
 
 func of[T validate.Document]() Kind {
 	return Kind{
-		Kind:    kind.Of[T](),
+		Kind:    document.Of[T](),
 		Parse:   func(data []byte) (any, error) { return validate.Parse[T](data) },
 		Check:   func(value any) error { return validate.Check(value.(T)) },
 		Marshal: func(value any) ([]byte, error) { return validate.Marshal(value.(T)) },

@@ -7,7 +7,7 @@ import (
 
 	"github.com/go-playground/validator/v10"
 
-	"github.com/swarmpact/swarmpact/internal/kind"
+	"github.com/swarmpact/swarmpact/internal/document"
 	"github.com/swarmpact/swarmpact/internal/wire"
 )
 
@@ -30,8 +30,8 @@ import (
 // The checks see the decoded value. They cannot detect what a lenient decoder has already dropped or repaired,
 // such as a duplicate or unknown member. Use [Parse] for that.
 func Register(v *validator.Validate) {
-	checks := maps.Clone(kind.Extra)
-	for _, s := range kind.Objects(kind.All...) {
+	checks := maps.Clone(document.Extra)
+	for _, s := range document.Objects(document.All...) {
 		checks[s.Type] = checkAny
 	}
 	for typ, check := range checks {

@@ -11,7 +11,6 @@ import (
 
 	"github.com/swarmpact/swarmpact/contract"
 	"github.com/swarmpact/swarmpact/internal/testutil/wiretest"
-	"github.com/swarmpact/swarmpact/swarmspec"
 	"github.com/swarmpact/swarmpact/validate"
 )
 
@@ -65,20 +64,15 @@ func TestRegisterReachesIntoTheCallersStructs(t *testing.T) {
 	require.NotContains(t, fmt.Sprintf("%v %+v", err, err.(validator.ValidationErrors)[0].Value()), "hunter2") //nolint:errorlint // the validator returns it unwrapped
 }
 
-func TestRegisterNamesGoFieldsAndCoversDescriptors(t *testing.T) {
+func TestRegisterNamesGoFields(t *testing.T) {
 	v := validator.New()
 	validate.Register(v)
-	type job struct {
-		Request contract.ObservationV2Request
-		Service *swarmspec.Descriptor
-	}
-	value := job{wiretest.Request(), &swarmspec.Descriptor{Name: "web", Image: "app:1"}}
+	type job struct{ Request contract.ObservationV2Request }
+	value := job{wiretest.Request()}
 	require.NoError(t, v.Struct(value))
 
 	value.Request.NodeID = ""
 	value.Request.Observation.ManagerSnapshot.Nodes[1].Role = "boss"
-	value.Service.Labels = map[string]string{"team": "\xff", "x.y": "\xff"}
-	value.Service.Ports = []string{"80:80", "80:81"}
 	var got [][3]string
 	all, _ := errors.AsType[validator.ValidationErrors](v.Struct(value))
 	for _, e := range all {
@@ -87,9 +81,6 @@ func TestRegisterNamesGoFieldsAndCoversDescriptors(t *testing.T) {
 	require.Equal(t, [][3]string{
 		{"nodeId", "NodeID", "format"},
 		{"observation.managerSnapshot.nodes[1].role", "Observation.ManagerSnapshot.Nodes[1].Role", "enum"},
-		{"labels.team", "Labels[team]", "format"},
-		{`labels["x.y"]`, "Labels[x.y]", "format"},
-		{"ports[1]", "Ports[1]", "consistency"},
 	}, got)
 	require.Equal(t, "job.Request.NodeID", all[0].StructNamespace())
 

@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 
 	"github.com/swarmpact/swarmpact/contract"
-	"github.com/swarmpact/swarmpact/internal/kind"
+	"github.com/swarmpact/swarmpact/internal/document"
 	"github.com/swarmpact/swarmpact/internal/wire"
 )
 
@@ -20,7 +20,7 @@ func Parse[T Document](data []byte) (T, error) {
 	defer p.release()
 	decode(p, data, &value)
 	problems := crossField(p, &value)
-	if len(problems) > 0 && !onlyUnsealed(kind.Of[T](), problems) {
+	if len(problems) > 0 && !onlyUnsealed(document.Of[T](), problems) {
 		var zero T
 		return zero, problems
 	}
@@ -117,13 +117,13 @@ func read[T Document](p *pass, input any) *T {
 		*value = v
 		encode(p, value)
 	default:
-		p.checker.Report = wire.Read(input, value, wire.Options{Open: kind.Of[T]().Open})
+		p.checker.Report = wire.Read(input, value, wire.Options{Open: document.Of[T]().Open})
 	}
 	return value
 }
 
 // onlyUnsealed reports whether the only problem is the value of the document's own digest.
-func onlyUnsealed(k *kind.Kind, problems Problems) bool {
+func onlyUnsealed(k *document.Kind, problems Problems) bool {
 	for _, p := range problems {
 		if k.Digest == nil || p.Path != k.Digest.Own || p.Rule == RuleDuplicateMember || p.Rule == RuleUnknownMember {
 			return false

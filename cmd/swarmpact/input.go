@@ -2,15 +2,13 @@ package main
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"unicode/utf16"
-	"unicode/utf8"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/text/encoding/unicode"
 
 	"github.com/swarmpact/swarmpact/contract"
 )
@@ -66,37 +64,12 @@ func readDocument(cmd *cobra.Command, name string) ([]byte, error) {
 	return toUTF8(data), nil
 }
 
-// toUTF8 converts UTF-16, as Windows PowerShell redirects output. Without a byte order mark it goes by
-// the first character, which is ASCII in JSON. What is not UTF-16 becomes a byte that is not UTF-8, so
-// that the parser points at it; the usual decoders would put U+FFFD there.
+// toUTF8 converts UTF-16 that has a byte order mark, as Windows PowerShell redirects output.
 func toUTF8(data []byte) []byte {
-	var order binary.ByteOrder
-	switch {
-	case len(data) < 2:
-		return data
-	case data[0] == 0xff && data[1] == 0xfe, data[0] != 0 && data[1] == 0:
-		order = binary.LittleEndian
-	case data[0] == 0xfe && data[1] == 0xff, data[0] == 0 && data[1] != 0:
-		order = binary.BigEndian
-	default:
+	text, err := unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder().Bytes(data)
+	if err != nil {
 		return data
 	}
-	text := make([]byte, 0, len(data)/2)
-	for ; len(data) >= 2; data = data[2:] {
-		r := rune(order.Uint16(data))
-		if utf16.IsSurrogate(r) {
-			if len(data) < 4 {
-				break
-			}
-			if r = utf16.DecodeRune(r, rune(order.Uint16(data[2:]))); r == utf8.RuneError {
-				break
-			}
-			data = data[2:]
-		}
-		text = utf8.AppendRune(text, r)
-	}
-	if len(data) > 0 {
-		text = append(text, 0xff)
-	}
-	return text
+	// The decoder writes U+FFFD for what is damaged. The parser must refuse that, or the repair would be digested.
+	return bytes.ReplaceAll(text, []byte("\ufffd"), []byte("\xff"))
 }

@@ -64,7 +64,7 @@ func rootCommand() *cobra.Command {
 		Short: "Check the messages between Docker Swarm node agents and their controller",
 		Long: `Check the messages between Docker Swarm node agents and their controller.
 
-No FILE, or -, is standard input. Files may be UTF-8 or UTF-16, with any line ends.
+No FILE, or -, is standard input. Files may be UTF-8, or UTF-16 with a byte order mark, with any line ends.
 Exit status: 0 success, 1 an invalid input or a failed check, 2 a usage error or an unreadable file.`,
 		Example: `  docker info --format json > info.json
   docker node inspect $(docker node ls -q) > nodes.json

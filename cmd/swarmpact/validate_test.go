@@ -145,7 +145,6 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	for name, saved := range map[string]string{
 		"CRLF": windows, "byte order mark": "\ufeff" + plain,
 		"UTF-16LE": units(binary.LittleEndian, wide), "UTF-16BE": units(binary.BigEndian, wide),
-		"UTF-16LE without a mark": units(binary.LittleEndian, wide[1:]), "UTF-16BE without a mark": units(binary.BigEndian, wide[1:]),
 	} {
 		require.Equal(t, want, tool(t, saved, "digest", "target-set"), name)
 	}
@@ -154,6 +153,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	for name, broken := range map[string]string{
 		"half a pair": strings.Replace(units(binary.LittleEndian, wide), whale, whale[:2], 1),
 		"odd length":  units(binary.LittleEndian, wide) + " ",
+		"no mark":     units(binary.LittleEndian, wide[1:]),
 		"Latin-1":     strings.Replace(plain, "é", "\xe9", 1),
 	} {
 		r := tool(t, broken, "validate", "target-set")

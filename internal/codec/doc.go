@@ -1,5 +1,5 @@
 // Package codec holds each kind's decoder, check, encoder and digest writer. The files named *_gen.go
-// are generated from the struct tags and the table in package kind; the others are what they call.
+// are generated from the struct tags and the table in package document; the others are what they call.
 //
 // The decoder and the check are a fast path that reports no problems. They accept an ordinary valid document
 // and decline everything else, including some valid but unusual JSON, such as an escape in a member's name or
@@ -7,7 +7,7 @@
 // problems. So declining is always safe, but whatever they accept, package wire must accept too and decode to
 // the same value. The tests compare the two.
 //
-// The cross-field rules are in package kind.
+// The cross-field rules are in package document.
 package codec
 
 // The tag leaves out the generated part of package contract, which may not compile until it is written again.

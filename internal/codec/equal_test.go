@@ -17,7 +17,7 @@ import (
 
 	"github.com/swarmpact/swarmpact/contract"
 	"github.com/swarmpact/swarmpact/internal/codec"
-	"github.com/swarmpact/swarmpact/internal/kind"
+	"github.com/swarmpact/swarmpact/internal/document"
 	"github.com/swarmpact/swarmpact/internal/testutil/wiretest"
 	"github.com/swarmpact/swarmpact/internal/wire"
 )
@@ -26,7 +26,7 @@ var mutations = flag.Int("mutations", 1500, "how many changed documents to try f
 
 // requireSameDecoding fails if the generated decoder accepts what reflection does not, or reads another
 // value. It returns whether it accepted.
-func requireSameDecoding(t *testing.T, k *kind.Kind, data []byte) bool {
+func requireSameDecoding(t *testing.T, k *document.Kind, data []byte) bool {
 	generated, reflected := reflect.New(k.Type).Interface(), reflect.New(k.Type).Interface()
 	var w codec.Writer
 	if !w.Decode(data, generated) {
@@ -82,7 +82,7 @@ func requireSameEncoding(t require.TestingT, pointer any) []byte {
 
 func TestBothPathsAgreeOnVectorsAndMutations(t *testing.T) {
 	documents := wiretest.Documents(t)
-	for i, k := range kind.All {
+	for i, k := range document.All {
 		var accepted [][]byte
 		for _, data := range documents[k.Name] {
 			if requireSameDecoding(t, k, data) && len(data) < 2000 {
@@ -107,7 +107,7 @@ func TestBothPathsAgreeOnVectorsAndMutations(t *testing.T) {
 }
 
 // requireOrdinaryFormsAccepted keeps the generated decoder from passing by accepting nothing.
-func requireOrdinaryFormsAccepted(t *testing.T, k *kind.Kind, data []byte) {
+func requireOrdinaryFormsAccepted(t *testing.T, k *document.Kind, data []byte) {
 	pointer := reflect.New(k.Type).Interface()
 	if report := wire.Decode(data, pointer, wire.Options{Open: k.Open}); len(report.Problems()) > 0 {
 		return
@@ -126,7 +126,7 @@ func requireOrdinaryFormsAccepted(t *testing.T, k *kind.Kind, data []byte) {
 }
 
 func TestBothPathsAgreeOnValues(t *testing.T) {
-	for _, k := range kind.All {
+	for _, k := range document.All {
 		verdicts := map[bool]int{}
 		wiretest.Check(t, func(drawing *rapid.T) {
 			for range 3 {
@@ -145,7 +145,7 @@ func TestBothPathsAgreeOnValues(t *testing.T) {
 // Each field of a full document gets, in turn, values on both sides of every rule.
 func TestBothPathsAgreeOnEveryField(t *testing.T) {
 	documents := wiretest.Documents(t)
-	for _, k := range kind.All {
+	for _, k := range document.All {
 		pointer := reflect.New(k.Type).Interface()
 		require.True(t, new(codec.Writer).Decode(fullest(k, documents[k.Name]), pointer), k.Name)
 		wiretest.EachField(pointer, func(_ string, field reflect.Value) {
@@ -174,7 +174,7 @@ func TestBothPathsAgreeOnEveryField(t *testing.T) {
 }
 
 // fullest returns the longest accepted document, apart from those that try a long string.
-func fullest(k *kind.Kind, documents [][]byte) (best []byte) {
+func fullest(k *document.Kind, documents [][]byte) (best []byte) {
 	for _, data := range documents {
 		if len(data) > len(best) && !bytes.Contains(data, []byte("xxxx")) && new(codec.Writer).Decode(data, reflect.New(k.Type).Interface()) {
 			best = data
@@ -205,11 +205,11 @@ func TestAmountsAreTheNearestDouble(t *testing.T) {
 
 func FuzzBothPathsAgree(f *testing.F) {
 	documents := wiretest.Documents(f)
-	for i, k := range kind.All {
+	for i, k := range document.All {
 		f.Add(uint8(i), fullest(k, documents[k.Name]))
 	}
 	f.Fuzz(func(t *testing.T, index uint8, data []byte) {
-		k := kind.All[int(index)%len(kind.All)]
+		k := document.All[int(index)%len(document.All)]
 		requireSameDecoding(t, k, data)
 		requireOrdinaryFormsAccepted(t, k, data)
 	})

@@ -8,7 +8,7 @@ import (
 	"reflect"
 	"strings"
 
-	table "github.com/swarmpact/swarmpact/internal/kind"
+	"github.com/swarmpact/swarmpact/internal/document"
 	"github.com/swarmpact/swarmpact/swarmspec"
 	"github.com/swarmpact/swarmpact/validate"
 )
@@ -30,7 +30,7 @@ type Kind struct {
 	// Parse reads a document strictly. Its error is a validate.Problems.
 	Parse func(data []byte) (any, error)
 
-	digest *table.Digest // nil if it has none
+	digest *document.Digest // nil if it has none
 }
 
 // All returns every kind: the wire's, then the service descriptor.
@@ -43,7 +43,7 @@ func All() []Kind {
 }
 
 func of[T validate.Document]() Kind {
-	k := table.Of[T]()
+	k := document.Of[T]()
 	return Kind{k.Name, k.Type, k.Open, func(data []byte) (any, error) { return validate.Parse[T](data) }, k.Digest}
 }
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/swarmpact/swarmpact/internal/kind"
+	"github.com/swarmpact/swarmpact/internal/document"
 	"github.com/swarmpact/swarmpact/internal/wire"
 )
 
@@ -162,7 +162,7 @@ func elementWriter(list *wire.Shape) string {
 	return list.Elem.Format.Name + "Element"
 }
 
-func (e *encoder) digestInput(k *kind.Kind) {
+func (e *encoder) digestInput(k *document.Kind) {
 	d := k.Digest
 	entries := e.entries(wire.ShapeOf(k.Type), "v", wire.Root, d.Own)
 	if d.Only != nil {

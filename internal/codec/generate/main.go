@@ -8,11 +8,11 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/swarmpact/swarmpact/internal/kind"
+	"github.com/swarmpact/swarmpact/internal/document"
 )
 
 func main() {
-	files, err := generate(kind.All)
+	files, err := generate(document.All)
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -24,7 +24,7 @@ func main() {
 }
 
 // generate returns every generated file, by its path from the module's root.
-func generate(kinds []*kind.Kind) (map[string][]byte, error) {
+func generate(kinds []*document.Kind) (map[string][]byte, error) {
 	m, err := newModel(kinds)
 	if err != nil {
 		return nil, err

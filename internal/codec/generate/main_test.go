@@ -9,11 +9,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/swarmpact/swarmpact/contract"
-	"github.com/swarmpact/swarmpact/internal/kind"
+	"github.com/swarmpact/swarmpact/internal/document"
 )
 
 func TestGeneratedCodeIsCurrent(t *testing.T) {
-	files, err := generate(kind.All)
+	files, err := generate(document.All)
 	require.NoError(t, err)
 	for name, want := range files {
 		got, err := os.ReadFile(filepath.Join("..", "..", "..", name))
@@ -37,7 +37,7 @@ func TestWhatCannotBeGeneratedIsRefused(t *testing.T) {
 		reflect.TypeFor[optionalValue]():  "that is not a pointer",
 		reflect.TypeFor[openWithTarget](): "Target is part of both an open and a closed kind",
 	} {
-		_, err := generate([]*kind.Kind{kind.Of[contract.TargetSet](), {Type: typ, Open: true}})
+		_, err := generate([]*document.Kind{document.Of[contract.TargetSet](), {Type: typ, Open: true}})
 		require.ErrorContains(t, err, want)
 	}
 }

@@ -9,23 +9,23 @@ import (
 	"unicode"
 
 	"github.com/swarmpact/swarmpact/contract"
-	"github.com/swarmpact/swarmpact/internal/kind"
+	"github.com/swarmpact/swarmpact/internal/document"
 	"github.com/swarmpact/swarmpact/internal/wire"
 )
 
 // model is what code is generated for.
 type model struct {
-	kinds   []*kind.Kind
+	kinds   []*document.Kind
 	objects []*wire.Shape // every struct type in them
 	lists   []*wire.Shape // every array, once for each type of element
 	open    map[reflect.Type]bool
 }
 
 // newModel refuses what the generated code could get wrong, rather than guess.
-func newModel(kinds []*kind.Kind) (*model, error) {
-	m := &model{kinds: kinds, objects: kind.Objects(kinds...), open: map[reflect.Type]bool{}}
+func newModel(kinds []*document.Kind) (*model, error) {
+	m := &model{kinds: kinds, objects: document.Objects(kinds...), open: map[reflect.Type]bool{}}
 	for _, k := range kinds {
-		for _, s := range kind.Objects(k) {
+		for _, s := range document.Objects(k) {
 			if open, known := m.open[s.Type]; known && open != k.Open {
 				return nil, fmt.Errorf("%s is part of both an open and a closed kind", s.Name)
 			}

@@ -1,8 +1,8 @@
-// Package kind holds the table of the wire's kinds of document, and their cross-field rules. The
+// Package document holds the table of the wire's kinds of document, and their cross-field rules. The
 // generated code, package validate, the schemas and the swarmpact command all follow from the table.
 //
 // The generator imports this package, so it must not import generated code.
-package kind
+package document
 
 import (
 	"fmt"
@@ -83,7 +83,7 @@ func Of[T any]() *Kind {
 			return k
 		}
 	}
-	panic(fmt.Sprintf("kind: %v is not in the table", reflect.TypeFor[T]()))
+	panic(fmt.Sprintf("document: %v is not in the table", reflect.TypeFor[T]()))
 }
 
 // CrossField returns the cross-field rules of T, or nil if it has none.
