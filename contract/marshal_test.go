@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/swarmpact/swarmpact/contract"
+	"github.com/swarmpact/swarmpact/internal/document"
 	"github.com/swarmpact/swarmpact/internal/testutil/wiretest"
 )
 
@@ -76,4 +77,19 @@ func TestMarshalMissesNoField(t *testing.T) {
 			require.NotEqual(t, before, marshal(t, pointer), "%T%s is not written", pointer, name)
 		})
 	}
+}
+
+// Embedding promotes a MarshalJSON, which then writes none of the outer struct's fields.
+func TestOnlyAUnionMarshalsItself(t *testing.T) {
+	var got []string
+	for _, s := range document.Objects(document.All...) {
+		for method := range reflect.PointerTo(s.Type).Methods() {
+			if strings.Contains(method.Name, "arshal") {
+				got = append(got, s.Name+"."+method.Name)
+			}
+		}
+	}
+	require.ElementsMatch(t, []string{
+		"ObservationV1.MarshalJSON", "ObservationV2.MarshalJSON", "ObservationV2Response.MarshalJSON", "TargetSet.MarshalJSON",
+	}, got)
 }

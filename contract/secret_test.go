@@ -2,14 +2,23 @@ package contract_test
 
 import (
 	"bytes"
+	"context"
+	"database/sql/driver"
+	"encoding/gob"
 	"encoding/hex"
 	"encoding/json"
+	"encoding/xml"
+	"errors"
+	"flag"
 	"fmt"
+	"io"
 	"log/slog"
 	"testing"
 
+	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/google/go-cmp/cmp"
 	"github.com/stretchr/testify/require"
+	"go.yaml.in/yaml/v3"
 
 	"github.com/swarmpact/swarmpact/contract"
 )
@@ -28,7 +37,7 @@ func holders() []any {
 		contract.MetricsSampleRequest{NodeID: "visible", NodeToken: secret.Wire()},
 		contract.ActionResultRequest{NodeID: "visible", NodeToken: secret.Wire()},
 		contract.HeartbeatRequest{NodeID: "visible", NodeToken: secret.Wire()},
-		key, data, contract.ClusterNode{Data: data},
+		key, data.SSHKeys, data, contract.ClusterNode{Data: data},
 	}
 }
 
@@ -44,19 +53,100 @@ func TestFmtNeverShowsASecret(t *testing.T) {
 	}
 }
 
-func TestSlogMasksSecretsAndKeepsTheRest(t *testing.T) {
-	for _, value := range holders() {
-		var text, asJSON bytes.Buffer
-		slog.New(slog.NewTextHandler(&text, nil)).Info("", "v", value, "nested", []any{value})
-		slog.New(slog.NewJSONHandler(&asJSON, nil)).Info("", "v", value, "bare", contract.NewSecret(hidden))
-		for _, line := range []string{text.String(), asJSON.String()} {
-			require.NotContains(t, line, hidden)
-			require.Contains(t, line, "visible")
-		}
+// resolving is a handler as other libraries write them: it resolves a value and gives it to encoding/json.
+type resolving struct {
+	slog.Handler
 
-		sent, err := json.Marshal(value)
+	out *bytes.Buffer
+}
+
+func (h resolving) Handle(_ context.Context, r slog.Record) (err error) {
+	for a := range r.Attrs {
+		err = errors.Join(err, json.NewEncoder(h.out).Encode(a.Value.Resolve().Any()))
+	}
+	return err
+}
+
+func TestSlogMasksSecretsAndKeepsTheRest(t *testing.T) {
+	secret := contract.NewSecret(hidden)
+	type config struct {
+		Name  string
+		Token contract.Secret
+	}
+	for _, value := range append(holders(), config{"visible", secret}, map[string]any{"visible": &secret, "wire": secret.Wire()}) {
+		deep := value
+		for range 100 {
+			deep = []any{deep}
+		}
+		for _, logged := range []any{value, []any{value}, map[string]any{"k": value}, struct{ V any }{value}, deep} {
+			var text, asJSON, with bytes.Buffer
+			slog.New(slog.NewTextHandler(&text, nil)).Info("", "v", logged, "bare", secret)
+			slog.New(slog.NewJSONHandler(&asJSON, nil)).Info("", "v", logged, "bare", secret)
+			slog.New(slog.NewJSONHandler(&with, nil)).With("v", logged).Info("")
+			require.NotContains(t, text.String()+asJSON.String()+with.String(), hidden)
+			for _, line := range []string{asJSON.String(), with.String()} {
+				require.Contains(t, line, "visible")
+				require.Regexp(t, `(?i)(token|private|wire)":"\[redacted]"`, line)
+			}
+		}
+	}
+	for _, value := range holders() {
+		var out bytes.Buffer
+		slog.New(resolving{slog.NewTextHandler(&out, nil), &out}).Info("", "v", value)
+		require.NotContains(t, out.String(), hidden)
+		require.Contains(t, out.String(), "visible")
+		require.Contains(t, marshal(t, value), hidden, "logging must leave the value as it was")
+	}
+}
+
+func TestSavingASecretFails(t *testing.T) {
+	type config struct {
+		Token contract.Secret `json:",omitzero" yaml:",omitempty"`
+	}
+	for name, encode := range map[string]func(any) ([]byte, error){
+		"JSON":    json.Marshal,
+		"JSON v2": func(v any) ([]byte, error) { return jsonv2.Marshal(v) },
+		"YAML":    yaml.Marshal,
+		"XML":     xml.Marshal,
+		"gob":     func(v any) ([]byte, error) { return nil, gob.NewEncoder(io.Discard).Encode(v) },
+	} {
+		data, err := encode(config{contract.NewSecret(hidden)})
+		require.ErrorContains(t, err, "Reveal", name)
+		require.NotContains(t, string(data)+err.Error(), hidden, name)
+
+		_, err = encode(config{})
+		require.NoError(t, err, "%s: an empty secret has nothing to lose", name)
+	}
+	_, err := driver.DefaultParameterConverter.ConvertValue(contract.NewSecret(hidden))
+	require.ErrorContains(t, err, "Reveal")
+
+	for _, value := range holders() {
+		_, err := yaml.Marshal(value)
+		require.ErrorContains(t, err, "Reveal", "%T", value)
+
+		sent, err := jsonv2.Marshal(value)
 		require.NoError(t, err)
-		require.Contains(t, string(sent), hidden, "logging must leave the value as it was")
+		require.Contains(t, string(sent), hidden)
+	}
+}
+
+func TestASecretIsReadFromSettings(t *testing.T) {
+	var fromJSON, fromYAML struct{ Token contract.Secret }
+	require.NoError(t, json.Unmarshal([]byte(`{"token":"0123"}`), &fromJSON))
+	require.NoError(t, json.Unmarshal([]byte(`{"token":null}`), &fromJSON))
+	require.NoError(t, yaml.Unmarshal([]byte(`token: 0123`), &fromYAML))
+
+	var fromFlag contract.Secret
+	var usage bytes.Buffer
+	flags := flag.NewFlagSet("", flag.ContinueOnError)
+	flags.SetOutput(&usage)
+	flags.TextVar(&fromFlag, "token", contract.NewSecret(hidden), "")
+	flags.PrintDefaults()
+	require.NotContains(t, usage.String(), hidden)
+	require.NoError(t, flags.Parse([]string{"-token", "0123"}))
+
+	for _, secret := range []contract.Secret{fromJSON.Token, fromYAML.Token, fromFlag} {
+		require.Equal(t, "0123", secret.Reveal())
 	}
 }
 

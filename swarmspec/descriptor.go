@@ -173,13 +173,13 @@ type Healthcheck struct {
 	Test contract.List[string] `json:"test" yaml:"test" validate:"min=1" swarmpact:"argument"`
 
 	// IntervalMS is the time between checks, in milliseconds.
-	IntervalMS *int64 `json:"intervalMs,omitempty" yaml:"intervalMs,omitempty" validate:"omitempty,min=0,max=9007199254740991"`
+	IntervalMS *int64 `json:"intervalMs,omitempty" yaml:"intervalMs,omitempty" validate:"omitempty,min=0,max=86400000" swarmpact:"milliseconds"`
 
 	// TimeoutMS is how long one check may take, in milliseconds.
-	TimeoutMS *int64 `json:"timeoutMs,omitempty" yaml:"timeoutMs,omitempty" validate:"omitempty,min=0,max=9007199254740991"`
+	TimeoutMS *int64 `json:"timeoutMs,omitempty" yaml:"timeoutMs,omitempty" validate:"omitempty,min=0,max=86400000" swarmpact:"milliseconds"`
 
 	// StartPeriodMS is how long after the start failures do not count, in milliseconds.
-	StartPeriodMS *int64 `json:"startPeriodMs,omitempty" yaml:"startPeriodMs,omitempty" validate:"omitempty,min=0,max=9007199254740991"`
+	StartPeriodMS *int64 `json:"startPeriodMs,omitempty" yaml:"startPeriodMs,omitempty" validate:"omitempty,min=0,max=86400000" swarmpact:"milliseconds"`
 
 	// Retries is how many failures in a row make the container unhealthy.
 	Retries *int `json:"retries,omitempty" yaml:"retries,omitempty" validate:"omitempty,min=0,max=2147483647"`

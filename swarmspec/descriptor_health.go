@@ -14,21 +14,14 @@ func (c *checker) checkHealthcheck(check *Healthcheck) {
 		return
 	}
 	c.checkHealthTest(check.Test)
-	c.checkDuration("$.healthcheck.intervalMs", check.IntervalMS, 100)
-	c.checkDuration("$.healthcheck.timeoutMs", check.TimeoutMS, 100)
-	c.checkDuration("$.healthcheck.startPeriodMs", check.StartPeriodMS, 1)
+	c.checkDuration("$.healthcheck.intervalMs", check.IntervalMS)
+	c.checkDuration("$.healthcheck.timeoutMs", check.TimeoutMS)
 }
 
-// checkDuration refuses what must have been meant in another unit. Docker's API takes nanoseconds, and Compose seconds.
-func (c *checker) checkDuration(at string, optional *int64, least int64) {
-	const day = 86_400_000
-	switch ms := valueOr(optional, 0); {
-	case !c.Clean(at):
-	case ms > day && ms < least*1_000_000:
-		c.Add(at, wire.RuleRange, "must be at most a day, in milliseconds: write at most 86400000")
-	case ms > day:
-		c.Add(at, wire.RuleRange, fmt.Sprintf("must be at most a day, in milliseconds: for %d nanoseconds, write %d", ms, ms/1_000_000))
-	case ms > 0 && ms < least:
+// checkDuration refuses what must have been meant in seconds, as Compose takes them.
+func (c *checker) checkDuration(at string, optional *int64) {
+	const least = 100
+	if ms := valueOr(optional, 0); ms > 0 && ms < least && c.Clean(at) {
 		c.Add(at, wire.RuleRange, fmt.Sprintf("must be 0 or at least %d, in milliseconds: for %d seconds, write %d", least, ms, ms*1000))
 	}
 }

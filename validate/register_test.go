@@ -3,6 +3,7 @@ package validate_test
 import (
 	"errors"
 	"fmt"
+	"os/exec"
 	"reflect"
 	"testing"
 
@@ -87,4 +88,30 @@ func TestRegisterNamesGoFields(t *testing.T) {
 	snapshot := wiretest.Snapshot()
 	snapshot.NodeCount++
 	require.Equal(t, []string{"ManagerSnapshot.nodeCount count"}, fieldErrors(v.Struct(snapshot)))
+}
+
+func TestAValidatorTreatsASecretAsAString(t *testing.T) {
+	type config struct {
+		Token contract.Secret `validate:"required,min=16"`
+	}
+	registered := validator.New()
+	validate.Register(registered)
+	for _, v := range []*validator.Validate{validator.New(), registered} {
+		require.NoError(t, v.Struct(config{contract.NewSecret("hunter2-hunter2-")}))
+		require.Equal(t, []string{"config.Token required"}, fieldErrors(v.Struct(config{})))
+
+		err := v.Struct(config{contract.NewSecret("hunter2")})
+		require.Equal(t, []string{"config.Token min"}, fieldErrors(err))
+		all, _ := errors.AsType[validator.ValidationErrors](err)
+		require.NotContains(t, fmt.Sprintf("%v %+v %#v %s", err, all[0], all[0].Value(), marshal(t, all[0].Value())), "hunter2")
+	}
+}
+
+// go mod tidy puts what a dependency's tests import into its user's go.sum.
+func TestTheCoresTestsImportNoDockerOrRedis(t *testing.T) {
+	out, err := exec.CommandContext(t.Context(), "go", "list", "-deps", "-test", ".", "../contract", "../digest",
+		"../internal/codec", "../internal/document", "../internal/lex", "../internal/rule", "../internal/wire").Output()
+	require.NoError(t, err)
+	require.Contains(t, string(out), "testify")
+	require.NotRegexp(t, "moby|redis|bbolt", string(out))
 }

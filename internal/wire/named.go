@@ -58,7 +58,15 @@ var patterns = map[string]pattern{
 }
 
 // hints holds what the message about an integer out of range adds.
-var hints = map[string]func(value int64) string{"fileMode": octalHint}
+var hints = map[string]func(value int64) string{"fileMode": octalHint, "milliseconds": unitHint}
+
+// unitHint helps someone who wrote nanoseconds, as Docker's API takes them.
+func unitHint(value int64) string {
+	if meant := value / 1e6; meant >= 100 {
+		return fmt.Sprintf(", in milliseconds: for %d nanoseconds, write %d", value, meant)
+	}
+	return ", in milliseconds"
+}
 
 // octalHint helps someone who wrote a file mode as chmod takes it.
 func octalHint(value int64) string {

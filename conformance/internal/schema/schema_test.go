@@ -53,7 +53,7 @@ var inexpressible = regexp.MustCompile(strings.Join([]string{
 }, "|"))
 
 // trap matches the other vectors of the descriptor's traps, by id.
-var trap = regexp.MustCompile(`healthcheck\.(\w+Ms:highest|test\[1\]:(empty|any-characters))$|\.file\.name:length-65536$`)
+var trap = regexp.MustCompile(`healthcheck\.test\[1\]:(empty|any-characters)$|\.file\.name:length-65536$`)
 
 func TestARealValidatorAgreesWithTheVectors(t *testing.T) {
 	schemas := map[string]*jsonschema.Schema{}
