@@ -14,6 +14,7 @@ import (
 
 	"github.com/swarmpact/swarmpact/contract"
 	"github.com/swarmpact/swarmpact/protocol/controller"
+	"github.com/swarmpact/swarmpact/protocol/controller/internal/record"
 )
 
 // reportWithoutPause has a node report each of the observations in turn until the returned function is called.
@@ -87,6 +88,25 @@ func TestTurnsEndWhenTheContentionDoes(t *testing.T) {
 			require.NotContains(t, storedKeys(t, shared, "cluster/prod"), "turn")
 		}
 	})
+}
+
+func TestDeadControllersTurnEndsForImpatientCallers(t *testing.T) {
+	for age, failures := range map[time.Duration]int{0: 5, time.Hour: 0} {
+		synctest.Test(t, func(t *testing.T) {
+			store := controller.NewMemoryStore()
+			c := newController(t, controller.Config{Store: store})
+			accept(t, c, node("n1"), worker("w1").Stamped("s", 1, now()))
+			time.Sleep(10 * time.Minute) // so that a read has a generation to commit
+			require.NoError(t, store.Commit(t.Context(), "cluster/prod", controller.Transaction{Puts: []controller.Record{record.Turn(5*time.Second, now())}}))
+			time.Sleep(age)
+			for i := range 10 {
+				ctx, cancel := context.WithTimeout(t.Context(), 900*time.Millisecond)
+				_, err := c.TargetSet(ctx, "prod")
+				cancel()
+				require.Equal(t, i < failures, err != nil, "read %d of a turn that is %v old: %v", i, age, err)
+			}
+		})
+	}
 }
 
 func TestTurnThatEndsWithoutACommit(t *testing.T) {

@@ -146,6 +146,25 @@ func TestWatcherOfAHealthyClusterAlwaysHoldsAFreshSet(t *testing.T) {
 	}
 }
 
+func TestWatcherGetsAReportThatComesJustInTime(t *testing.T) {
+	for early := time.Millisecond; early < time.Second; early += 37 * time.Millisecond {
+		synctest.Test(t, func(t *testing.T) {
+			c, seen := newController(t, controller.Config{FreshFor: 20 * time.Second}), manager(t, "m1", listed("m1"), listed("w1"))
+			other := worker("w1")
+			accept(t, c, node("n2"), other.Stamped("s", 1, now()))
+			time.Sleep(10 * time.Second)
+			accept(t, c, node("n1"), seen.Stamped("s", 1, now()))
+			w := watch(t, c)
+			time.Sleep(10*time.Second - early)
+			accept(t, c, node("n2"), other.Stamped("s", 2, now()))
+			for range 100 {
+				time.Sleep(10 * time.Millisecond)
+				require.True(t, w.holds().Fresh(time.Now()), "the report came %v before the expiry", early)
+			}
+		})
+	}
+}
+
 func TestWatchFollowsAnInjectedClock(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var at controllertest.Clock

@@ -16,6 +16,10 @@
 //   - within 6 minutes after the faults every agent is accepted again, and the set, read or watched, has
 //     every node.
 //
+// A second kind of run has no random faults, so that it is known who is healthy. It plays a first start, outages, a
+// lost store, elections and a restored backup. No ready set may leave out a healthy node, no generation may name two
+// sets even across a loss, and neither a drain nor a dead agent may make the set unavailable.
+//
 // A seed decides every fault, so a failure can be run again:
 //
 //	go test ./protocol/internal/simulation -run TestSimulation -v -sim.seeds 5000

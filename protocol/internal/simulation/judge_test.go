@@ -22,6 +22,8 @@ const (
 	actionTwice    = "action decided twice"
 	actionOverlap  = "actions overlap"
 	actionInvented = "action succeeded without running"
+	nodeDropped    = "healthy node dropped"
+	needlessWait   = "unavailable in a settled cluster"
 	noRecovery     = "no recovery"
 	badAnswer      = "bad answer"
 )
@@ -109,6 +111,9 @@ func (j *judge) sawTargetSet(set contract.TargetSet, own, shared floor) {
 		floors = append(floors, shared)
 	}
 	content := fmt.Sprint(set.State, " ", set.Reason, set.Targets)
+	if j.world.troubles != nil {
+		j.sawInTrouble(set, content)
+	}
 	for _, f := range floors {
 		j.sawGeneration(set.Generation, f)
 		switch known, seen := f.ledger.sets[set.Generation]; {

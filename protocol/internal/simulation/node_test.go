@@ -26,10 +26,10 @@ type node struct {
 	manager bool
 	clock   clock
 
-	cutOff, drained atomic.Int64 // not 0 while it is so
-	kill            atomic.Pointer[context.CancelFunc]
-	rebootedFor     atomic.Pointer[string] // an action's id, on disk
-	busy            atomic.Bool            // a handler is running
+	cutOff, drained, unconfirmed atomic.Int64 // not 0 while it is so
+	kill                         atomic.Pointer[context.CancelFunc]
+	rebootedFor                  atomic.Pointer[string] // an action's id, on disk
+	busy                         atomic.Bool            // a handler is running
 }
 
 func newNode(w *world, name string, manager bool) *node {
@@ -92,6 +92,9 @@ func (n *node) observe(context.Context) (contract.ObservationV2, error) {
 	if !n.manager {
 		return contract.NewObservationV2Worker(n.swarmID()), nil
 	}
+	if n.world.leaderless.Load() != 0 {
+		return contract.NewObservationV2Unknown(contract.UnknownReasonQueryFailed), nil
+	}
 	var listed []contract.SnapshotNode
 	for i, other := range n.world.nodes {
 		entry := contract.SnapshotNode{
@@ -104,6 +107,9 @@ func (n *node) observe(context.Context) (contract.ObservationV2, error) {
 		}
 		if other.drained.Load() != 0 {
 			entry.Availability = contract.AvailabilityDrain
+		}
+		if other.unconfirmed.Load() != 0 {
+			entry.State = contract.SwarmNodeStateUnknown
 		}
 		listed = append(listed, entry)
 	}

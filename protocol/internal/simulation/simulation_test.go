@@ -65,7 +65,7 @@ func TestSimulation(t *testing.T) {
 		return
 	}
 	for _, event := range []string{
-		"lost request", "lost reply", "late request", "late reply", "duplicate", "twin", "swapped reply", "partition",
+		"lost request", "lost reply", "late request", "late reply", "duplicate", "twin", "swapped reply", "partition", "election",
 		"agent restart", "agent crash loop", "controller restart", "store stall", "store error", "store panic", "commit lost a race",
 		"store emptied", "store restored", "store failed over", "damaged snapshot", "damaged node", "damaged head", "damaged actions",
 		"agent clock step", "controller clock step", "step of all clocks",

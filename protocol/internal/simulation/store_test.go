@@ -46,12 +46,15 @@ type backup struct {
 }
 
 func (w *world) backUp(ctx context.Context) backup {
-	b := backup{controller.NewMemoryStore(), time.Now()}
+	return backup{w.store.content.Load(), time.Now()}.clone(ctx)
+}
+
+func (b backup) clone(ctx context.Context) backup {
+	content := controller.NewMemoryStore()
 	for _, partition := range []string{clusterPartition, actionPartition} {
-		records := must(w.store.current().List(ctx, partition))
-		must(0, b.content.Commit(ctx, partition, controller.Transaction{Puts: records}))
+		must(0, content.Commit(ctx, partition, controller.Transaction{Puts: must(b.content.List(ctx, partition))}))
 	}
-	return b
+	return backup{content, b.takenAt}
 }
 
 func (w *world) restore(event string, b backup) {

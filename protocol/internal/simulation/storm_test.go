@@ -44,6 +44,9 @@ func (w *world) storm(ctx context.Context) {
 		case roll < 77:
 			w.note("contention", s.name)
 			w.hold(&s.outrun, 1, d.faultLength(time.Minute))
+		case roll < 82:
+			w.note("election")
+			w.tasks.Go(func() { w.elect(w.dice("election")) })
 		default:
 			w.note("node drained", n.id.NodeID)
 			w.hold(&n.drained, 1, d.faultLength(time.Minute))

@@ -37,6 +37,8 @@ type world struct {
 	nodes   []*node
 	judge   *judge
 
+	leaderless atomic.Int64 // not 0 while the swarm elects a leader
+
 	mu     sync.Mutex
 	counts map[string]int // how often each fault and each answer occurred
 	trace  []string
@@ -46,6 +48,8 @@ type world struct {
 type scenario struct {
 	wrap  func(controller.Store) controller.Store // may be nil
 	lossy bool                                    // the store also loses writes and damages records
+
+	troubles *troubles // set if the run plays those instead of a storm
 }
 
 // simulate runs one seed to its end.

@@ -1,0 +1,130 @@
+package simulation
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync/atomic"
+	"testing"
+	"testing/cryptotest"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/swarmpact/swarmpact/contract"
+	"github.com/swarmpact/swarmpact/protocol/controller"
+)
+
+// troubles is what the judge knows of a run without random faults, in which it can tell who is healthy.
+type troubles struct {
+	excused atomic.Pointer[node] // the one node that a ready set may leave out
+	settled atomic.Bool          // the set may not be unavailable
+	named   map[int64]string     // the set of each generation, whatever the store has lost since
+}
+
+// sawInTrouble checks that no healthy node is dropped, and that nothing waits without cause.
+func (j *judge) sawInTrouble(set contract.TargetSet, content string) {
+	tr := j.world.troubles
+	if known, seen := tr.named[set.Generation]; seen && known != content {
+		j.failLocked(twoTargetSets, "%d is %s and %s", set.Generation, known, content)
+	}
+	tr.named[set.Generation] = content
+	if set.State != contract.TargetSetStateReady {
+		if tr.settled.Load() {
+			j.failLocked(needlessWait, "%s", content)
+		}
+		return
+	}
+	for _, n := range j.world.nodes {
+		if n != tr.excused.Load() && !slices.ContainsFunc(set.Targets, func(t contract.Target) bool { return t.CloudlyNodeID == n.id.NodeID }) {
+			j.failLocked(nodeDropped, "%s, after %v", n.id.NodeID, time.Since(j.world.began))
+		}
+	}
+}
+
+func (w *world) outage(length time.Duration) {
+	for _, n := range w.nodes {
+		w.hold(&n.cutOff, 1, length)
+	}
+	time.Sleep(length)
+}
+
+// restartOn replaces both controllers and the store's content, so that nobody knows the lost generations.
+func (w *world) restartOn(ctx context.Context, b backup) {
+	for _, s := range w.servers {
+		s.restart(ctx, time.Second)
+	}
+	w.restore("store restored", b)
+	time.Sleep(time.Second)
+}
+
+// elect plays what Docker does when the leader's daemon restarts: no manager answers until there is a new leader,
+// who lists each node as unknown until it has registered.
+func (w *world) elect(d dice) {
+	leaderless := 5*time.Second + d.upTo(20*time.Second)
+	w.hold(&w.leaderless, 1, leaderless)
+	time.Sleep(leaderless)
+	for _, n := range w.nodes {
+		w.hold(&n.unconfirmed, 1, d.upTo(25*time.Second))
+	}
+	time.Sleep(25 * time.Second)
+}
+
+func TestTroublesDropNoHealthyNode(t *testing.T) {
+	for seed := *firstSeed; seed < *firstSeed+max(*seeds/3, 1); seed++ {
+		cryptotest.SetGlobalRandom(t, seed)
+		synctest.Test(t, func(t *testing.T) { playTroubles(t, seed) })
+	}
+}
+
+func playTroubles(t *testing.T, seed uint64) {
+	ctx, stop := context.WithCancel(t.Context())
+	tr := &troubles{named: map[int64]string{}}
+	w := startWorld(ctx, seed, scenario{troubles: tr}, 0)
+	defer w.tasks.Wait()
+	defer stop()
+	d, worker := w.dice("troubles"), w.nodes[managers]
+	requireTargets := func(after string, count int) {
+		w.judge.mu.Lock()
+		violations := slices.Clone(w.judge.violations)
+		w.judge.mu.Unlock()
+		require.Empty(t, violations, "seed %d, %s", seed, after)
+		require.Len(t, w.servers[0].watched.Load().Targets, count, "seed %d, %s", seed, after)
+	}
+	for _, trouble := range []struct {
+		name string
+		play func()
+	}{
+		{"a first start", func() {}},
+		{"a long outage", func() { w.outage(6 * time.Minute) }},
+		{"an outage that ends as reports expire", func() { w.outage(270*time.Second + d.upTo(30*time.Second)) }},
+		{"a lost store", func() { w.restartOn(ctx, backup{controller.NewMemoryStore(), w.began}) }},
+		{"an election", func() { w.elect(d) }},
+		{"another election", func() { w.elect(d) }},
+		{"a backup from before a drain", func() {
+			old := w.backUp(ctx)
+			for _, n := range w.nodes[managers:] {
+				tr.excused.Store(n)
+				w.hold(&n.drained, 1, 20*time.Second)
+				time.Sleep(40 * time.Second)
+				w.restartOn(ctx, old.clone(ctx))
+			}
+			tr.excused.Store(nil)
+		}},
+	} {
+		trouble.play()
+		time.Sleep(30 * time.Second) // every agent has been heard by then, so the set must not wait out the grace
+		requireTargets(trouble.name, len(w.nodes))
+		time.Sleep(d.upTo(time.Minute))
+	}
+
+	tr.settled.Store(true)
+	tr.excused.Store(worker)
+	for _, cause := range []*atomic.Int64{&worker.drained, &worker.cutOff} {
+		w.hold(cause, 1, 6*time.Minute)
+		time.Sleep(340 * time.Second)
+		requireTargets(fmt.Sprint("drained: ", cause == &worker.drained), len(w.nodes)-1)
+		time.Sleep(time.Minute)
+	}
+}
