@@ -45,7 +45,7 @@ func (t *tally) record(check Check, err error) {
 	}
 	lacking, unsupported := errors.AsType[Unsupported](err)
 	if unsupported && t.strict {
-		unsupported, err = false, fmt.Errorf("unsupported, which fails a strict run: %s", cmp.Or(lacking, "the reply says so"))
+		unsupported, err = false, fmt.Errorf("unsupported, which fails a strict run: %s", cmp.Or(string(lacking), "the reply says so"))
 	}
 	switch {
 	case unsupported:
