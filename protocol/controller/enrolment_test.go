@@ -84,7 +84,9 @@ func TestHandlerUsesTheEnrolledTokensByDefault(t *testing.T) {
 	for _, partition := range enrolmentPartitions {
 		records, err := store.List(t.Context(), partition)
 		require.NoError(t, err)
-		require.NotContains(t, fmt.Sprintf("%v %s", partition, any(records)), secret.Reveal())
+		for _, r := range records {
+			require.NotContains(t, string(r.Value), secret.Reveal())
+		}
 	}
 	require.NoError(t, c.RevokeTokens(t.Context(), node("n1")))
 	require.Contains(t, claim("first"), fmt.Sprint(http.StatusUnauthorized))

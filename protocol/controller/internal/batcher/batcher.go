@@ -165,7 +165,7 @@ func batchContext[In, Out any](calls []*Call[In, Out]) (context.Context, context
 	}
 }
 
-// Recover, when deferred, stops a panic, logs it with its stack and stores it in err.
+// Recover stops a panic, logs it with its stack and stores it in err. It must be deferred.
 func Recover(logger *slog.Logger, err *error) {
 	if cause := recover(); cause != nil {
 		*err = fmt.Errorf("panic: %v", cause)
