@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"log/slog"
 	"time"
 
 	"github.com/swarmpact/swarmpact/contract"
@@ -29,11 +28,6 @@ type EnrollOptions struct {
 
 	// Token is the node's token, if it already has one that cannot be guessed. The default is a random one.
 	Token contract.Secret
-}
-
-// LogValue implements slog.LogValuer, and masks the token.
-func (o EnrollOptions) LogValue() slog.Value {
-	return slog.GroupValue(slog.Any("NodeType", o.NodeType), slog.String("BaremetalID", o.BaremetalID), slog.Any("Token", o.Token))
 }
 
 // Enroll adds a node to a cluster and returns its token, which works on every controller at once. Only the
