@@ -196,7 +196,7 @@ func TestLiveAdjustedServiceRunsOrSaysWhyNot(t *testing.T) {
 	require.NoError(t, err)
 	scaled, err := l.Scale(t.Context(), "adjusted", 2, engine.ScaleOptions{})
 	require.NoError(t, err)
-	assert.EqualValues(t, 1, scaled.PreviousReplicas)
+	assert.EqualValues(t, 2, *scaled.Spec.Mode.Replicated.Replicas)
 	_, err = l.WaitRunning(t.Context(), "adjusted", patiently)
 	require.NoError(t, err)
 	assert.Equal(t, 2, l.containers(4))
