@@ -35,7 +35,9 @@ var (
 )
 
 func main() {
-	flag.Parse()
+	if flag.Parse(); flag.NArg() > 0 { // "-actions false" would turn them on
+		log.Fatalf("unexpected argument %q", flag.Arg(0))
+	}
 	terminated, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, os.Interrupt)
 	context.AfterFunc(terminated, stop) // a second signal ends the process at once
 	if err := run(terminated); err != nil {

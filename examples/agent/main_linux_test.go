@@ -85,7 +85,8 @@ func (s *site) waitFor(name, pattern string, times int) string {
 	return found[times-1]
 }
 
-// start runs a program, and returns a function that signals it and waits for its end.
+// start runs a program, and returns a function that signals its process group, as a terminal or a supervisor
+// does, and waits for its end.
 func (s *site) start(program string, args ...string) func(syscall.Signal) error {
 	dir, err := os.Getwd()
 	require.NoError(s.t, err)
@@ -95,10 +96,11 @@ func (s *site) start(program string, args ...string) func(syscall.Signal) error 
 	cmd := exec.CommandContext(s.t.Context(), program, args...)
 	cmd.Env = []string{"BE_THE_AGENT=1", "PATH=" + dir, "TMPDIR=" + dir, "DOCKER_HOST=unix://absent.sock"}
 	cmd.Stdout, cmd.Stderr = log, log
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	require.NoError(s.t, cmd.Start())
 	s.t.Cleanup(func() { _ = cmd.Wait() })
 	return func(signal syscall.Signal) error {
-		require.NoError(s.t, cmd.Process.Signal(signal))
+		require.NoError(s.t, syscall.Kill(-cmd.Process.Pid, signal))
 		return cmd.Wait()
 	}
 }
@@ -194,4 +196,15 @@ func TestKillingEitherEndLosesNothingAndRunsNothingTwice(t *testing.T) {
 
 	assert.Equal(t, "upgrade\nupgraded\ndrain\nupgrade\nupgraded\n", s.read("calls"))
 	assert.NotContains(t, s.read("log")+s.read("journal/journal.json")+s.read("state/controller.db"), strings.TrimSpace(s.read("token")))
+}
+
+// Package flag takes "-actions false" for -actions and an argument, and ignores the flags after it.
+func TestStrayArgumentIsRefused(t *testing.T) {
+	self, err := os.Executable()
+	require.NoError(t, err)
+	cmd := exec.CommandContext(t.Context(), self, "-token-file", filepath.Join(t.TempDir(), "absent"), "-actions", "false")
+	cmd.Env = []string{"BE_THE_AGENT=1", "PATH=/nonexistent"}
+	output, err := cmd.CombinedOutput()
+	require.Error(t, err)
+	assert.Contains(t, string(output), `unexpected argument "false"`)
 }

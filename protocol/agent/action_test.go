@@ -347,3 +347,27 @@ func TestFinishedActionDoesNotStartEvenIfItsPostFails(t *testing.T) {
 		})
 	}
 }
+
+func TestSecondRunGoesOnFromTheFirstWithoutAJournal(t *testing.T) {
+	for name, tt := range map[string]struct {
+		handler agent.ActionFunc
+		want    []string
+	}{
+		"the result is posted":          {takeAMinute, []string{"a running", "a ran", "a failed", "b running", "b ran"}},
+		"the next action keeps waiting": {stillRunning, []string{"a running", "a ran"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				s := &actionServer{entries: []string{entry("a", "reboot"), entry("b", "reboot")}}
+				a, stop := start(t, s.config(t, tt.handler))
+				synctest.Wait()
+				stop()
+				s.entries = s.entries[1:]
+				ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
+				defer cancel()
+				require.NoError(t, a.Run(ctx))
+				assert.Equal(t, tt.want, s.events.all())
+			})
+		})
+	}
+}

@@ -40,7 +40,6 @@ func New(cfg Config) (*Agent, error) {
 		return nil, err
 	}
 	a := &Agent{cfg: cfg, client: client, log: cfg.Logger.With("node", client.nodeID), finishedByCall: make(chan struct{}, 1)}
-	a.ledger.active = map[string]bool{}
 	if cfg.StateDir != "" {
 		a.ledger.journal = &journal{dir: cfg.StateDir, nodeID: client.nodeID}
 	}
@@ -60,7 +59,7 @@ func New(cfg Config) (*Agent, error) {
 // handler. Run waits for every source, hook and handler, and leaves no goroutine behind.
 //
 // It fails only at its start, with [ErrRunning] or [ErrJournal]. After ctx has ended it may be called again,
-// and starts a new session. After Shutdown it returns at once.
+// which starts a new session and posts what is left over. After Shutdown it returns at once.
 func (a *Agent) Run(ctx context.Context) error {
 	run := &activeRun{triggers: make(chan struct{}, 1), done: make(chan struct{})}
 	if !a.current.CompareAndSwap(nil, run) {
@@ -69,7 +68,6 @@ func (a *Agent) Run(ctx context.Context) error {
 	defer close(run.done)
 	defer a.current.Store(nil)
 	defer a.client.CloseIdleConnections()
-	defer a.ledger.releaseAll()
 	if a.stopping.Err() != nil {
 		return nil
 	}

@@ -40,7 +40,8 @@ type Config struct {
 	// result and runs no action twice. When empty, actions are remembered only in memory.
 	StateDir string
 
-	// BootID changes each time the machine starts. The default is Linux's boot_id.
+	// BootID changes each time the machine starts, which is how a reboot is known to have succeeded. The
+	// default is Linux's boot_id.
 	BootID string
 
 	// ObservationInterval is 15 s by default. Keep it far below the controller's FreshFor.
@@ -94,7 +95,7 @@ func (cfg *Config) applyDefaults() error {
 		if err != nil {
 			return invalid("StateDir: %w", err)
 		}
-		bootID, _ := os.ReadFile("/proc/sys/kernel/random/boot_id") // without it, a reboot is like any other action
+		bootID, _ := os.ReadFile("/proc/sys/kernel/random/boot_id") // other systems have none
 		cfg.StateDir, cfg.BootID = dir, cmp.Or(cfg.BootID, strings.TrimSpace(string(bootID)))
 	}
 	if cfg.Now == nil {

@@ -21,22 +21,26 @@ import (
 // of its own with systemd-run, so that stopping the unit does not end it.
 func Detach(ctx context.Context, name string, args ...string) error {
 	c, _ := ctx.Value(commandKey{}).(command)
-	if c == "" {
+	if c.output == "" {
 		return invalid("this action needs an agent with a StateDir, to report its result after a restart")
 	}
-	output, err := openLocked(c.output(), os.O_WRONLY|os.O_CREATE|os.O_EXCL|os.O_APPEND)
+	output, err := openLocked(c.output, os.O_WRONLY|os.O_CREATE|os.O_EXCL|os.O_APPEND)
 	if err != nil {
 		return err
 	}
 	defer output.Close() // the command keeps the lock
 
+	// The status will be written over this, in case the disk has filled up by then.
+	if err := os.WriteFile(c.status, []byte("---\n"), 0o600); err != nil {
+		return err
+	}
 	shell := exec.CommandContext(ctx, "sh")
 	if os.Getenv("INVOCATION_ID") != "" && os.Geteuid() == 0 {
 		shell = exec.CommandContext(ctx, "systemd-run", "--scope", "--quiet", "--collect", "sh")
 	}
 	// The script is not an argument, because systemd-run may expand variables in those.
-	shell.Stdin = strings.NewReader(fmt.Sprintf("{ (exec %s); echo $? >%s; } </dev/null &\n", quote(append([]string{name}, args...)...), quote(c.status())))
-	shell.Stdout, shell.Stderr = output, output
+	shell.Stdin = strings.NewReader(fmt.Sprintf("{ (exec %s); echo $? 1<>%s; } </dev/null &\n", quote(append([]string{name}, args...)...), quote(c.status)))
+	shell.Stdout, shell.Stderr, shell.SysProcAttr = output, output, ownSession
 	if err := shell.Run(); err != nil {
 		return fmt.Errorf("%sstarting %s: %w", c.read(), name, err)
 	}
@@ -52,49 +56,49 @@ func quote(words ...string) string {
 	return strings.Join(quoted, " ")
 }
 
-// command is the path, without an extension, of the files of a claim's detached command. It is empty
-// without a state directory.
-type command string
+// command is the paths of the files of a claim's detached command. Without a state directory they are empty,
+// and so name no file.
+type command struct{ output, status string }
 
 type commandKey struct{}
 
 func (a *Agent) commandOf(r record) command {
 	if a.ledger.journal == nil || r.ClaimID == "" {
-		return ""
+		return command{}
 	}
-	return command(filepath.Join(a.ledger.journal.dir, r.ClaimID))
+	path := filepath.Join(a.ledger.journal.dir, r.ClaimID)
+	return command{path + ".output", path + ".status"}
 }
-
-func (c command) output() string { return string(c) + ".output" }
-func (c command) status() string { return string(c) + ".status" }
 
 func (c command) exists() bool {
-	_, err := os.Stat(c.output())
-	return c != "" && !errors.Is(err, fs.ErrNotExist)
+	_, err := os.Stat(c.output)
+	return !errors.Is(err, fs.ErrNotExist)
 }
 
-// noStatus is the exit status of a command that was killed with its shell, or whose disk was full.
+// noStatus is the exit status of a command that was killed with its shell.
 const noStatus = -1
 
-// poll returns the command's exit status, once it has ended. The status goes before the lock, because a
-// daemon that the command has started can keep that.
+// poll returns the command's exit status, once it has ended or if there is none. The status goes before the
+// lock, because a daemon that the command has started can keep that.
 func (c command) poll() (status int, ended bool) {
-	f, err := openLocked(c.output(), os.O_RDONLY)
+	f, err := openLocked(c.output, os.O_RDONLY)
 	if ended = err == nil || errors.Is(err, fs.ErrNotExist); err == nil {
 		unlock(f)
 	}
-	text, _ := os.ReadFile(c.status())
+	text, _ := os.ReadFile(c.status)
 	if _, err := fmt.Sscanf(string(text), "%d\n", &status); err != nil {
 		return noStatus, ended
 	}
 	return status, true
 }
 
-// read returns the command's output. Of a long one it reads both ends, each more than a result keeps.
+// read returns the command's output, if any. Of a long one it reads both ends, each more than a result keeps.
 func (c command) read() string {
 	const end = 1 << 20
-	f, err := os.Open(c.output())
-	if err != nil {
+	f, err := os.Open(c.output)
+	if errors.Is(err, fs.ErrNotExist) {
+		return ""
+	} else if err != nil {
 		return err.Error() + "\n"
 	}
 	defer f.Close()
@@ -104,7 +108,5 @@ func (c command) read() string {
 }
 
 func (c command) remove() {
-	if c != "" {
-		_, _ = os.Remove(c.output()), os.Remove(c.status()) // most actions have neither
-	}
+	_, _ = os.Remove(c.output), os.Remove(c.status) // most actions have neither
 }

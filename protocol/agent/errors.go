@@ -37,8 +37,6 @@ var (
 	// ErrStillRunning is returned by an [ActionFunc] whose action continues. No other action starts until this one
 	// ends, as by [Agent.FinishAction]. [Agent.Shutdown] does not wait for that.
 	ErrStillRunning = errors.New("the action is still running")
-
-	errLocked = errors.New("another agent is using it")
 )
 
 // StatusError reports an HTTP status outside 2xx. The reply's body is left out, since it may repeat the

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -127,6 +128,22 @@ func TestDeferredActionWaitsForFinishActionAcrossARestart(t *testing.T) {
 		synctest.Wait()
 		assert.Equal(t, []string{"a running: ", "a succeeded: at last", "b running: ", "b succeeded: done"}, s.results())
 		assert.Equal(t, s.posts.all()[0].ClaimID, s.posts.all()[1].ClaimID)
+	})
+}
+
+func TestOverdueCommandKeepsItsOutput(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		dir, s := copyOf(t, "testdata/state-1"), new(actionServer)
+		s.answer = func(post contract.ActionResultRequest) (*http.Response, error) {
+			return respond(200, contract.ActionResultResponse{Accepted: post.ActionID != "detached"})
+		}
+		require.NoError(t, os.Remove(filepath.Join(dir, "CLAIM5.status")))
+		output, err := os.Open(filepath.Join(dir, "CLAIM5.output"))
+		require.NoError(t, err)
+		defer output.Close()
+		require.NoError(t, syscall.Flock(int(output.Fd()), syscall.LOCK_EX), "as a command that hangs does")
+		runFor(t, 2*time.Minute, s.journaled(t, dir, "boot-1", succeed))
+		assert.Contains(t, s.results(), "detached failed: 1 upgraded\noutcome unknown: the controller has stopped waiting for the action")
 	})
 }
 

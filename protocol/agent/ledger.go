@@ -89,12 +89,14 @@ func (l *ledger) durable() bool {
 	return l.journal != nil && !l.unsaved
 }
 
-// takeLeftOver takes and returns the ids of the journal's actions whose result has not been posted.
+// takeLeftOver begins a run. It takes only the actions whose result has not been posted, and returns their ids.
+// Without a journal, a result that FinishAction alone has recorded is its caller's to post.
 func (l *ledger) takeLeftOver() (ids []string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	l.active = map[string]bool{}
 	for _, r := range l.history {
-		if l.journal != nil && r.Stage != posted {
+		if r.Stage != posted && (l.journal != nil || r.ClaimID != "") {
 			ids, l.active[r.ID] = append(ids, r.ID), true
 		}
 	}
@@ -117,12 +119,6 @@ func (l *ledger) release(id string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	delete(l.active, id)
-}
-
-func (l *ledger) releaseAll() {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	clear(l.active)
 }
 
 // get returns an action's record, or zero.

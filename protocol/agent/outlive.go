@@ -17,18 +17,20 @@ const (
 	askInterval = time.Minute
 )
 
-// resume ends an action that the previous process left in the journal, without running it.
+// resume ends an action that the previous process or call of Run left unfinished, without running it.
 func (q *queue) resume(ctx context.Context, id string) {
 	r := q.ledger.get(id)
+	c := q.commandOf(r)
+	_, commandEnded := c.poll()
 	switch bootsKnown := r.Name == contract.NodeActionNameReboot && r.BootID != "" && q.cfg.BootID != ""; {
 	case r.ended():
 	case r.Stage == claimed:
 		q.end(r, "", errors.New("the agent stopped before it started the action"))
 	case bootsKnown && r.BootID != q.cfg.BootID:
 		q.end(r, "rebooted", nil)
-	case bootsKnown:
-		q.end(r, "", errors.New("the agent restarted, but the machine did not"))
-	case r.Stage == started && !q.commandOf(r).exists():
+	case bootsKnown && commandEnded:
+		q.end(r, c.read(), errors.New("the agent restarted, but the machine did not"))
+	case r.Stage == started && !c.exists():
 		q.end(r, "", errors.New("interrupted: the agent stopped while the action ran"))
 	default:
 		q.await(ctx, r)
@@ -57,7 +59,7 @@ func (q *queue) await(ctx context.Context, r record) {
 		case <-ask:
 			response, err := q.client.SendClaimedResult(ctx, r.ID, r.ClaimID, contract.NodeActionStatusRunning, "")
 			if err == nil && !response.Accepted {
-				q.end(r, "", errors.New("outcome unknown: the controller has stopped waiting for the action"))
+				q.end(r, c.read(), errors.New("outcome unknown: the controller has stopped waiting for the action"))
 			}
 		case <-poll:
 			switch status, ended := c.poll(); {

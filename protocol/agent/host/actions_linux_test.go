@@ -1,10 +1,12 @@
 package host_test
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -112,6 +114,17 @@ func (m *machine) waitForCall(call string) {
 	require.Eventually(m.t, func() bool { return strings.Contains(m.calls(), call) }, time.Minute, 20*time.Millisecond)
 }
 
+// waitForExit returns when a detached command has left its exit status.
+func (m *machine) waitForExit() {
+	require.Eventually(m.t, func() bool {
+		files, _ := filepath.Glob(filepath.Join(m.stateDir, "*.status"))
+		return slices.ContainsFunc(files, func(file string) bool {
+			status, _ := os.ReadFile(file)
+			return bytes.ContainsAny(status, "0123456789")
+		})
+	}, time.Minute, 20*time.Millisecond)
+}
+
 // The stand-ins' messages and statuses are those of apt's source.
 func TestUpgrade(t *testing.T) {
 	const locked = `{ [ "$LANGUAGE" = C ] && echo "E: Could not get lock /var/lib/lock. It is held by process 7" >&2; exit 100; }`
@@ -210,6 +223,7 @@ func TestReboot(t *testing.T) {
 			m.enqueue("reboot", false)
 			terminate := m.start("boot-1")
 			if m.waitForCall("systemctl"); tt.nextBoot != "" {
+				m.waitForExit()
 				time.Sleep(300 * time.Millisecond)
 				terminate()
 				m.start(tt.nextBoot)
@@ -218,6 +232,33 @@ func TestReboot(t *testing.T) {
 			assert.Equal(t, "systemctl reboot\n", m.calls())
 		})
 	}
+}
+
+func TestAgentRestartsWhileTheRebootCommandRuns(t *testing.T) {
+	m := newMachine(t, map[string]string{"systemctl": untilTold, "apt-get": ""})
+	m.enqueue("reboot", false)
+	m.enqueue("systemUpgrade", false)
+	terminate := m.start("boot-1")
+	m.waitForCall("systemctl")
+	terminate()
+	terminate = m.start("boot-1")
+	time.Sleep(500 * time.Millisecond)
+	terminate()
+	require.Equal(t, "systemctl reboot\n", m.calls(), "no upgrade starts on a machine that is about to go down")
+	m.start("boot-2")
+	assert.Equal(t, []string{"succeeded: rebooted", "succeeded: "}, m.results(2))
+}
+
+func TestRebootIsDeniedWhileNoAgentRuns(t *testing.T) {
+	m := newMachine(t, map[string]string{"systemctl": untilTold + "echo denied; exit 1"})
+	m.enqueue("reboot", false)
+	terminate := m.start("boot-1")
+	m.waitForCall("systemctl")
+	terminate()
+	require.NoError(t, os.WriteFile("proceed", nil, 0o600))
+	m.waitForExit()
+	m.start("boot-1")
+	assert.Equal(t, []string{"failed: denied\nthe agent restarted, but the machine did not"}, m.results(1))
 }
 
 func TestNoRebootWithoutADrain(t *testing.T) {
@@ -253,6 +294,7 @@ func TestDetachedCommand(t *testing.T) {
 		"arguments stay text": {[]string{"sh", "-c", `printf '[%s]' "$@"`, "sh", "it's", "$HOME `a`", "a\nb", ""}, "^succeeded: \\[it's]\\[\\$HOME `a`]\\[a\nb]\\[]$"},
 		"not found":           {[]string{"absent"}, `(?s)^failed: .*absent.*exit status 127$`},
 		"its shell is killed": {[]string{"sh", "-c", "echo half; kill -KILL $PPID"}, `^failed: half\ninterrupted: `},
+		"its status has room": {[]string{"sh", "-c", `test -s ./*/*.status`}, `^succeeded: $`}, // in case it fills the disk
 		"long output":         {[]string{"sh", "-c", `printf 'first%3000000slast' ''`}, `^succeeded: first +\n\[…]\n +last$`},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -6,7 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"syscall"
 )
+
+var ownSession *syscall.SysProcAttr
 
 func openLocked(string, int) (*os.File, error) {
 	return nil, fmt.Errorf("%w: StateDir needs flock", errors.ErrUnsupported)
