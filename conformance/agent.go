@@ -58,7 +58,7 @@ type AgentSettings struct {
 
 	// Output takes the agent's log, which must not hold the token. For a Command it is the standard output
 	// and the standard error.
-	Output io.Writer
+	Output io.Writer `json:"-"`
 }
 
 // RunAgent tests an agent against a scripted controller: what it sends after each outcome of each

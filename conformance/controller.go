@@ -26,11 +26,11 @@ type Controller struct {
 
 	// Transport carries the requests; set it for a private certificate authority or a client certificate.
 	// The default trusts the system's roots and uses the proxy variables of the environment.
-	Transport http.RoundTripper
+	Transport http.RoundTripper `json:"-"`
 
 	// Enqueue queues one action of any name for the node; the checks post its result. Without it, the checks
 	// of queued actions are unsupported.
-	Enqueue func(context.Context) error
+	Enqueue func(context.Context) error `json:"-"`
 }
 
 // RunController tests a controller over HTTP: its statuses and limits, its authentication, its rules for

@@ -1,11 +1,18 @@
 package conformance_test
 
 import (
+	"context"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
+	"io"
+	"log/slog"
+	"net/http"
 	"reflect"
 	"regexp"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/go-playground/validator/v10"
 	"github.com/stretchr/testify/assert"
@@ -13,8 +20,11 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/swarmpact/swarmpact"
+	"github.com/swarmpact/swarmpact/conformance"
 	"github.com/swarmpact/swarmpact/conformance/internal/kind"
 	"github.com/swarmpact/swarmpact/conformance/internal/vector"
+	"github.com/swarmpact/swarmpact/contract"
+	"github.com/swarmpact/swarmpact/protocol/agent"
 	"github.com/swarmpact/swarmpact/validate"
 )
 
@@ -107,4 +117,17 @@ func TestYAMLLosesNothing(t *testing.T) {
 	})
 	require.Greater(t, whole, 300)
 	require.Positive(t, refused)
+}
+
+func TestSettingsAreLoggedMasked(t *testing.T) {
+	token := contract.NewSecret("hunter2")
+	for _, settings := range []any{
+		conformance.Controller{NodeID: "visible", Token: token, Transport: http.DefaultTransport, Enqueue: func(context.Context) error { return nil }},
+		conformance.AgentSettings{NodeID: "visible", Token: token, Output: io.Discard},
+		agent.Config{Client: agent.ClientConfig{NodeID: "visible", Token: token, TLSConfig: &tls.Config{}}, Now: time.Now},
+	} {
+		var line strings.Builder
+		slog.New(slog.NewJSONHandler(&line, nil)).Info("", "settings", settings)
+		require.Contains(t, line.String(), `"NodeID":"visible","Token":"[redacted]"`)
+	}
 }

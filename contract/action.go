@@ -2,25 +2,20 @@ package contract
 
 // NodeAction is a job that an operator gives to one node's agent.
 type NodeAction struct {
-	// ID identifies the action.
 	ID string `json:"id" yaml:"id" validate:"required,max=128" swarmpact:"id"`
 
 	// NodeID is the controller's id for the node that runs the action.
 	NodeID string `json:"nodeId" yaml:"nodeId" validate:"required,max=128" swarmpact:"id"`
 
-	// ActionName says what to do.
 	ActionName NodeActionName `json:"actionName" yaml:"actionName" validate:"oneof=systemUpgrade reboot serveZoneServiceUpdate"`
 
-	// Payload holds the action's settings.
 	Payload *NodeActionPayload `json:"payload,omitempty" yaml:"payload,omitempty"`
 
-	// Status is the action's progress.
 	Status NodeActionStatus `json:"status" yaml:"status" validate:"oneof=pending running succeeded failed"`
 
 	// RequestedAt is when it was queued.
 	RequestedAt Millis `json:"requestedAt" yaml:"requestedAt" validate:"min=0,max=9007199254740991"`
 
-	// RequestedBy is who asked for it.
 	RequestedBy string `json:"requestedBy,omitempty" yaml:"requestedBy,omitempty" validate:"max=65536"`
 
 	// StartedAt is when it began to run.
@@ -62,17 +57,15 @@ const (
 
 // ActionResultRequest tells [ActionResultEndpoint] that an action has started or ended.
 type ActionResultRequest struct {
-	// NodeID is the controller's id for the sending node.
+	// NodeID is the controller's id for the sender.
 	NodeID string `json:"nodeId" yaml:"nodeId" validate:"required,max=128" swarmpact:"id"`
 
-	// NodeToken proves that the sender is that node.
 	NodeToken WireSecret `json:"nodeToken" yaml:"nodeToken" validate:"required,max=4096" swarmpact:"token"`
 
-	// ActionID identifies the action.
 	ActionID string `json:"actionId" yaml:"actionId" validate:"required,max=128" swarmpact:"id"`
 
-	// ClaimID is a random id that the agent makes for each claim, and sends with that claim's running status and
-	// its result. It lets the controller tell a repeated request from a second claimant's.
+	// ClaimID is a random id that the agent makes for each claim, and sends with that claim's running status and its
+	// result. It lets the controller tell a repeated request from a second claimant's.
 	ClaimID string `json:"claimId,omitempty" yaml:"claimId,omitempty" validate:"max=128" swarmpact:"id"`
 
 	// Status is the new status, which cannot be pending.

@@ -5,7 +5,6 @@ type ClusterNode struct {
 	// ID is the controller's id for the node.
 	ID string `json:"id" yaml:"id" validate:"required,max=128" swarmpact:"id"`
 
-	// Data holds the node's details.
 	Data ClusterNodeData `json:"data" yaml:"data"`
 }
 
@@ -17,22 +16,17 @@ type ClusterNodeData struct {
 	// BaremetalID identifies the physical machine that the node runs on, if known.
 	BaremetalID string `json:"baremetalId,omitempty" yaml:"baremetalId,omitempty" validate:"max=65536"`
 
-	// NodeType says what the node runs on.
 	NodeType NodeType `json:"nodeType" yaml:"nodeType" validate:"oneof=baremetal vm container"`
 
-	// Status says whether the node is in service.
 	Status NodeStatus `json:"status" yaml:"status" validate:"oneof=initializing online offline maintenance"`
 
-	// Role is the role that the controller assigned to it.
 	Role NodeRole `json:"role" yaml:"role" validate:"oneof=master worker"`
 
 	// JoinedAt is when the node was enrolled.
 	JoinedAt Millis `json:"joinedAt" yaml:"joinedAt" validate:"min=0,max=9007199254740991"`
 
-	// LastHealthCheck is when the node's health was last checked.
 	LastHealthCheck Millis `json:"lastHealthCheck" yaml:"lastHealthCheck" validate:"min=0,max=9007199254740991"`
 
-	// Metrics is the node's latest resource use.
 	Metrics *NodeMetrics `json:"metrics,omitempty" yaml:"metrics,omitempty"`
 
 	// SparkRuntimeInfo is the latest description of the node's agent and machine.
@@ -41,22 +35,17 @@ type ClusterNodeData struct {
 	// SwarmNodeID is Docker's id for the node, empty outside a swarm.
 	SwarmNodeID string `json:"swarmNodeId,omitempty" yaml:"swarmNodeId,omitempty" validate:"max=65536"`
 
-	// SSHKeys lists the SSH keys assigned to the node.
 	SSHKeys List[SSHKey] `json:"sshKeys" yaml:"sshKeys" validate:"dive"`
 
-	// RequiredDebianPackages names the packages that the node must have.
 	RequiredDebianPackages List[string] `json:"requiredDebianPackages" yaml:"requiredDebianPackages" validate:"dive,required,max=255" swarmpact:"name"`
 }
 
 // SSHKey is a named SSH key.
 type SSHKey struct {
-	// KeyName labels the key.
 	KeyName string `json:"keyName" yaml:"keyName" validate:"required,max=255" swarmpact:"name"`
 
-	// Public is the public key.
 	Public string `json:"public" yaml:"public" validate:"max=65536"`
 
-	// Private is the private key. It is omitted when empty.
 	Private WireSecret `json:"private,omitzero" yaml:"private,omitempty" validate:"max=65536"`
 }
 

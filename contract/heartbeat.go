@@ -1,17 +1,13 @@
 package contract
 
 // HeartbeatRequest carries a node's resource use and its agent's state to [HeartbeatEndpoint], once every
-// [HeartbeatInterval]. A controller hands it to the application and does not store it.
-//
-// The heartbeat is this project's addition to the protocol, so another controller may answer 404.
+// [HeartbeatInterval]. It is this project's addition to the protocol, so another controller may answer 404.
 type HeartbeatRequest struct {
-	// NodeID is the controller's id for the sending node.
+	// NodeID is the controller's id for the sender.
 	NodeID string `json:"nodeId" yaml:"nodeId" validate:"required,max=128" swarmpact:"id"`
 
-	// NodeToken proves that the sender is that node.
 	NodeToken WireSecret `json:"nodeToken" yaml:"nodeToken" validate:"required,max=4096" swarmpact:"token"`
 
-	// Metrics is the node's resource use.
 	Metrics NodeMetrics `json:"metrics" yaml:"metrics"`
 
 	// RuntimeInfo describes the agent and its machine. Its NodeID must equal the request's NodeID.
@@ -20,7 +16,6 @@ type HeartbeatRequest struct {
 
 // HeartbeatResponse answers a [HeartbeatRequest].
 type HeartbeatResponse struct {
-	// Accepted is true when the controller accepted the heartbeat.
 	Accepted bool `json:"accepted" yaml:"accepted"`
 
 	// Message gives the reason when Accepted is false.

@@ -8,7 +8,7 @@ import (
 	"log/slog"
 )
 
-// LogValue returns v with its secrets masked.
+// LogValue masks the secrets.
 func (v ObservationV1Request) LogValue() slog.Value {
 	type plain ObservationV1Request
 	return slog.AnyValue(plain(v.mask()))
@@ -19,7 +19,7 @@ func (v ObservationV1Request) mask() ObservationV1Request {
 	return v
 }
 
-// LogValue returns v with its secrets masked.
+// LogValue masks the secrets.
 func (v ObservationV2Request) LogValue() slog.Value {
 	type plain ObservationV2Request
 	return slog.AnyValue(plain(v.mask()))
@@ -30,7 +30,7 @@ func (v ObservationV2Request) mask() ObservationV2Request {
 	return v
 }
 
-// LogValue returns v with its secrets masked.
+// LogValue masks the secrets.
 func (v MetricsSampleRequest) LogValue() slog.Value {
 	type plain MetricsSampleRequest
 	return slog.AnyValue(plain(v.mask()))
@@ -41,7 +41,7 @@ func (v MetricsSampleRequest) mask() MetricsSampleRequest {
 	return v
 }
 
-// LogValue returns v with its secrets masked.
+// LogValue masks the secrets.
 func (v ActionResultRequest) LogValue() slog.Value {
 	type plain ActionResultRequest
 	return slog.AnyValue(plain(v.mask()))
@@ -52,7 +52,7 @@ func (v ActionResultRequest) mask() ActionResultRequest {
 	return v
 }
 
-// LogValue returns v with its secrets masked.
+// LogValue masks the secrets.
 func (v ClusterNode) LogValue() slog.Value {
 	type plain ClusterNode
 	return slog.AnyValue(plain(v.mask()))
@@ -63,7 +63,7 @@ func (v ClusterNode) mask() ClusterNode {
 	return v
 }
 
-// LogValue returns v with its secrets masked.
+// LogValue masks the secrets.
 func (v ClusterNodeData) LogValue() slog.Value {
 	type plain ClusterNodeData
 	return slog.AnyValue(plain(v.mask()))
@@ -74,7 +74,7 @@ func (v ClusterNodeData) mask() ClusterNodeData {
 	return v
 }
 
-// LogValue returns v with its secrets masked.
+// LogValue masks the secrets.
 func (v SSHKey) LogValue() slog.Value {
 	type plain SSHKey
 	return slog.AnyValue(plain(v.mask()))
@@ -85,7 +85,7 @@ func (v SSHKey) mask() SSHKey {
 	return v
 }
 
-// LogValue returns v with its secrets masked.
+// LogValue masks the secrets.
 func (v HeartbeatRequest) LogValue() slog.Value {
 	type plain HeartbeatRequest
 	return slog.AnyValue(plain(v.mask()))

@@ -1,45 +1,38 @@
 package contract
 
 // NodeMetrics is a node's resource use, sent in a [HeartbeatRequest] and kept with a [ClusterNode].
-// Readings are finite and not negative.
 type NodeMetrics struct {
-	// CPUUsagePercent is the CPU use as a percentage of the whole host: 100 means that every core is busy.
-	// Validation sets no upper bound, so that a faulty reading does not invalidate the request.
+	// CPUUsagePercent is 100 when every core is busy.
 	CPUUsagePercent float64 `json:"cpuUsagePercent" yaml:"cpuUsagePercent" validate:"min=0"`
 
-	// MemoryUsedMB is the memory in use, in MiB (2^20 bytes).
+	// MemoryUsedMB is in MiB.
 	MemoryUsedMB float64 `json:"memoryUsedMB" yaml:"memoryUsedMB" validate:"min=0"`
 
-	// MemoryAvailableMB is the memory that can still be allocated, in MiB (2^20 bytes).
+	// MemoryAvailableMB is the memory that can still be allocated, in MiB.
 	MemoryAvailableMB float64 `json:"memoryAvailableMB" yaml:"memoryAvailableMB" validate:"min=0"`
 
-	// DiskUsedGB is the disk space in use, in GiB (2^30 bytes).
+	// DiskUsedGB is in GiB.
 	DiskUsedGB float64 `json:"diskUsedGB" yaml:"diskUsedGB" validate:"min=0"`
 
-	// DiskAvailableGB is the free disk space, in GiB (2^30 bytes).
+	// DiskAvailableGB is in GiB.
 	DiskAvailableGB float64 `json:"diskAvailableGB" yaml:"diskAvailableGB" validate:"min=0"`
 
-	// ContainerCount is the number of containers on the node.
 	ContainerCount int64 `json:"containerCount" yaml:"containerCount" validate:"min=0,max=9007199254740991"`
 
-	// Timestamp is when the readings were taken.
 	Timestamp Millis `json:"timestamp" yaml:"timestamp" validate:"min=0,max=9007199254740991"`
 }
 
-// NodeMetricsSample is the reading that an agent sends about once a second. A controller hands it to the
-// application and does not store it. Readings are finite and not negative.
+// NodeMetricsSample is the reading that an agent sends about once a second. A controller does not store it.
 type NodeMetricsSample struct {
-	// Timestamp is when the readings were taken.
 	Timestamp Millis `json:"timestamp" yaml:"timestamp" validate:"min=0,max=9007199254740991"`
 
-	// CPUUsagePercent is the CPU use as a percentage of the whole host: 100 means that every core is busy.
-	// Validation sets no upper bound, so that a faulty reading does not invalidate the request.
+	// CPUUsagePercent is 100 when every core is busy.
 	CPUUsagePercent float64 `json:"cpuUsagePercent" yaml:"cpuUsagePercent" validate:"min=0"`
 
-	// MemoryUsedMB is the memory in use, in MiB (2^20 bytes).
+	// MemoryUsedMB is in MiB.
 	MemoryUsedMB float64 `json:"memoryUsedMB" yaml:"memoryUsedMB" validate:"min=0"`
 
-	// MemoryAvailableMB is the memory that can still be allocated, in MiB (2^20 bytes).
+	// MemoryAvailableMB is the memory that can still be allocated, in MiB.
 	MemoryAvailableMB float64 `json:"memoryAvailableMB" yaml:"memoryAvailableMB" validate:"min=0"`
 
 	// NetworkRxBytesPerSec is the inbound traffic of the whole host, excluding loopback.
@@ -51,19 +44,16 @@ type NodeMetricsSample struct {
 
 // MetricsSampleRequest carries a sample to [MetricsSampleEndpoint].
 type MetricsSampleRequest struct {
-	// NodeID is the controller's id for the sending node.
+	// NodeID is the controller's id for the sender.
 	NodeID string `json:"nodeId" yaml:"nodeId" validate:"required,max=128" swarmpact:"id"`
 
-	// NodeToken proves that the sender is that node.
 	NodeToken WireSecret `json:"nodeToken" yaml:"nodeToken" validate:"required,max=4096" swarmpact:"token"`
 
-	// Sample is the reading.
 	Sample NodeMetricsSample `json:"sample" yaml:"sample"`
 }
 
 // MetricsSampleResponse answers a [MetricsSampleRequest]. It is also how actions reach a node.
 type MetricsSampleResponse struct {
-	// Accepted is true when the controller accepted the sample.
 	Accepted bool `json:"accepted" yaml:"accepted"`
 
 	// Message gives the reason when Accepted is false.

@@ -16,8 +16,7 @@ const (
 	// ActionResultEndpoint answers an [ActionResultRequest] with an [ActionResultResponse].
 	ActionResultEndpoint = "/spark/v1/nodes/action-result"
 
-	// HeartbeatEndpoint answers a [HeartbeatRequest] with a [HeartbeatResponse]. This project added it to the
-	// protocol, so another controller may answer 404.
+	// HeartbeatEndpoint answers a [HeartbeatRequest] with a [HeartbeatResponse].
 	HeartbeatEndpoint = "/spark/v1/nodes/heartbeat"
 )
 

@@ -1,45 +1,34 @@
 package contract
 
 // ObservationV2Response is the controller's receipt for one observation, a union of accepted and rejected. It
-// repeats the request's node, session and sequence number and the observation's digest, so it cannot be
-// mistaken for the answer to another request. A request that is invalid or not authenticated gets an HTTP
-// error instead, which reveals nothing about the controller's state.
+// repeats the request's node, session, sequence number and digest, so it cannot be mistaken for another's. An
+// invalid or unauthenticated request gets an HTTP error instead.
 type ObservationV2Response struct {
-	// SchemaVersion is always 2.
 	SchemaVersion int `json:"schemaVersion" yaml:"schemaVersion" validate:"eq=2"`
 
-	// State selects the variant.
 	State ReceiptState `json:"state" yaml:"state" validate:"oneof=accepted rejected"`
 
-	// NodeID is copied from the request.
 	NodeID string `json:"nodeId" yaml:"nodeId" validate:"required,max=128" swarmpact:"id"`
 
-	// ReporterSessionID is copied from the observation.
 	ReporterSessionID string `json:"reporterSessionId" yaml:"reporterSessionId" validate:"required,max=128" swarmpact:"id"`
 
-	// ObservationSequence is copied from the observation.
 	ObservationSequence int64 `json:"observationSequence" yaml:"observationSequence" validate:"min=1,max=9007199254740991"`
 
 	// ObservationDigest is the digest of the observation that the controller received.
 	ObservationDigest Digest `json:"observationDigest" yaml:"observationDigest" validate:"required"`
 
-	// AcceptedAt is when the observation was stored, by the controller's clock. It is set only in an accepted
-	// receipt.
+	// AcceptedAt is when the observation was stored, by the controller's clock.
 	AcceptedAt Millis `json:"acceptedAt" yaml:"acceptedAt,omitempty" validate:"excluded_unless=State accepted,min=0,max=9007199254740991"`
 
-	// TargetGenerationAtAcceptance is the target set's generation with this observation taken into account. It
-	// is set only in an accepted receipt.
+	// TargetGenerationAtAcceptance is the target set's generation with this observation taken into account.
 	TargetGenerationAtAcceptance int64 `json:"targetGenerationAtAcceptance" yaml:"targetGenerationAtAcceptance,omitempty" validate:"excluded_unless=State accepted,min=0,max=9007199254740991"`
 
-	// RejectedAt is when the observation was rejected, by the controller's clock. It is set only in a rejected
-	// receipt.
+	// RejectedAt is when the observation was rejected, by the controller's clock.
 	RejectedAt Millis `json:"rejectedAt" yaml:"rejectedAt,omitempty" validate:"excluded_unless=State rejected,min=0,max=9007199254740991"`
 
-	// Code gives the reason for the rejection. It is set only in a rejected receipt.
 	Code RejectionCode `json:"code" yaml:"code,omitempty" validate:"required_if=State rejected,excluded_unless=State rejected,omitempty,oneof=sequence-conflict sequence-stale sequence-gap session-sequence-invalid session-retired observation-too-old observation-from-future observation-time-not-advancing acceptance-race"`
 
-	// Retryable says whether to send the same observation again. It must equal Code.Retryable(). It is set
-	// only in a rejected receipt.
+	// Retryable says whether to send the same observation again. It must equal Code.Retryable().
 	Retryable bool `json:"retryable" yaml:"retryable,omitempty" validate:"excluded_unless=State rejected"`
 }
 

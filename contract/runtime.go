@@ -2,16 +2,13 @@ package contract
 
 // NodeRuntimeInfo describes an agent and its machine. It is sent in a [HeartbeatRequest].
 type NodeRuntimeInfo struct {
-	// Runtime is always [RuntimeSpark].
 	Runtime Runtime `json:"runtime" yaml:"runtime" validate:"oneof=spark"`
 
 	// NodeID is the controller's id for the node.
 	NodeID string `json:"nodeId" yaml:"nodeId" validate:"required,max=128" swarmpact:"id"`
 
-	// Mode is the way that the agent was set up to run.
 	Mode NodeMode `json:"mode,omitempty" yaml:"mode,omitempty" validate:"omitempty,oneof=cloudly coreflow-node"`
 
-	// Hostname is the machine's name.
 	Hostname string `json:"hostname,omitempty" yaml:"hostname,omitempty" validate:"max=65536"`
 
 	// Platform is the operating system, as the agent names it.
@@ -20,7 +17,6 @@ type NodeRuntimeInfo struct {
 	// Arch is the processor architecture, as the agent names it.
 	Arch string `json:"arch" yaml:"arch" validate:"required,max=255" swarmpact:"name"`
 
-	// OSRelease is the operating system's version.
 	OSRelease string `json:"osRelease,omitempty" yaml:"osRelease,omitempty" validate:"max=65536"`
 
 	// SparkVersion is the agent's version.
@@ -29,7 +25,6 @@ type NodeRuntimeInfo struct {
 	// CloudlyURL is the controller's address.
 	CloudlyURL string `json:"cloudlyUrl,omitempty" yaml:"cloudlyUrl,omitempty" validate:"max=65536"`
 
-	// CloudlyConnectionStatus is the state of the link to the controller.
 	CloudlyConnectionStatus CloudlyConnectionStatus `json:"cloudlyConnectionStatus" yaml:"cloudlyConnectionStatus" validate:"oneof=not-configured connecting connected failed"`
 
 	// DockerAvailable is true when the Docker daemon answers.
@@ -41,7 +36,6 @@ type NodeRuntimeInfo struct {
 	// ServeZoneServices lists the platform services that the agent manages.
 	ServeZoneServices List[ServeZoneServiceRuntimeInfo] `json:"serveZoneServices,omitzero" yaml:"serveZoneServices,omitempty" validate:"dive"`
 
-	// CheckedAt is when this was gathered.
 	CheckedAt Millis `json:"checkedAt" yaml:"checkedAt" validate:"min=0,max=9007199254740991"`
 
 	// LastError is the agent's most recent failure.
@@ -50,7 +44,6 @@ type NodeRuntimeInfo struct {
 
 // ServeZoneServiceRuntimeInfo is the state of one service that an agent manages.
 type ServeZoneServiceRuntimeInfo struct {
-	// Name is the service's name.
 	Name string `json:"name" yaml:"name" validate:"required,max=255" swarmpact:"name"`
 
 	// ServiceID is Docker's id for it.
@@ -62,25 +55,21 @@ type ServeZoneServiceRuntimeInfo struct {
 	// DesiredImage is the image that the service should be configured with.
 	DesiredImage string `json:"desiredImage,omitempty" yaml:"desiredImage,omitempty" validate:"max=65536"`
 
-	// ImageVersion is the version of Image.
 	ImageVersion string `json:"imageVersion,omitempty" yaml:"imageVersion,omitempty" validate:"max=65536"`
 
 	// RunningImageID is the id of the image that its containers run.
 	RunningImageID string `json:"runningImageId,omitempty" yaml:"runningImageId,omitempty" validate:"max=65536"`
 
-	// RunningTaskCount is how many of its tasks run.
 	RunningTaskCount *int64 `json:"runningTaskCount,omitempty" yaml:"runningTaskCount,omitempty" validate:"omitempty,min=0,max=9007199254740991"`
 
 	// Running is true when the service is up.
 	Running bool `json:"running" yaml:"running"`
 
-	// CheckedAt is when this was gathered.
 	CheckedAt Millis `json:"checkedAt" yaml:"checkedAt" validate:"min=0,max=9007199254740991"`
 
 	// UpdatedAt is when the service last changed.
 	UpdatedAt *Millis `json:"updatedAt,omitempty" yaml:"updatedAt,omitempty" validate:"omitempty,min=0,max=9007199254740991"`
 
-	// Error is what went wrong with it.
 	Error string `json:"error,omitempty" yaml:"error,omitempty" validate:"max=65536"`
 }
 

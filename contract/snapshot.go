@@ -3,7 +3,6 @@ package contract
 // ManagerSnapshot is a swarm's node list as one manager read it. Managers that agree produce the same
 // digest. Build one with digest.SealManagerSnapshot.
 type ManagerSnapshot struct {
-	// SnapshotVersion is always 1.
 	SnapshotVersion int `json:"snapshotVersion" yaml:"snapshotVersion" validate:"eq=1"`
 
 	// SnapshotDigest is the digest of the other fields and the swarm's id.
@@ -25,6 +24,5 @@ type SnapshotDocument struct {
 	// SwarmClusterID is Docker's id for the swarm.
 	SwarmClusterID string `json:"swarmClusterId" yaml:"swarmClusterId" validate:"required,max=128" swarmpact:"id"`
 
-	// Snapshot is that swarm's node list.
 	Snapshot ManagerSnapshot `json:"snapshot" yaml:"snapshot"`
 }

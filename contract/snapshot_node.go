@@ -8,13 +8,12 @@ type SnapshotNode struct {
 	// NodeName is the node's host name. Two nodes may share one.
 	NodeName string `json:"nodeName" yaml:"nodeName" validate:"required,max=255" swarmpact:"name"`
 
-	// Platform is the platform that images must be built for to run on the node.
+	// Platform is what the node's images must be built for.
 	Platform Platform `json:"platform" yaml:"platform" validate:"required"`
 
 	// Role is the node's current role. A promotion or demotion that is still pending does not count.
 	Role SwarmRole `json:"role" yaml:"role" validate:"oneof=manager worker"`
 
-	// Availability says whether the operator allows tasks on the node.
 	Availability Availability `json:"availability" yaml:"availability" validate:"oneof=active pause drain"`
 
 	// State says whether the managers are in contact with the node.
@@ -29,7 +28,6 @@ type ManagerStatus struct {
 	// Leader is true for the node that was the raft leader when the list was read.
 	Leader bool `json:"leader" yaml:"leader"`
 
-	// Reachability says whether the other managers can reach this one.
 	Reachability Reachability `json:"reachability" yaml:"reachability" validate:"oneof=unknown unreachable reachable"`
 }
 

@@ -5,41 +5,34 @@ import "time"
 // TargetSet is the controller's answer to "which nodes may work be placed on?", a union of ready and
 // unavailable. Use a set only while [TargetSet.Fresh] reports true.
 type TargetSet struct {
-	// SchemaVersion is always 1.
 	SchemaVersion int `json:"schemaVersion" yaml:"schemaVersion" validate:"eq=1"`
 
-	// State selects the variant.
 	State TargetSetState `json:"state" yaml:"state" validate:"oneof=ready unavailable"`
 
 	// CloudlyClusterID is the controller's id for the cluster.
 	CloudlyClusterID string `json:"cloudlyClusterId" yaml:"cloudlyClusterId" validate:"required,max=128" swarmpact:"id"`
 
-	// SwarmClusterID is Docker's id for the swarm. It is set only when State is ready.
+	// SwarmClusterID is Docker's id for the swarm.
 	SwarmClusterID string `json:"swarmClusterId" yaml:"swarmClusterId,omitempty" validate:"required_if=State ready,excluded_unless=State ready,max=128" swarmpact:"id"`
 
 	// Generation increases whenever the state, the reason or the targets change. It is at least 1 when ready.
 	Generation int64 `json:"generation" yaml:"generation" validate:"min=0,max=9007199254740991"`
 
-	// TargetSetDigest covers the two cluster ids and the targets, but not the generation or the times. It is
-	// set only when State is ready.
+	// TargetSetDigest covers the two cluster ids and the targets, but not the generation or the times.
 	TargetSetDigest Digest `json:"targetSetDigest" yaml:"targetSetDigest,omitempty" validate:"required_if=State ready,excluded_unless=State ready"`
 
-	// AcceptedAt is when the controller accepted the latest observation that the set is based on. It is set
-	// only when State is ready.
+	// AcceptedAt is when the controller accepted the latest observation that the set is based on.
 	AcceptedAt Millis `json:"acceptedAt" yaml:"acceptedAt,omitempty" validate:"excluded_unless=State ready,min=0,max=9007199254740991"`
 
-	// FreshUntil is when the first of the observations that the set is based on expires. It is set only when
-	// State is ready.
+	// FreshUntil is when the first of the observations that the set is based on expires.
 	FreshUntil Millis `json:"freshUntil" yaml:"freshUntil,omitempty" validate:"excluded_unless=State ready,min=0,max=9007199254740991"`
 
-	// Targets is not empty, and is sorted by SwarmNodeID without duplicates. It is set only when State is
-	// ready.
+	// Targets is not empty, and is sorted by SwarmNodeID without duplicates.
 	Targets []Target `json:"targets" yaml:"targets,omitempty" validate:"required_if=State ready,excluded_unless=State ready,omitempty,gt=0,dive"`
 
-	// ChangedAt is when this generation began. It is set only when State is unavailable.
+	// ChangedAt is when this generation began.
 	ChangedAt Millis `json:"changedAt" yaml:"changedAt,omitempty" validate:"excluded_unless=State unavailable,min=0,max=9007199254740991"`
 
-	// Reason says why there are no targets. It is set only when State is unavailable.
 	Reason UnavailableReason `json:"reason" yaml:"reason,omitempty" validate:"required_if=State unavailable,excluded_unless=State unavailable,omitempty,oneof=never-observed stale no-manager-consensus identity-conflict no-schedulable-targets"`
 }
 
@@ -90,7 +83,7 @@ type Target struct {
 	// NodeName is the node's host name.
 	NodeName string `json:"nodeName" yaml:"nodeName" validate:"required,max=255" swarmpact:"name"`
 
-	// Platform is the platform that images must be built for to run on the node.
+	// Platform is what the node's images must be built for.
 	Platform Platform `json:"platform" yaml:"platform" validate:"required"`
 }
 

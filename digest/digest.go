@@ -42,8 +42,7 @@ func ObservationV1Input(o contract.ObservationV1) ([]byte, error) {
 	return input((*codec.Writer).AppendObservationV1Input, o)
 }
 
-// ManagerSnapshot returns the correct value for snapshot.SnapshotDigest. It ignores the current value of that
-// field.
+// ManagerSnapshot returns the correct value for snapshot.SnapshotDigest, whatever it holds.
 func ManagerSnapshot(swarmClusterID string, snapshot contract.ManagerSnapshot) (contract.Digest, error) {
 	return sum((*codec.Writer).SnapshotDocumentDigest, contract.SnapshotDocument{SwarmClusterID: swarmClusterID, Snapshot: snapshot})
 }
@@ -55,9 +54,8 @@ func ManagerSnapshotInput(swarmClusterID string, snapshot contract.ManagerSnapsh
 	return input((*codec.Writer).AppendSnapshotDocumentInput, contract.SnapshotDocument{SwarmClusterID: swarmClusterID, Snapshot: snapshot})
 }
 
-// TargetSet returns the correct value for set.TargetSetDigest, ignoring the current value of that field. The
-// digest does not cover the generation or the times, so two sets have the same digest exactly when their
-// cluster ids and targets are equal. TargetSet returns [ErrNotReady] if the set is not ready.
+// TargetSet returns the correct value for set.TargetSetDigest, whatever it holds, or [ErrNotReady]. The digest
+// covers the cluster ids and the targets, but not the generation or the times.
 func TargetSet(set contract.TargetSet) (contract.Digest, error) {
 	if set.State != contract.TargetSetStateReady {
 		return "", ErrNotReady

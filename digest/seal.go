@@ -8,9 +8,8 @@ import (
 	"github.com/swarmpact/swarmpact/contract"
 )
 
-// SealManagerSnapshot builds a snapshot from nodes: it sorts a copy of the slice, and fills in the counts and
-// the digest. It returns [ErrRepeatedNode] if a swarm node id appears twice. Use package validate to check the
-// other rules.
+// SealManagerSnapshot builds a snapshot from a sorted copy of nodes, with its counts and digest. It can fail with
+// [ErrRepeatedNode].
 func SealManagerSnapshot(swarmClusterID string, nodes []contract.SnapshotNode) (contract.ManagerSnapshot, error) {
 	nodes, err := sortedByID(nodes, func(n contract.SnapshotNode) string { return n.SwarmNodeID })
 	if err != nil {
@@ -28,9 +27,8 @@ func SealManagerSnapshot(swarmClusterID string, nodes []contract.SnapshotNode) (
 	return snapshot, nil
 }
 
-// SealTargetSet returns a ready set with its targets sorted and its digest filled in. It does not modify the
-// caller's slice. It returns [ErrRepeatedNode] if a swarm node id appears twice, and [ErrNotReady] if the set
-// is not ready. Use package validate to check the other rules.
+// SealTargetSet returns set with a sorted copy of its targets, and its digest. It can fail with [ErrRepeatedNode]
+// or [ErrNotReady].
 func SealTargetSet(set contract.TargetSet) (contract.TargetSet, error) {
 	var err error
 	if set.Targets, err = sortedByID(set.Targets, func(t contract.Target) string { return t.SwarmNodeID }); err != nil {

@@ -5,9 +5,8 @@ import (
 	"github.com/swarmpact/swarmpact/internal/wire"
 )
 
-// ParseReceipt is [Parse] for a receipt, and also checks that it answers request: the node id, session id,
-// sequence number and observation digest must all match. If request itself is invalid, ParseReceipt reports
-// one [RuleBinding] problem at the path "$".
+// ParseReceipt is [Parse] for a receipt, whose node id, session id, sequence number and observation digest must
+// also match request. An invalid request is one [RuleBinding] problem at "$".
 func ParseReceipt(data []byte, request contract.ObservationV2Request) (contract.ObservationV2Response, error) {
 	receipt, problems := readReceipt(data, &request)
 	if len(problems) > 0 {
@@ -16,8 +15,7 @@ func ParseReceipt(data []byte, request contract.ObservationV2Request) (contract.
 	return receipt, nil
 }
 
-// ObservationV2Response returns the problems of a receipt as the answer to request; see [ParseReceipt].
-// Each may be given in any form that [ObservationV1] takes.
+// ObservationV2Response is like [ObservationV1], for a receipt and its request; see [ParseReceipt].
 func ObservationV2Response(response, request any) []string {
 	_, problems := readReceipt(response, request)
 	return problems.Strings()

@@ -11,24 +11,19 @@ import (
 	"github.com/swarmpact/swarmpact/internal/wire"
 )
 
-// Register makes v run [Check] on every document that it validates, whether on its own or inside one of your
-// structs. A part of a document, such as a contract.Target, is checked by the rules that apply to that part
-// alone. The checks are struct-level, so they work with any tag name, including gin's "binding". Call Register
-// before v is first used.
-//
-// Register also covers swarmspec.Descriptor, provided that package swarmspec is initialized before the call.
-// That is always true once main has started, and in any package that imports swarmspec.
+// Register makes v run [Check], in place of the validate tags, on every document or part of one that it meets,
+// and likewise on a swarmspec.Descriptor once that package is initialized. It works with any tag name, such as
+// gin's "binding". Call it before v is first used.
 //
 // Each problem becomes a validator.FieldError:
 //
-//	Field        the problem's path without "$.", such as "sample.memoryUsedMB"
-//	StructField  the same path in Go names, such as "Sample.MemoryUsedMB"
+//	Field        its path without "$.", such as "sample.memoryUsedMB"
+//	StructField  the same in Go names, such as "Sample.MemoryUsedMB"
 //	Tag          its rule
 //	Param        its message
-//	Value        empty, so that no secret reaches a log
+//	Value        empty
 //
-// The checks see the decoded value. They cannot detect what a lenient decoder has already dropped or repaired,
-// such as a duplicate or unknown member. Use [Parse] for that.
+// Only [Parse] sees what a lenient decoder drops, such as a duplicate or unknown member.
 func Register(v *validator.Validate) {
 	checks := maps.Clone(document.Extra)
 	for _, s := range document.Objects(document.All...) {

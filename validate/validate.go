@@ -8,12 +8,11 @@ import (
 	"github.com/swarmpact/swarmpact/internal/wire"
 )
 
-// Parse decodes a document from JSON and checks every rule, including any digest in the document. Its error is
-// always [Problems]. The value shares no memory with data.
+// Parse decodes a document from JSON and checks every rule, including its digests. The value shares no memory
+// with data.
 //
-// On error the value is zero, with one exception. If the only problem of a SnapshotDocument or a ready
-// TargetSet is its own digest member, Parse returns the value with the error, so that the caller can compute
-// the right digest with package digest.
+// On error the value is zero, unless the only problem of a SnapshotDocument or a ready TargetSet is its own
+// digest member: package digest can then compute the right one.
 func Parse[T Document](data []byte) (T, error) {
 	var value T
 	p := newPass()
@@ -27,8 +26,7 @@ func Parse[T Document](data []byte) (T, error) {
 	return value, problems.err()
 }
 
-// ParseRequest is [Parse] for a V2 request. It also returns the observation's digest, which the receipt needs.
-// This is faster than calling Parse and then digest.ObservationV2.
+// ParseRequest is [Parse] for a V2 request. It also returns the observation's digest, faster than package digest.
 func ParseRequest(data []byte) (contract.ObservationV2Request, contract.Digest, error) {
 	var request contract.ObservationV2Request
 	p := newPass()
@@ -40,9 +38,8 @@ func ParseRequest(data []byte) (contract.ObservationV2Request, contract.Digest, 
 	return request, p.writer.ObservationV2Digest(request.Observation), nil
 }
 
-// Check validates a Go value by the same rules as [Parse]. The size limit applies to the JSON that
-// [Marshal] writes. A string that is not UTF-8 is a [RuleFormat] problem, and NaN or an infinity a
-// [RuleRange] problem. Its error is always [Problems].
+// Check validates a Go value as [Parse] would its JSON. Invalid UTF-8 is a [RuleFormat] problem, and NaN or an
+// infinity a [RuleRange] problem.
 func Check[T Document](value T) error {
 	p := newPass()
 	defer p.release()
@@ -50,8 +47,7 @@ func Check[T Document](value T) error {
 	return crossField(p, &value).err()
 }
 
-// Marshal validates a value as [Check] does, and returns its JSON in the canonical form of RFC 8785:
-// members sorted by name, no white space, and no needless escapes. Its error is always [Problems].
+// Marshal validates a value as [Check] does, and returns its canonical JSON (RFC 8785).
 func Marshal[T Document](value T) ([]byte, error) {
 	p := newPass()
 	defer p.release()
@@ -62,8 +58,7 @@ func Marshal[T Document](value T) ([]byte, error) {
 	return owned(data), nil
 }
 
-// MarshalRequest is [Marshal] for a V2 request. It also returns the observation's digest, which the receipt
-// must repeat, without encoding the node list again.
+// MarshalRequest is [Marshal] for a V2 request. It also returns the observation's digest, faster than package digest.
 func MarshalRequest(request contract.ObservationV2Request) ([]byte, contract.Digest, error) {
 	p := newPass()
 	defer p.release()
@@ -81,19 +76,17 @@ func owned(data []byte) []byte {
 	return out
 }
 
-// ObservationV1 returns the problems of a V1 observation, each as "path: message", and none when it is valid.
-// The argument can be the contract type, a pointer to it, JSON in a []byte or a json.RawMessage, or a decoded
-// map[string]any. Anything else, including nil, is reported as a problem.
+// ObservationV1 returns the problems of a V1 observation, each as "path: message". It takes the contract type, a
+// pointer to it, JSON in a []byte or json.RawMessage, or a decoded map[string]any; anything else is a problem.
 func ObservationV1(observation any) []string { return list[contract.ObservationV1](observation) }
 
-// ObservationV2 returns the problems of a V2 observation, given in any form that [ObservationV1] takes.
+// ObservationV2 is like [ObservationV1], for a V2 observation.
 func ObservationV2(observation any) []string { return list[contract.ObservationV2](observation) }
 
-// ObservationV2Request returns the problems of a V2 request, given in any form that [ObservationV1] takes.
+// ObservationV2Request is like [ObservationV1], for a V2 request.
 func ObservationV2Request(request any) []string { return list[contract.ObservationV2Request](request) }
 
-// TargetSet returns the problems of a target set, given in any form that [ObservationV1] takes. It does not
-// check whether the set is fresh; use [contract.TargetSet.Fresh] for that.
+// TargetSet is like [ObservationV1], for a target set. For freshness see [contract.TargetSet.Fresh].
 func TargetSet(set any) []string { return list[contract.TargetSet](set) }
 
 func list[T Document](input any) []string {

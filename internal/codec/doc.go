@@ -2,8 +2,8 @@
 // are generated from the struct tags and the table in package document; the others are what they call.
 //
 // The decoder and the check are a fast path that reports no problems. They accept an ordinary valid document
-// and decline everything else, including some valid but unusual JSON, such as an escape in a member's name or
-// 1.0 for an integer. When they decline, the caller falls back to package wire, which is slower and lists the
+// and decline everything else, including some valid but unusual JSON: an escape in a member's name or an enum value,
+// 1.0 for an integer, a large or deep ignored member. When they decline, the caller falls back to package wire, which is slower and lists the
 // problems. So declining is always safe, but whatever they accept, package wire must accept too and decode to
 // the same value. The tests compare the two.
 //

@@ -84,7 +84,7 @@ func (m *model) logValues() *file {
 		if !holdsSecret(s) {
 			continue
 		}
-		f.line("\n// LogValue returns v with its secrets masked.")
+		f.line("\n// LogValue masks the secrets.")
 		f.line("func (v %[1]s) LogValue() slog.Value {\ntype plain %[1]s\nreturn slog.AnyValue(plain(v.mask()))\n}", s.Name)
 		f.line("\nfunc (v %[1]s) mask() %[1]s {", s.Name)
 		for _, member := range s.Members {
