@@ -66,7 +66,7 @@ func TestATargetMustMeetTheJobsConstraints(t *testing.T) {
 		d.Placement = &swarmspec.Placement{Constraints: []string{constraint}}
 		if proof, err := f.runJob(d); met {
 			assert.NoError(t, err, constraint)
-			assert.Equal(t, []string{constraint, "node.labels.swarmpact.job.install==id"}, proof.PlacementConstraints)
+			assert.EqualValues(t, []string{constraint, "node.labels.swarmpact.job.install==id"}, proof.PlacementConstraints)
 		} else {
 			assert.ErrorIs(t, err, engine.ErrPrecondition, constraint)
 			assert.Zero(t, f.writes, constraint)
@@ -86,6 +86,9 @@ func TestAJobWhoseStartAnElectionSwallowedIsStartedAgain(t *testing.T) {
 		proof, err := f.runJob(installer)
 		require.NoError(t, err)
 		assert.EqualValues(t, 2, proof.JobIterationIndex)
+		again, err := f.runJob(installer)
+		require.NoError(t, err)
+		assert.Equal(t, proof, again)
 	})
 }
 
