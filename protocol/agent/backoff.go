@@ -51,11 +51,9 @@ func retryAfter(err error) time.Duration {
 
 // sleep reports whether ctx is still live after d.
 func sleep(ctx context.Context, d time.Duration) bool {
-	timer := time.NewTimer(d)
-	defer timer.Stop()
 	select {
 	case <-ctx.Done():
-	case <-timer.C:
+	case <-time.After(d):
 	}
 	return ctx.Err() == nil
 }

@@ -31,22 +31,16 @@ func parts(data jsontext.Value, kind jsontext.Kind, limit int) (list []jsontext.
 	return nil
 }
 
-// members yields the names and values of a JSON object.
-func members(data []byte) iter.Seq2[jsontext.Value, jsontext.Value] {
-	return func(yield func(name, value jsontext.Value) bool) {
-		for pair := range slices.Chunk(parts(bytes.TrimPrefix(data, []byte("\uFEFF")), '{', 2*contract.MaxArrayLength), 2) {
-			if !yield(pair[0], pair[1]) {
-				return
-			}
-		}
-	}
+// members yields each member of a JSON object, as its name and its value.
+func members(data []byte) iter.Seq[[]jsontext.Value] {
+	return slices.Chunk(parts(bytes.TrimPrefix(data, []byte("\uFEFF")), '{', 2*contract.MaxArrayLength), 2)
 }
 
 // member returns the value of an object's first member of that name, or nil.
-func member(data []byte, wanted string) jsontext.Value {
-	for name, value := range members(data) {
-		if stringOf(name) == wanted {
-			return value
+func member(data []byte, name string) jsontext.Value {
+	for m := range members(data) {
+		if stringOf(m[0]) == name {
+			return m[1]
 		}
 	}
 	return nil

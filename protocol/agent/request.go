@@ -31,9 +31,9 @@ func call[Request validate.Document, Response any](ctx context.Context, c *Clien
 	parse func([]byte) (Response, error),
 ) (Response, error) {
 	var none Response
-	body, err := encode(request)
+	body, err := validate.Marshal(request)
 	if err != nil {
-		return none, err
+		return none, fmt.Errorf("%w: %w", ErrInvalid, err)
 	}
 	r, err := c.post(ctx, path, body, limit)
 	if err != nil {
@@ -47,14 +47,6 @@ func call[Request validate.Document, Response any](ctx context.Context, c *Clien
 		return none, c.invalidReply(r, err)
 	}
 	return response, nil
-}
-
-func encode[Request validate.Document](request Request) ([]byte, error) {
-	body, err := validate.Marshal(request)
-	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
-	}
-	return body, nil
 }
 
 // post sends body, and reads at most limit bytes of the reply.

@@ -29,9 +29,8 @@ type queue struct {
 
 // job is an action to run, unless it has ended or err is set.
 type job struct {
-	action  contract.NodeAction
-	claimID string
-	err     error // why it cannot run, to be posted as its failure
+	action contract.NodeAction
+	err    error // why it cannot run, to be posted as its failure
 }
 
 func newRunner(a *Agent) *runner {
@@ -45,26 +44,21 @@ func newRunner(a *Agent) *runner {
 // and so cannot be reported to the controller.
 func (r *runner) offer(reply SampleReply) (withoutID error) {
 	var toRun, toPost []job
-	route := func(action contract.NodeAction, cannotRun error) {
-		j := job{action: action, claimID: rand.Text(), err: cannotRun}
-		if j.err == nil && !r.ledger.get(action.ID).ended() {
-			toRun = append(toRun, j)
-		} else {
-			toPost = append(toPost, j)
-		}
-	}
 	for _, action := range reply.PendingActions {
-		if r.cfg.Actions[action.ActionName] == nil {
-			route(action, fmt.Errorf("this agent has no handler for %q", action.ActionName))
-		} else {
-			route(action, nil)
+		switch {
+		case r.cfg.Actions[action.ActionName] == nil:
+			toPost = append(toPost, job{action, fmt.Errorf("this agent has no handler for %q", action.ActionName)})
+		case r.ledger.get(action.ID).ended():
+			toPost = append(toPost, job{action: action})
+		default:
+			toRun = append(toRun, job{action: action})
 		}
 	}
 	for _, entry := range reply.InvalidActions {
 		if entry.ID == "" {
 			withoutID = entry.Err
 		} else {
-			route(contract.NodeAction{ID: entry.ID}, fmt.Errorf("invalid action: %w", entry.Err))
+			toPost = append(toPost, job{contract.NodeAction{ID: entry.ID}, fmt.Errorf("invalid action: %w", entry.Err)})
 		}
 	}
 	r.handlers.add(toRun)
@@ -110,7 +104,7 @@ func (q *queue) run(ctx context.Context, leftOver ...string) {
 
 // work claims an action, calls its handler and posts the result. For a job with an error it only posts that.
 func (q *queue) work(ctx context.Context, j job) {
-	r := record{ID: j.action.ID, Name: j.action.ActionName, ClaimID: j.claimID, BootID: q.cfg.BootID}
+	r := record{ID: j.action.ID, Name: j.action.ActionName, ClaimID: rand.Text(), BootID: q.cfg.BootID}
 	err := q.ledger.advance(r, claimed)
 	if errors.Is(err, errOvertaken) {
 		q.logFor(r).Debug("posting a finished action's result again")

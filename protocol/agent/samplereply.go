@@ -62,13 +62,13 @@ func (c *Client) parseSampleReply(body []byte) (SampleReply, error) {
 // it cannot split comes back whole, for the validator to say why.
 func splitActions(body []byte) (envelope []byte, entries []jsontext.Value) {
 	var kept [][]byte
-	for name, value := range members(body) {
-		if stringOf(name) == "pendingActions" {
-			if list := parts(value, '[', contract.MaxArrayLength); list != nil {
-				entries, value = list, jsontext.Value("[]")
+	for m := range members(body) {
+		if stringOf(m[0]) == "pendingActions" {
+			if list := parts(m[1], '[', contract.MaxArrayLength); list != nil {
+				entries, m[1] = list, jsontext.Value("[]")
 			}
 		}
-		kept = append(kept, fmt.Appendf(nil, "%s:%s", name, value))
+		kept = append(kept, fmt.Appendf(nil, "%s:%s", m[0], m[1]))
 	}
 	if entries == nil {
 		return body, nil

@@ -121,23 +121,14 @@ func readTraffic(ctx context.Context) (traffic, error) {
 	for _, i := range interfaces {
 		loopback[i.Name] = i.Flags&net.FlagLoopback != 0
 	}
-	var layers [innermost + 1]traffic
+	layers, outermost := [...]traffic{physical: {}, virtual: {}, bridge: {}, innermost: {}}, innermost
 	for _, c := range counters {
-		if loopback[c.Name] {
-			continue
-		}
-		i := layerOf(c.Name)
-		if layers[i] == nil {
-			layers[i] = traffic{}
-		}
-		layers[i][c.Name] = c
-	}
-	for _, t := range layers {
-		if t != nil {
-			return t, nil
+		if !loopback[c.Name] {
+			layer := layerOf(c.Name)
+			layers[layer][c.Name], outermost = c, min(outermost, layer)
 		}
 	}
-	return nil, nil
+	return layers[outermost], nil
 }
 
 // A packet can cross an interface of every layer, so only the outermost layer that the machine has counts.
