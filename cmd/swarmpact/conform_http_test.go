@@ -190,5 +190,6 @@ func TestTheCurlExampleOfTheProtocolPage(t *testing.T) {
 	receipt, err := validate.Parse[contract.ObservationV2Response](out)
 	require.NoError(t, err)
 	require.Equal(t, contract.ReceiptStateAccepted, receipt.State)
-	require.Equal(t, shown.TargetGenerationAtAcceptance, receipt.TargetGenerationAtAcceptance)
+	require.EqualValues(t, shown.AcceptedAt, shown.TargetGenerationAtAcceptance)
+	require.EqualValues(t, receipt.AcceptedAt, receipt.TargetGenerationAtAcceptance)
 }

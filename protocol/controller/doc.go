@@ -24,7 +24,7 @@
 //
 // # With your own server
 //
-// The decisions are pure functions: [NewReport] and [Accept] check an observation, and [Derive] and
+// The decisions are pure functions: [NewReport] and [ClusterState.Accept] check an observation, and [Derive] and
 // [Explain] compute the target set. The caller must store a node's state and the generation in its receipt
 // together, and only if nothing that they were computed from has changed.
 package controller

@@ -81,8 +81,8 @@ func TestExplainNodesThatReportButDoNotCount(t *testing.T) {
 	require.Equal(t, []controller.Exclusion{
 		{Node: listed("m3"), Reason: "state-unknown", NodeID: "m3"},
 		{Node: listed("w1"), Reason: "not-member", NodeID: "left"},
-		{Node: listed("w2"), Reason: "no-fresh-report", NodeID: "slow"},
 	}, e.Excluded)
+	require.Equal(t, []controller.Exclusion{{Node: listed("w2"), Reason: "no-fresh-report", NodeID: "slow"}}, e.Awaited)
 	require.Equal(t, []controller.NodeSummary{
 		{NodeID: "m3", State: "unknown", Reason: "query-failed", SchemaVersion: 1, AcceptedAt: epoch + 1000, ExpiresAt: epoch + 61_000, Fresh: true},
 		{NodeID: "slow", State: "member", SwarmNodeID: "w2", SchemaVersion: 2, AcceptedAt: epoch + 1000, ExpiresAt: epoch - 29_000, ClockOffsetMillis: -90_000},

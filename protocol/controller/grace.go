@@ -106,7 +106,16 @@ func (d *derivation) noteSettled() {
 
 // recent reports whether the grace that began at since is running. 0 stands for none.
 func (d *derivation) recent(since contract.Millis) bool {
-	return since != 0 && d.grace != 0 && !d.passed(since+d.grace) && d.passed(since.Add(-contract.MaxFutureSkew))
+	return since > 0 && d.grace != 0 && !d.passed(since+d.grace) && d.passed(since.Add(-contract.MaxFutureSkew))
+}
+
+// heard returns when a node counts as last heard. Reports just after a silence do not count: a manager's show that
+// the controller has only begun to listen, and any node's may have been retried for so long that it is about to expire.
+func (d *derivation) heard(n *storedNode) contract.Millis {
+	if d.recent(n.Silence.Until) {
+		return n.Silence.From
+	}
+	return n.AcceptedAt
 }
 
 // standing is what becomes of a listed node.
@@ -141,7 +150,7 @@ func (d *derivation) missing(node *contract.SnapshotNode) (standing, member) {
 			return awaited, member{}
 		}
 		return leftOut, member{}
-	case d.recent(last.AcceptedAt): // its clock is too slow
+	case d.recent(d.heard(last)): // its clock is too slow
 		return leftOut, member{}
 	}
 	if d.witnessed(last) {
@@ -156,16 +165,13 @@ func (d *derivation) witnessed(last *storedNode) bool {
 	var due contract.Millis // a vote that was heard before this shares the node's silence
 	expired := last != nil && last.Report.State == contract.ObservationStateMember && last.freshness(d.freshFor).until <= d.t
 	if expired {
-		due = last.AcceptedAt + d.grace
+		due = d.heard(last) + d.grace
 		d.pivot = max(d.pivot, due)
 	}
 	lead := 0
 	for _, vote := range d.votes {
-		heard, back := vote.AcceptedAt, d.recent(vote.Silence.Until)
-		if back {
-			heard = vote.Silence.From
-		}
-		long := back && vote.Silence.length() >= d.freshFor && (vote.Silence.Until > d.state.SettledAt || !d.recent(d.state.SettledAt))
+		heard, silence := d.heard(vote), vote.Silence
+		long := silence.length() >= d.freshFor && d.recent(silence.Until) && (silence.Until > d.state.SettledAt || !d.recent(d.state.SettledAt))
 		switch doubts := long || expired && heard < due; {
 		case !doubts:
 			lead++

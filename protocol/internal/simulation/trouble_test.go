@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"testing/cryptotest"
@@ -82,7 +83,11 @@ func playTroubles(t *testing.T, seed uint64) {
 	ctx, stop := context.WithCancel(t.Context())
 	tr := &troubles{named: map[int64]string{}}
 	w := startWorld(ctx, seed, scenario{troubles: tr}, 0)
-	defer w.tasks.Wait()
+	defer func() {
+		if w.tasks.Wait(); *showTrace {
+			t.Log("\n" + strings.Join(slices.Sorted(slices.Values(w.trace)), "\n"))
+		}
+	}()
 	defer stop()
 	d, worker := w.dice("troubles"), w.nodes[managers]
 	requireTargets := func(after string, count int) {
@@ -114,7 +119,7 @@ func playTroubles(t *testing.T, seed uint64) {
 		}},
 	} {
 		trouble.play()
-		time.Sleep(30 * time.Second) // every agent has been heard by then, so the set must not wait out the grace
+		time.Sleep(45 * time.Second) // a time-out, a back-off and an interval have passed, so the set must not wait out the grace
 		requireTargets(trouble.name, len(w.nodes))
 		time.Sleep(d.upTo(time.Minute))
 	}

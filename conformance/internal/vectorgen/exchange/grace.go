@@ -77,10 +77,12 @@ func silences() []vector.Vector {
 			s.read(0).unavailable(1, 0, stale)
 			s.read(60_000).unavailable(2, 60_000, noTargets)
 		}),
-		withGrace("start/slow-clock", "a node that is heard but never fresh is accounted for", func(s *script) {
+		withGrace("settled/slow-clock", "a node that is heard but never fresh is accounted for, once its own silence is not recent", func(s *script) {
+			s.report(0, "n1", 1, pair()).accepted(1)
 			s.send(0, "n2", worker("w1").at("a", 1, -300_000)).accepted(1)
-			s.report(10, "n1", 1, pair()).accepted(2)
-			s.read(10).ready(2, 10, 300_010, m1)
+			s.report(50_000, "n1", 2, pair()).accepted(1)
+			s.send(50_000, "n2", worker("w1").at("a", 2, -250_000)).accepted(1)
+			s.read(60_000).ready(2, 50_000, 350_000, m1)
 		}),
 		withGrace("settled/join", "once nobody was awaited, a node that joins delays nothing, even within the first grace", func(s *script) {
 			s.report(0, "n1", 1, alone()).accepted(1)
@@ -112,6 +114,19 @@ func silences() []vector.Vector {
 			s.report(340_000, "n1", 3, pair()).accepted(3)
 			s.read(349_999).unavailable(3, 300_000, stale)
 			s.read(350_000).ready(4, 340_000, 640_000, m1)
+		}),
+		withGrace("outage/retried-observation", "an observation from early in the outage expires soon after it arrives, and its node is awaited", func(s *script) {
+			s.startPair()
+			s.send(299_000, "n2", worker("w1").at("a", 2, 5000)).accepted(2)
+			s.report(299_000, "n1", 2, pair()).accepted(2)
+			s.read(305_000).unavailable(3, 305_000, stale)
+			s.report(314_000, "n2", 3, worker("w1")).accepted(4)
+		}),
+		withGrace("outage/of-one-node", "the same after a silence that the manager did not share delays nothing", func(s *script) {
+			s.startPair()
+			s.keepReporting(50_000, 250_000, "n1", 2, pair(), 2)
+			s.send(299_000, "n2", worker("w1").at("a", 2, 5000)).accepted(2)
+			s.read(305_000).ready(3, 250_000, 550_000, m1)
 		}),
 		withGrace("outage/short-awaits-only-the-expired", "a silence of less than freshFor is no reason to wait for a node that never reported", func(s *script) {
 			s.report(0, "n1", 1, alone()).accepted(1)

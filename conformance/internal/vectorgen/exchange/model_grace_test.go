@@ -26,6 +26,16 @@ func (m *model) recent(x *int64, t int64) bool {
 	return m.grace > 0 && x != nil && *x-30_000 <= t && t < *x+m.limit("grace", m.grace)
 }
 
+func (m *model) heard(n *node, t int64) int64 {
+	switch {
+	case !m.recent(n.silentUntil, t), n.last.ManagerSnapshot == nil && m.errs("only a vote's silence counts"):
+		return n.acceptedAt
+	case n.silentFrom == nil:
+		return -1
+	}
+	return *n.silentFrom
+}
+
 // noteReport runs before the node's report is replaced.
 func (m *model) noteReport(now int64, n *node, o contract.ObservationV2) {
 	gap := now - n.acceptedAt
@@ -94,21 +104,18 @@ func (m *model) missing(t int64, listed contract.SnapshotNode, all, fresh, votes
 	case isFresh && manager && last.last.Reason == "query-failed" && m.recent(m.electedAt, t) && last.acceptedAt < *m.electedAt:
 		return nil, true
 	case m.errs("no report accounts for a node"):
-	case isFresh, last != nil && m.recent(&last.acceptedAt, t) && !m.errs("only a fresh report accounts for a node"):
+	case isFresh, last != nil && m.recent(new(m.heard(last, t)), t) && !m.errs("only a fresh report accounts for a node"):
 		return nil, false
 	}
 	expired := last != nil && last.last.State == "member" && m.time(last)+m.freshFor <= t
 	var witnesses, doubters int
 	for _, v := range votes {
-		heard, back := &v.acceptedAt, m.recent(v.silentUntil, t)
-		if back {
-			heard = v.silentFrom
-		}
+		heard, back := m.heard(v, t), m.recent(v.silentUntil, t)
 		settled := m.recent(m.settledAt, t) && back && *v.silentUntil <= *m.settledAt
 		switch {
-		case !(back && v.long && !settled) && !(expired && (heard == nil || *heard < last.acceptedAt+m.limit("shared", m.grace))):
+		case !(back && v.long && !settled) && !(expired && heard < m.heard(last, t)+m.limit("shared", m.grace)):
 			witnesses++
-		case heard != nil || m.errs("a new manager is a doubter"):
+		case heard != -1 || m.errs("a new manager is a doubter"):
 			doubters++
 		}
 	}

@@ -76,7 +76,7 @@ func wrongPorts() map[string]port {
 		"a generation is the time", "the grace ignores freshFor", "a clock that goes back makes no silence", "only a first report ends a silence",
 		"the next report clears a silence", "each failure begins a grace", "a failing worker stays", "a lost quorum is no election",
 		"any change is an election", "a cluster never settles", "no report accounts for a node", "only a fresh report accounts for a node",
-		"a new manager is a doubter", "one witness is enough",
+		"a new manager is a doubter", "one witness is enough", "only a vote's silence counts",
 	} {
 		ports[mistake] = port{mistake: mistake}
 	}
