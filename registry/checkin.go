@@ -14,7 +14,7 @@ type standing struct {
 	undrained int64 // the client's last undrain before that drain
 
 	readAt    time.Time // when this was last read, by the local clock
-	readUntil int64     // any drain that the session has not read ends at or after this
+	readUntil int64     // any drain that the session has not read was set at or after this
 }
 
 // sweepProbes change nothing. They make a backend or a Redis user that could not

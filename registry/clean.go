@@ -113,14 +113,12 @@ func (s sweep) forgetDrains(ctx context.Context, storedSettings string) error {
 	old, latest := map[string]string{}, int64(0)
 	if err := s.scan(ctx, 0, format.ClientConfig, func(member, text string) {
 		drain := format.ParseDrain(text)
-		end, isUndrain := max(drain.DrainAt, drain.Deadline), strings.HasPrefix(member, format.UndrainMark)
-		if isUndrain {
+		end := max(drain.DrainAt, drain.Deadline)
+		if strings.HasPrefix(member, format.UndrainMark) {
 			end, _ = format.ParseInteger(text)
 		}
 		if !s.clients[member] && format.IsLongDead(end+format.Day, s.now, s.lease) {
-			if old[member] = text; !isUndrain {
-				latest = max(latest, end)
-			}
+			old[member], latest = text, max(latest, drain.DrainAt)
 		}
 	}); err != nil || len(old) == 0 {
 		return err

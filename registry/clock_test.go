@@ -212,3 +212,28 @@ func TestInjectedClockIsTheOnlyOne(t *testing.T) {
 	require.Equal(t, start.Add(30*time.Second), session.Worker().ExpiresAt)
 	require.Zero(t, server.readings.Load())
 }
+
+// Timers and sweeps run by themselves here, on default settings.
+func TestBriefClockErrorCausesNoOutageLater(t *testing.T) {
+	for _, wrongBy := range []time.Duration{time.Hour, -time.Hour, 1000 * time.Hour, -1000 * time.Hour} {
+		for _, later := range []time.Duration{0, 7 * time.Second, 10 * time.Minute} {
+			synctest.Test(t, func(t *testing.T) {
+				server := new(timeServer)
+				process := func() *registry.Registry { return must(registry.New(registry.Config{Backend: server, Buckets: 2})) }
+				gateway, blue := process(), must(process().Register(t.Context(), worker("blue", "blue", 1, "/a")))
+				server.ahead.Store(int64(wrongBy))
+				time.Sleep(31 * time.Second)
+				server.ahead.Store(0)
+				time.Sleep(later)
+				require.NoError(t, blue.Err())
+
+				for i, env := range []string{"green", "blue"} {
+					session := must(process().Register(t.Context(), worker(env, env, int64(2+i), "/a")))
+					defer session.Close(t.Context())
+					time.Sleep(41 * time.Second)
+					require.Equal(t, []string{env}, serving(gateway, 1), "%v, %v later", wrongBy, later)
+				}
+			})
+		}
+	}
+}

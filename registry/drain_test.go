@@ -45,7 +45,7 @@ func testLostDrainIsNoUndrain(s *site) {
 func testSessionThatMissedAForgottenDrainEnds(s *site) {
 	ctx := s.Context()
 	away, other := s.register(worker("old", "prod", 1, "/a")), s.register(worker("new", "prod", 2, "/a"))
-	require.NoError(s, s.Drain(ctx, "client-old", time.Minute))
+	require.NoError(s, s.Drain(ctx, "client-old", 5*lease))
 	s.wait(lease/3, other)
 	s.advance(48 * time.Hour)
 	require.NoError(s, s.Sweep(ctx))

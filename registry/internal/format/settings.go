@@ -16,7 +16,7 @@ type Settings struct {
 	LastLease int64 // the same in the turn before
 
 	SweptAt   int64 // the start of this turn
-	Forgotten int64 // the latest deadline of a drain that a sweep has deleted
+	Forgotten int64 // the latest DrainAt of a drain that a sweep has deleted
 }
 
 func (s Settings) String() string {
