@@ -174,7 +174,7 @@ func invalidObservation(err error) error {
 func (r *reporter) deliver(ctx context.Context, encoded *encodedObservation, sourceErr error) (ObservationOutcome, bool) {
 	firstSent := time.Now()
 	giveUp := firstSent.Add(contract.MaxPastAge)
-	for {
+	for unanswered := false; ; {
 		outcome, sent := ObservationOutcome{Observation: encoded.request.Observation, SourceErr: sourceErr}, time.Now()
 		outcome.Receipt, outcome.Err = r.client.sendObservation(ctx, encoded)
 		if outcome.Err != nil && ctx.Err() != nil {
@@ -184,7 +184,10 @@ func (r *reporter) deliver(ctx context.Context, encoded *encodedObservation, sou
 			sent = firstSent // a replay has the time of the attempt that was accepted
 		}
 		r.announce(outcome, time.Since(sent))
-		if outcome.Receipt.Retryable {
+		if unanswered && outcome.Err == nil {
+			r.pause.reset() // the controller is back, and awaits the node for only so long
+		}
+		if unanswered = outcome.Err != nil; outcome.Receipt.Retryable {
 			giveUp = time.Now().Add(contract.MaxPastAge)
 		} else if outcome.Err == nil || hadNoEffect(outcome.Err) {
 			return outcome, true

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -160,6 +161,16 @@ func TestNewSessionAfterFiveMinutesWithoutAnAnswer(t *testing.T) {
 				assert.EqualValues(t, 1, attempts[i].ObservationSequence)
 				assert.LessOrEqual(t, attempts[i].after, attempts[1].after+311*time.Second)
 			})
+		})
+	}
+}
+
+func TestRejectionAfterAnOutageIsFollowedAtOnce(t *testing.T) {
+	for _, code := range []contract.RejectionCode{contract.RejectionCodeObservationTooOld, contract.RejectionCodeSessionSequenceInvalid} {
+		synctest.Test(t, func(t *testing.T) {
+			answers := append(slices.Repeat([]answer{failing(503)}, 6), rejecting(code), accepting)
+			attempts, _ := report(t, 2*time.Minute, agent.Config{}, answers...)
+			assert.LessOrEqual(t, attempts[7].after-attempts[6].after, time.Second, code)
 		})
 	}
 }
