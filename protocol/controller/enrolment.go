@@ -6,13 +6,15 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
+	"unicode/utf8"
 
 	"github.com/swarmpact/swarmpact/contract"
+	"github.com/swarmpact/swarmpact/internal/rule"
 	"github.com/swarmpact/swarmpact/protocol/controller/internal/batcher"
 	"github.com/swarmpact/swarmpact/protocol/controller/internal/record"
 	"github.com/swarmpact/swarmpact/protocol/controller/internal/tokens"
-	"github.com/swarmpact/swarmpact/validate"
 )
 
 // maxTokens is how many tokens a node can have at once.
@@ -30,6 +32,16 @@ type EnrollOptions struct {
 	Token contract.Secret
 }
 
+func (o EnrollOptions) check() error {
+	if types := o.NodeType.Values(); !slices.Contains(types, o.NodeType) {
+		return invalid("EnrollOptions.NodeType must be one of %q", types)
+	}
+	if !rule.Text(o.BaremetalID) || !utf8.ValidString(o.BaremetalID) {
+		return invalid("EnrollOptions.BaremetalID must be UTF-8 of at most %d code points", contract.MaxTextLength)
+	}
+	return nil
+}
+
 // Enroll adds a node to a cluster and returns its token, which works on every controller at once. Only the
 // token's hash is stored. Requests name no cluster, so a node id can be enrolled in only one.
 //
@@ -38,16 +50,13 @@ type EnrollOptions struct {
 func (c *Controller) Enroll(ctx context.Context, id Identity, options EnrollOptions) (contract.Secret, error) {
 	token := contract.NewSecret(cmp.Or(options.Token.Reveal(), rand.Text()))
 	now, err := c.now()
-	if err := cmp.Or(err, id.check(), checkToken(token)); err != nil {
+	if err := cmp.Or(err, id.check(), checkToken(token), options.check()); err != nil {
 		return contract.Secret{}, err
 	}
 	hash := string(HashToken(token))
 	first := record.Enrolment{
 		ClusterID: id.ClusterID, NodeType: options.NodeType, BaremetalID: options.BaremetalID,
 		EnrolledAt: contract.MillisOf(now), TokenHashes: []string{hash},
-	}
-	if err := validate.Check(newClusterNode(id.NodeID, first)); err != nil {
-		return contract.Secret{}, invalid("EnrollOptions: %w", err)
 	}
 	err = c.editEnrolment(ctx, id.NodeID, func(ctx context.Context, e *record.Enrolment) error {
 		switch {
