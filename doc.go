@@ -9,16 +9,18 @@
 //   - [github.com/swarmpact/swarmpact/digest]: canonical digests, and sealing.
 //   - [github.com/swarmpact/swarmpact/validate]: strict parsing and validators.
 //   - [github.com/swarmpact/swarmpact/protocol/agent]: the node's end of the exchange. Its subpackage
-//     host reads the machine's CPU, memory, disk and network use.
+//     host reads the machine's CPU, memory, disk and network use, and upgrades and reboots it.
 //   - [github.com/swarmpact/swarmpact/protocol/controller]: the controller's end. Its subpackages
 //     boltstore and redisstore keep the state in a file or on Redis. controllertest has a made-up
 //     fleet for your tests, and storetest tests a store of your own.
 //   - [github.com/swarmpact/swarmpact/swarmspec]: observations from Docker's listings, service
-//     descriptors, and job and stop proofs. Its subpackage engine does the same on a live engine.
+//     descriptors, and job and stop proofs. Its subpackage engine runs jobs and upgrades on a
+//     live swarm.
 //   - [github.com/swarmpact/swarmpact/registry]: a registry of workers that hold leases. Its subpackage
 //     redisbackend keeps it on Redis.
 //   - [github.com/swarmpact/swarmpact/conformance]: golden vectors, schemas, and test suites for
 //     ports and for other agents and controllers.
 //
-// The first three build no Docker or Redis code. This package holds only [Testdata].
+// Only contract does without other modules. Docker code comes only with swarmspec and conformance,
+// and Redis code with redisstore and redisbackend. This package holds only [Testdata].
 package swarmpact

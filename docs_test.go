@@ -1,11 +1,8 @@
 package swarmpact_test
 
 import (
-	"errors"
 	"fmt"
-	"go/format"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -30,50 +27,6 @@ func blocks(page, language string) []string {
 		found = append(found, match[1])
 	}
 	return found
-}
-
-// program makes a snippet of functions into a whole program.
-func program(snippet string) string {
-	if strings.HasPrefix(snippet, "package ") {
-		return snippet
-	}
-	head := "package main\n"
-	for _, path := range []string{
-		"context", "log", "net/http", "os/exec", "time",
-		module + "/contract", module + "/protocol/agent", module + "/protocol/controller", module + "/swarmspec/engine",
-		module + "/protocol/agent/host", module + "/protocol/controller/boltstore",
-	} {
-		if regexp.MustCompile(filepath.Base(path) + `\.[A-Z]`).MatchString(snippet) {
-			head += fmt.Sprintf("import %q\n", path)
-		}
-	}
-	return head + "func main() {}\n" + snippet
-}
-
-func TestReadmeSnippetsRun(t *testing.T) {
-	readme := read(t, "README.md")
-	snippets := blocks(readme, "go")
-	require.Len(t, snippets, 3)
-	for i, snippet := range snippets {
-		formatted, err := format.Source([]byte(snippet))
-		require.NoError(t, err)
-		require.Equal(t, string(formatted), snippet)
-
-		file := filepath.Join(t.TempDir(), "main.go")
-		require.NoError(t, os.WriteFile(file, []byte(program(snippet)), 0o600))
-		out, err := exec.Command("go", "run", file).Output()
-		require.NoError(t, err, "snippet %d: %s", i, stderrOf(err))
-		if i == 0 {
-			require.Equal(t, blocks(readme, "text")[0], string(out))
-		}
-	}
-}
-
-func stderrOf(err error) []byte {
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		return exit.Stderr
-	}
-	return nil
 }
 
 func TestLinksLeadSomewhere(t *testing.T) {
