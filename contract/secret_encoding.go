@@ -35,7 +35,7 @@ func (s Secret) MarshalBSON() ([]byte, error) {
 	return []byte{5, 0, 0, 0, 0}, err // the empty document
 }
 
-// Value, which database/sql calls, fails unless the secret is empty.
+// Value fails unless the secret is empty. database/sql calls it.
 func (s Secret) Value() (driver.Value, error) {
 	_, err := s.MarshalText()
 	return "", err
