@@ -15,7 +15,7 @@ import (
 
 // ServerConfig sets up a [Server]. Every field is optional.
 type ServerConfig struct {
-	// Controller sets up the controller. Its Now defaults to the fleet's.
+	// Controller sets up the controller. Its Now defaults to the fleet's, and its Store to one in memory.
 	Controller controller.Config
 
 	// Handler sets up the handler. Its Authenticator defaults to [Fleet.Tokens].

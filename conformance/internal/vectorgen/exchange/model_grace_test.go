@@ -112,8 +112,9 @@ func (m *model) missing(t int64, listed contract.SnapshotNode, all, fresh, votes
 	for _, v := range votes {
 		heard, back := m.heard(v, t), m.recent(v.silentUntil, t)
 		settled := m.recent(m.settledAt, t) && back && *v.silentUntil <= *m.settledAt
+		long, shared := back && v.long && !settled, expired && heard < m.heard(last, t)+m.limit("shared", m.grace)
 		switch {
-		case !(back && v.long && !settled) && !(expired && heard < m.heard(last, t)+m.limit("shared", m.grace)):
+		case !long && !shared:
 			witnesses++
 		case heard != -1 || m.errs("a new manager is a doubter"):
 			doubters++
