@@ -42,7 +42,7 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 		return err
 	}
 	if *host == "" || *image == "" || flags.NArg() == 0 {
-		return errors.New("usage: rollout --docker HOST --image IMAGE [--targets FILE] [--job NAME] [--service SERVICE] -- ARGUMENT...")
+		return errors.New("usage: rollout --docker HOST --image IMAGE [--targets FILE] [--job NAME] [--service SERVICE] -- ARGUMENT [ARGUMENT...]")
 	}
 	e, err := engine.New(engine.Config{}, client.WithHost(*host))
 	if err != nil {

@@ -257,6 +257,7 @@ func (l live) upgrade(name, image string) (engine.Service, error) {
 func TestLiveUpgrade(t *testing.T) {
 	l := openLive(t)
 	l.resources([]string{"net"}, nil, nil)
+	private := []labtest.Image{l.Private(l.NewImage()), l.Private(l.NewImage())}
 	tests := map[string]func(live){
 		"the way back": func(l live) {
 			l.versioned("broken", "grep -q v2 /version && exit 3;", func(spec *swarm.ServiceSpec) {
@@ -293,6 +294,16 @@ func TestLiveUpgrade(t *testing.T) {
 			assert.Equal(l.t, l.V2.Digest, service.Spec.TaskTemplate.ContainerSpec.Image)
 			assert.Zero(l.t, *service.Spec.Mode.Replicated.Replicas)
 			assert.Equal(l.t, "+v1 -v1", l.log("off", 4))
+		},
+		"a private image, and a job with one": func(l live) {
+			e := engineAt(l.t, l.Host(1), engine.Config{Credentials: func(context.Context, string) (engine.Credentials, error) {
+				return engine.Credentials{Username: l.Username, Password: contract.NewSecret(l.Password)}, nil
+			}})
+			l.versioned("private", "")
+			require.NoError(l.t, second(e.Upgrade(l.t.Context(), "private", private[0].Tag, engine.UpgradeOptions{})))
+			d := l.job("private-job", "true")
+			d.Image, d.ImmutableImageReference = private[1].Tag, ""
+			require.NoError(l.t, second(e.RunJob(l.t.Context(), l.TargetSet(1, 3), d, engine.RunJobOptions{})))
 		},
 		"no such image": func(l live) {
 			l.versioned("typo", "")
