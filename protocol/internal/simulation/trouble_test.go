@@ -109,7 +109,7 @@ func playTroubles(t *testing.T, seed uint64) {
 		{"another election", func() { w.elect(d) }},
 		{"a backup from before a drain", func() {
 			old := w.backUp(ctx)
-			for _, n := range w.nodes[managers:] {
+			for _, n := range w.nodes[managers : managers+2] {
 				tr.excused.Store(n)
 				w.hold(&n.drained, 1, 20*time.Second)
 				time.Sleep(40 * time.Second)

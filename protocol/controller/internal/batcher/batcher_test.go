@@ -45,6 +45,7 @@ func TestCallsThatOverlapShareABatch(t *testing.T) {
 		_, err := b.Do(impatient, "key", 3)
 		require.ErrorIs(t, err, context.DeadlineExceeded)
 		time.Sleep(time.Minute)
+		synctest.Wait()
 		require.Equal(t, [][]int{{0}, {1, 2}}, batches)
 	})
 }
