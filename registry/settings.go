@@ -19,7 +19,6 @@ func (r *Registry) RaiseBuckets(n int) error {
 	if n < r.Buckets() || n > format.MaxBuckets {
 		return invalidf("buckets must be from %d to %d, not %d", r.Buckets(), format.MaxBuckets, n)
 	}
-	r.writeAtLeast(n)
 	ctx, cancel := context.WithTimeout(context.Background(), r.timeout())
 	defer cancel()
 	stored, err := r.refresh(ctx)
@@ -29,15 +28,11 @@ func (r *Registry) RaiseBuckets(n int) error {
 	return err
 }
 
-func (r *Registry) writeAtLeast(buckets int) {
-	for n := r.buckets.Load(); n < int64(buckets) && !r.buckets.CompareAndSwap(n, int64(buckets)); {
-		n = r.buckets.Load()
-	}
-}
-
 // follow takes in settings that bucket 0 has.
 func (r *Registry) follow(s format.Settings) {
-	r.writeAtLeast(s.Buckets)
+	for n := r.buckets.Load(); n < int64(s.Buckets) && !r.buckets.CompareAndSwap(n, int64(s.Buckets)); {
+		n = r.buckets.Load()
+	}
 	r.settings.Store(&s)
 }
 

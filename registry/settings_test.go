@@ -10,7 +10,10 @@ func testRaiseBuckets(s *site) {
 	s.sweeps = true
 	session := s.register(worker("w1", "blue", 1, "/a"))
 	gateway := s.process(registry.Config{})
-	require.NoError(s, gateway.RaiseBuckets(5))
+	s.cut(0)
+	require.ErrorIs(s, gateway.RaiseBuckets(6), errLost)
+	s.intercept = nil
+	require.NoError(s, gateway.RaiseBuckets(5), "a raise that failed counts for nothing")
 	require.ErrorIs(s, gateway.RaiseBuckets(4), registry.ErrInvalid)
 	require.ErrorIs(s, gateway.RaiseBuckets(1025), registry.ErrInvalid)
 	for range 6 {
