@@ -3,7 +3,6 @@ package registry
 import (
 	"context"
 	"crypto/rand"
-	"maps"
 	"slices"
 	"strings"
 
@@ -62,45 +61,38 @@ func (s sweep) cleanBucket(ctx context.Context, bucket int) error {
 // cleanLists leaves each field a list in the usual form, no queue, and flags only
 // for listed sessions.
 func (s sweep) cleanLists(ctx context.Context, bucket int, listings map[[2]string]bool) error {
-	absent := map[string][]string{} // for each list to rewrite, the sessions that seem to be gone
-	sizes, flags, others := map[string]int{}, map[string]bool{}, map[string]string{}
+	stale, listed, flags := s.pruner(bucket, "lists"), map[string]bool{}, map[string]string{}
 	if err := s.scan(ctx, bucket, format.Lists, func(member, text string) {
-		field, id, isOther := strings.Cut(member, " ")
-		isFlag := id != "" && id[0] != ' '
-		if id != "" {
-			others[member] = text // a flag, or a slot that its counter may have lost
+		field, flagged, isQueue := strings.Cut(member, " ")
+		if flagged != "" {
+			flags[member] = text
+			return
 		}
-		ids := format.ParseList(text)
-		if !isFlag && (isOther || len(ids) == 0 || format.EncodeList(ids) != text) {
-			absent[field] = slices.Grow(absent[field], 0) // rewrite it, even if none is gone
+		ids, size := format.ParseList(text), len(text)
+		if isQueue {
+			size = sliceBytes // its list is long
 		}
-		sizes[field] += len(text)
+		var absent []string
 		for _, id := range ids {
 			if listings[[2]string{field, id}] {
-				flags[format.ListFlag(field, id)] = true
+				listed[format.ListFlag(field, id)] = true
 			} else {
-				absent[field] = append(absent[field], id)
+				absent = append(absent, id)
 			}
 		}
-	}); err != nil {
-		return err
-	}
-	stale := s.pruner(bucket, "lists")
-	for _, field := range slices.Sorted(maps.Keys(absent)) {
-		if len(absent[field]) == 0 {
-			stale.add(ctx, sizes[field], field, "[]")
+		if len(absent) == 0 && (isQueue || len(ids) == 0 || format.EncodeList(ids) != text) {
+			stale.add(ctx, size, field, "[]")
 		}
 		// Each call rewrites the list, so a long one gets few calls.
-		for some := range slices.Chunk(absent[field], max(sliceMembers, len(absent[field])/20)) {
-			stale.add(ctx, sizes[field]+len(some)*sliceBytes/sliceMembers, field, format.EncodeList(some))
+		for some := range slices.Chunk(absent, max(sliceMembers, len(absent)/20)) {
+			stale.add(ctx, size+len(some)*sliceBytes/sliceMembers, field, format.EncodeList(some))
 		}
-	}
-	if err := stale.flush(ctx); err != nil {
+	}, stale); err != nil {
 		return err
 	}
 	leftovers := s.swapper(bucket, format.Lists)
-	for member, text := range others {
-		if !flags[member] {
+	for member, text := range flags {
+		if !listed[member] {
 			leftovers.add(ctx, 0, member, text, "")
 		}
 	}

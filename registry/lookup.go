@@ -85,7 +85,7 @@ func (r *Registry) workers(ctx context.Context, texts []string, keep func(format
 			workers = append(workers, workerOf(record))
 		}
 	}
-	// The sessions in a list's queue come last, and may be on the list too.
+	// Between sweeps a long list is in no order, and may have a session twice.
 	slices.SortFunc(workers, func(a, b Worker) int { return strings.Compare(a.SessionID, b.SessionID) })
 	return slices.CompactFunc(workers, func(a, b Worker) bool { return a.SessionID == b.SessionID })
 }

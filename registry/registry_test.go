@@ -25,7 +25,8 @@ func TestOnEveryBackend(t *testing.T) {
 				for name, test := range map[string]func(*site){
 					"sweep-large": testSweepOfManySlices, "slices-race": testSweepInSlicesSparesWhatComesBack,
 					"long-list": testHeartbeatRepairsALongList, "releases": testNobodyHasToSweep,
-					"interrupted": testInterruptedSweepsLeaveOneMarkEach,
+					"interrupted": testInterruptedSweepsLeaveOneMarkEach, "long-list-read": testLongListHasEveryWorkerAtOnce,
+					"long-list-race": testSweepSparesAWorkerThatRejoinsALongList,
 				} {
 					t.Run(name, func(t *testing.T) { test(newSite(t, on, name)) })
 				}

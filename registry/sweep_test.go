@@ -2,6 +2,7 @@ package registry_test
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"testing"
@@ -88,8 +89,7 @@ func testSweepInSlicesDoesWhatGCDoes(s *site) {
 	for _, junk := range [][3]string{
 		{"workers", "bad", "{"}, {"ns_workers", "h/junk", "junk"}, {"ns_workers", "h/taken", `[ "absent", "bad", "blue", "w/expired0" ]`},
 		{"ns_workers", "h/expired/0", `["w/expired0", "w/expired1"]`}, {"ns_workers", "h/taken gone", "[]"},
-		{"bindings", "h/junk", "a b"}, {"ns_workers", "h/taken ", "2"}, {"ns_workers", "h/taken  1", `["blue"]`},
-		{"ns_workers", "h/taken  2", `["closed"]`}, {"ns_workers", "h/taken  3", `["blue"]`},
+		{"bindings", "h/junk", "a b"}, {"ns_workers", "h/taken ", `["closed","blue"]`},
 	} {
 		s.storage.put(s.key(0, junk[0]), junk[1], junk[2])
 	}
@@ -157,15 +157,6 @@ func testLargeBucketIsLeftToSweeps(s *site) {
 func testHeartbeatRepairsALongList(s *site) {
 	sessions, ids := s.registerLongList()
 	last := ids[len(ids)-1]
-	require.NotContains(s, s.hash(0, "ns_workers")["h/a"], last, "it is in the queue")
-	s.routes("/a", ids...)
-	s.wait(lease/3, sessions...) // those that joined the list while it was short queue too
-	s.routes("/a", ids...)
-
-	require.NoError(s, s.Sweep(s.Context()))
-	require.Equal(s, format.EncodeList(ids), s.hash(0, "ns_workers")["h/a"])
-	require.Len(s, s.hash(0, "ns_workers"), 1+len(ids), "a flag for each, and no queue")
-
 	for _, damage := range []func(){
 		func() {
 			s.call(registry.ScriptNSWorkers, []string{"ns_workers", "workers"}, "h/a", last, "remove", format.Digits(s.now().UnixMilli()))
@@ -189,6 +180,47 @@ func testHeartbeatRepairsALongList(s *site) {
 	s.routes("/a")
 	require.NoError(s, s.Sweep(s.Context()))
 	require.Empty(s, s.hash(0, "ns_workers"))
+}
+
+// Workers join in no order, and fill the queue of a long list twice over.
+func testLongListHasEveryWorkerAtOnce(s *site) {
+	sessions, ids := s.registerLongList()
+	for i := range 30 {
+		id := fmt.Sprintf("%0245d", i*7%30)
+		sessions, ids = append(sessions, s.register(worker(id, "blue", 1, "/a"))), append(ids, id)
+		slices.Sort(ids)
+		s.routes("/a", ids...)
+	}
+	s.wait(lease/3, sessions...) // those that joined the list while it was short queue too
+	s.routes("/a", ids...)
+	for _, member := range []string{"h/a", "h/a "} {
+		require.True(s, json.Valid([]byte(s.hash(0, "ns_workers")[member])))
+	}
+	require.Less(s, len(s.hash(0, "ns_workers")["h/a "]), 4096+300)
+
+	require.NoError(s, s.Sweep(s.Context()))
+	require.Equal(s, format.EncodeList(ids), s.hash(0, "ns_workers")["h/a"])
+	require.Len(s, s.hash(0, "ns_workers"), 1+len(ids), "a flag for each, and no queue")
+}
+
+// A worker with a fixed ID closes, and is back just after a sweep has taken it off the list.
+func testSweepSparesAWorkerThatRejoinsALongList(s *site) {
+	_, ids := s.registerLongList()
+	require.NoError(s, s.Sweep(s.Context()))
+	back := worker("back", "blue", 1, "/a")
+	require.NoError(s, s.register(back).Close(s.Context()))
+	s.intercept = func(call registry.Call) *registry.Result {
+		if call.Script != registry.ScriptPrune {
+			return nil
+		}
+		s.intercept = nil
+		result := runOne(s.Context(), s.storage, call)
+		s.register(back)
+		return &result
+	}
+	require.NoError(s, s.Sweep(s.Context()))
+	require.Nil(s, s.intercept)
+	s.routes("/a", append(ids, "back")...)
 }
 
 func testNobodyHasToSweep(s *site) {

@@ -161,7 +161,7 @@ func (g *generator) corruption() (key, field, value string) {
 	case "client_config":
 		field = oneOf(g, []string{"", "undrained "}) + oneOf(g, clientIDs)
 	case "ns_workers":
-		field += oneOf(g, []string{"", "", " ", "  1"})
+		field += oneOf(g, []string{"", "", " ", " s1"})
 	case "bindepochs":
 		field = oneOf(g, []string{field, "/" + field, "since", "watermark"})
 	}

@@ -41,7 +41,8 @@ func requireSameBytes(t *testing.T, server, twins machine, keys []string, after 
 	}
 }
 
-// pad makes a bucket large and one of its lists long, with members that no sweep deletes.
+// pad makes a bucket large and one of its lists long, with members that no sweep
+// deletes. Another list gets a full queue.
 func pad(prefix, bucket string, machines ...machine) {
 	keys := keysOf(prefix, bucket, allHashes...)
 	for _, m := range machines {
@@ -56,6 +57,7 @@ func pad(prefix, bucket string, machines ...machine) {
 			m.put(keys[0], id, `{"sessionId":"`+id+`","clientId":"c","hostname":"h","env":"a/b","namespaces":["/a"],"draining":false,"expiresAt":999999999999999}`)
 		}
 		m.put(keys[1], "h/a", `["`+strings.Join(ids, `","`)+`"]`)
+		m.put(keys[1], "h/B ", `["`+strings.Join(ids, `","`)+`"]`)
 	}
 }
 

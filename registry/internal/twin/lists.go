@@ -1,57 +1,47 @@
 package twin
 
 import (
+	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/swarmpact/swarmpact/registry/internal/format"
 )
 
-// A session joins a long list in a slot of its own, and the next rewrite of the
-// list takes that queue in.
-const (
-	longListBytes = 4096
-	maxQueued     = 999999
-)
+const longListBytes = 4096
 
-func counter(field string) string     { return field + " " }
-func slot(field string, n int) string { return field + "  " + strconv.Itoa(n) }
-
-func (b bucket) countSlots(field string) int {
-	text := b.lists[counter(field)]
-	if n, ok := format.ParseInteger(text); ok && len(text) <= 6 {
-		return int(n)
-	}
-	return 0
-}
+// queue names the member of ns_workers that holds the latest sessions to join a long list.
+func queue(field string) string { return field + " " }
 
 // list returns the session ids of a list, and then those of its queue.
 func (b bucket) list(field string) []string {
-	ids := format.ParseList(b.lists[field])
-	for n := range b.countSlots(field) {
-		if queued := format.ParseList(b.lists[slot(field, n+1)]); len(queued) > 0 {
-			ids = append(ids, queued[0])
-		}
-	}
-	return ids
+	return append(format.ParseList(b.lists[field]), format.ParseList(b.lists[queue(field)])...)
 }
 
+// join makes one array of two without parsing them. The second may be "", for none.
+func join(first, second string) string {
+	if second == "" {
+		return first
+	}
+	return first[:len(first)-1] + "," + second[1:]
+}
+
+// enlist puts a session on a short list, or in the queue of a long one. A full
+// queue is moved onto the list in one go.
 func (b bucket) enlist(field, id string) {
-	queued, text := b.countSlots(field), ""
-	if queued == 0 {
-		text = b.lists[field]
-	}
-	long := queued > 0 || len(text) > longListBytes
-	switch {
-	case id != "," && strings.Contains(text, `"`+id+`"`): // a separator would pass for the id ","
-	case long && queued < maxQueued:
-		b.lists[counter(field)], b.lists[slot(field, queued+1)] = strconv.Itoa(queued+1), format.EncodeList([]string{id})
-	default:
-		b.dropListed(field, func(string) bool { return false }, id)
-	}
+	queued := b.lists[queue(field)]
+	long := queued != "" || len(b.lists[field]) > longListBytes
 	if long {
 		b.lists[format.ListFlag(field, id)] = "[]"
+	}
+	switch {
+	case id != "," && strings.Contains(cmp.Or(queued, b.lists[field]), `"`+id+`"`): // a separator would pass for the id ","
+	case !long:
+		b.dropListed(field, func(string) bool { return false }, id)
+	case len(queued) > longListBytes:
+		b.lists[field], b.lists[queue(field)] = join(queued, b.lists[field]), format.EncodeList([]string{id})
+	default:
+		b.lists[queue(field)] = join(format.EncodeList([]string{id}), queued)
 	}
 }
 
@@ -62,7 +52,7 @@ func (b bucket) delist(field, id string) {
 // dropListed rewrites a list with its queue and any added session, without those
 // for which drop is true.
 func (b bucket) dropListed(field string, drop func(id string) bool, added ...string) {
-	seen, slots := map[string]bool{}, b.countSlots(field)
+	seen := map[string]bool{}
 	ids := slices.DeleteFunc(b.list(field), func(id string) bool {
 		if drop(id) {
 			delete(b.lists, format.ListFlag(field, id))
@@ -72,7 +62,7 @@ func (b bucket) dropListed(field string, drop func(id string) bool, added ...str
 		seen[id] = true
 		return repeated
 	})
-	if slots > 0 {
+	if _, queued := b.lists[queue(field)]; queued {
 		slices.Sort(ids)
 	}
 	for _, id := range added {
@@ -80,10 +70,7 @@ func (b bucket) dropListed(field string, drop func(id string) bool, added ...str
 			ids = slices.Insert(ids, at, id)
 		}
 	}
-	for n := range slots {
-		delete(b.lists, slot(field, n+1))
-	}
-	delete(b.lists, counter(field))
+	delete(b.lists, queue(field))
 	delete(b.lists, field)
 	if len(ids) > 0 {
 		b.lists[field] = format.EncodeList(ids)

@@ -50,15 +50,13 @@ func (b bucket) scan(now, lease int64) map[string]bool {
 			references[reference{field, record.Env}] = true
 		}
 	}
-	fields := map[string]bool{}
-	for member := range b.lists {
-		field, _, _ := strings.Cut(member, " ")
-		fields[field] = true
+	for _, member := range slices.Collect(maps.Keys(b.lists)) {
+		if field, flagged, _ := strings.Cut(member, " "); flagged != "" {
+			delete(b.lists, member)
+		} else {
+			b.dropListed(field, func(id string) bool { return survivors[id] == nil || !survivors[id].Has(field) })
+		}
 	}
-	for field := range fields {
-		b.dropListed(field, func(id string) bool { return survivors[id] == nil || !survivors[id].Has(field) })
-	}
-	maps.DeleteFunc(b.lists, func(member, _ string) bool { return !fields[member] })
 	for field, env := range b.bindings {
 		if !references[reference{field, env}] && now >= b.heldUntil(field) {
 			b.release(field, now)

@@ -10,7 +10,6 @@
 --#include lib/values.lua
 --#include lib/hashes.lua
 --#include lib/json.lua
---#include lib/queue.lua
 --#include lib/lists.lua
 --#include lib/records.lua
 --#include lib/write.lua

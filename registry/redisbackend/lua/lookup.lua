@@ -5,11 +5,10 @@
 -- ARGV  field
 --
 -- Reply: {env, entry, the record of each listed session...}, or {} if the field is
--- not bound. A missing entry is ''. The records of queued sessions come last, and may be repeats.
+-- not bound. A missing entry is ''. The records of a long list come in any order, and may repeat.
 
 --#include lib/refuse.lua
 --#include lib/hashes.lua
---#include lib/queue.lua
 
 if #KEYS ~= 4 or #ARGV ~= 1 then return refuse('number of keys or arguments') end
 local env = redis.call('HGET', KEYS[3], ARGV[1])

@@ -15,7 +15,6 @@
 --#include lib/refuse.lua
 --#include lib/values.lua
 --#include lib/hashes.lua
---#include lib/queue.lua
 --#include lib/lists.lua
 --#include lib/records.lua
 --#include lib/bindings.lua

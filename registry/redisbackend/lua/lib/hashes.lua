@@ -1,4 +1,4 @@
--- Reading and writing hashes of any size.
+-- Reading and writing hashes of any size, and reading the lists in ns_workers.
 
 local CHUNK = 1000 -- unpack fails at 8,000 values
 
@@ -28,12 +28,24 @@ local function each(key)
   end
 end
 
--- parseList returns the session ids in a JSON array.
-local function parseList(text)
-  local ids, n = {}, 0
+-- parseList returns the session ids in a JSON array, after any given ones.
+local function parseList(text, ids)
+  ids = ids or {}
+  local n = #ids
   for id in string.gmatch(text or '', '"([^"]*)"') do
     n = n + 1
     ids[n] = id
   end
   return ids
+end
+
+-- queue names the member of ns_workers that holds the latest sessions to join a long list.
+local function queue(field)
+  return field .. ' '
+end
+
+-- readList returns the session ids of a list and then those of its queue, and whether it has one.
+local function readList(db, field)
+  local texts = redis.call('HMGET', db.lists, field, queue(field))
+  return parseList(texts[2], parseList(texts[1])), texts[2] ~= false
 end

@@ -1,4 +1,4 @@
--- Writing the lists in ns_workers. Needs values.lua, hashes.lua and queue.lua.
+-- Writing the lists in ns_workers. Needs values.lua and hashes.lua.
 
 local LONG_LIST_BYTES = 4096
 
@@ -23,7 +23,7 @@ end
 
 -- dropListed rewrites a list with its queue and any added session, without those for which drop is true.
 local function dropListed(db, field, drop, added)
-  local ids, slots = readList(db, field)
+  local ids, queued = readList(db, field)
   local seen, kept = {}, {}
   for _, id in ipairs(ids) do
     if drop(id) then
@@ -32,10 +32,9 @@ local function dropListed(db, field, drop, added)
       seen[id], kept[#kept + 1] = true, id
     end
   end
-  if #slots > 0 then sort(kept) end
+  if queued then sort(kept) end
   if added and not seen[added] then insertSorted(kept, added) end
-  redis.call('HDEL', db.lists, field, counter(field))
-  deleteMany(db.lists, slots)
+  redis.call('HDEL', db.lists, field, queue(field))
   if #kept > 0 then redis.call('HSET', db.lists, field, encodeList(kept)) end
 end
 
@@ -43,17 +42,24 @@ local function delist(db, field, id)
   dropListed(db, field, function(listed) return listed == id end)
 end
 
+-- join makes one array of two without parsing them. The second may be '', for none.
+local function join(first, second)
+  return second == '' and first or string.sub(first, 1, -2) .. ',' .. string.sub(second, 2)
+end
+
+-- A list is one string, so adding a session copies all of it. A session joins the queue of a
+-- long list instead, and a full queue is moved onto the list in one go.
 local function enlist(db, field, id)
-  local queued = countSlots(db, field)
-  local text = queued == 0 and redis.call('HGET', db.lists, field) or ''
-  local long = queued > 0 or #text > LONG_LIST_BYTES
-  -- Searching is quicker than parsing, but would mistake a separator for the id ",".
-  if id == ',' or not string.find(text, '"' .. id .. '"', 1, true) then
-    if long and queued < MAX_QUEUED then
-      redis.call('HSET', db.lists, counter(field), queued + 1, slot(field, queued + 1), encodeList({ id }))
-    else
-      dropListed(db, field, function() return false end, id)
-    end
-  end
+  local queued = redis.call('HGET', db.lists, queue(field)) or ''
+  local text = queued ~= '' and queued or redis.call('HGET', db.lists, field) or ''
+  local long = queued ~= '' or #text > LONG_LIST_BYTES
   if long then redis.call('HSET', db.lists, flag(field, id), '[]') end
+  -- Searching is quicker than parsing, but would mistake a separator for the id ",".
+  if id ~= ',' and string.find(text, '"' .. id .. '"', 1, true) then return end
+  if not long then return dropListed(db, field, function() return false end, id) end
+  if #queued > LONG_LIST_BYTES then
+    redis.call('HSET', db.lists, field, join(queued, redis.call('HGET', db.lists, field) or ''))
+    queued = ''
+  end
+  redis.call('HSET', db.lists, queue(field), join(encodeList({ id }), queued))
 end

@@ -12,16 +12,14 @@ local function addReferences(references, record)
 end
 
 local function pruneLists(db, survivors)
-  local fields, others = {}, {}
   for _, member in ipairs(redis.call('HKEYS', db.lists)) do
-    local field = string.match(member, '^[^ ]*')
-    fields[field] = true
-    if member ~= field then others[#others + 1] = member end
+    local field, flagged = string.match(member, '^([^ ]*) ?(.*)')
+    if flagged ~= '' then
+      redis.call('HDEL', db.lists, member)
+    else
+      dropListed(db, field, function(id) return not (survivors[id] and survivors[id][field]) end)
+    end
   end
-  for field in pairs(fields) do
-    dropListed(db, field, function(id) return not (survivors[id] and survivors[id][field]) end)
-  end
-  deleteMany(db.lists, others)
 end
 
 local function pruneBindings(db, references, now)
