@@ -33,5 +33,5 @@ func decode(key, stored string) (controller.Record, error) {
 			return controller.Record{Key: key, Version: int64(version), Value: []byte(stored[headerLength:])}, nil
 		}
 	}
-	return controller.Record{}, fmt.Errorf("%w: the field %q is not in Redis format 1, which this release reads", controller.ErrStoredFormat, key)
+	return controller.Record{}, fmt.Errorf("%w: the field %q is not in Redis format 1", controller.ErrStoredFormat, key)
 }
