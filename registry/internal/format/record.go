@@ -117,6 +117,13 @@ func ParseStored(id, text string) (Record, bool) {
 
 // ParseRecord reads a record with its lease.
 func ParseRecord(text string) (Record, *Fault) {
+	if record, ok := parseCompact(text); ok {
+		return record, nil
+	}
+	return parseGeneral(text)
+}
+
+func parseGeneral(text string) (Record, *Fault) {
 	record, draining, expiresAt, fault := parseNames(text, MaxRecordBytes+MaxLeaseBytes)
 	if fault != nil {
 		return record, fault
