@@ -127,7 +127,7 @@ func (b *batch) apply(s *clusterRecords, now time.Time) *changes {
 			if !decision.Changed() {
 				continue
 			}
-			s.nodes[j.nodeID] = &storedNode{NodeState: decision.State, vote: j.vote}
+			s.nodes[j.nodeID] = old.followedBy(decision.State, j.vote)
 			if j.vote != "" {
 				ch.snapshots = append(ch.snapshots, j)
 			}

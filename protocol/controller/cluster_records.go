@@ -126,7 +126,7 @@ func (n *storedNode) record(nodeID string) Record {
 		SchemaVersion: r.SchemaVersion, SessionID: r.SessionID, Sequence: r.Sequence, ObservedAt: r.ObservedAt, Digest: r.Digest,
 		State: r.State, Reason: r.Reason, SwarmClusterID: r.SwarmClusterID, SwarmNodeID: r.SwarmNodeID, Vote: n.vote,
 		AcceptedAt: n.AcceptedAt, Generation: n.Generation, RetiredSessionIDs: n.RetiredSessionIDs, FormerSwarmNodeID: n.FormerSwarmNodeID,
-		SilentFrom: n.Silence.From, SilentUntil: n.Silence.Until, FailingSince: n.FailingSince,
+		SilentFrom: n.Silence.From, SilentUntil: n.Silence.Until, FailingSince: n.FailingSince, Manager: n.manager,
 	}
 	return stored.Record(nodeID)
 }
@@ -137,7 +137,7 @@ func decodeNode(r Record) (*storedNode, error) {
 		SchemaVersion: n.SchemaVersion, SessionID: n.SessionID, Sequence: n.Sequence, ObservedAt: n.ObservedAt, Digest: n.Digest,
 		State: n.State, Reason: n.Reason, SwarmClusterID: n.SwarmClusterID, SwarmNodeID: n.SwarmNodeID,
 	}
-	return &storedNode{vote: n.Vote, version: r.Version, NodeState: NodeState{
+	return &storedNode{vote: n.Vote, manager: n.Manager, version: r.Version, NodeState: NodeState{
 		Report: report, AcceptedAt: n.AcceptedAt, Generation: n.Generation, RetiredSessionIDs: n.RetiredSessionIDs, FormerSwarmNodeID: n.FormerSwarmNodeID,
 		Silence: Silence{n.SilentFrom, n.SilentUntil}, FailingSince: n.FailingSince,
 	}}, err

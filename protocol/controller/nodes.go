@@ -105,9 +105,7 @@ func (d *derivation) describe(node *contract.ClusterNode, heartbeat record.Heart
 	if report.State == contract.ObservationStateUnknown {
 		entry, isListed = listed[state.FormerSwarmNodeID]
 	}
-	// In V2, only a manager names its swarm.
-	saysManager := stored != nil && (stored.vote != "" || report.SchemaVersion == 2 && report.SwarmClusterID != "")
-	if entry.Role == contract.SwarmRoleManager || !isListed && saysManager {
+	if entry.Role == contract.SwarmRoleManager || !isListed && stored.isManager() {
 		data.Role = contract.NodeRoleMaster
 	}
 	_, damaged := slices.BinarySearch(d.damagedNodeIDs, node.ID)

@@ -99,3 +99,19 @@ func TestStatusAndRole(t *testing.T) {
 	d.Advance(5 * time.Minute)
 	expect("all are silent", "offline master", "offline worker", "offline worker")
 }
+
+func TestAManagerKeepsItsRoleWhileItCannotTellItsState(t *testing.T) {
+	d := newFixture(t, controller.Config{})
+	enroll(t, d.Controller, "n1")
+	unknown := contract.NewObservationV2Unknown("query-failed") // as when the swarm has lost its quorum
+	for i, step := range []struct {
+		observation contract.ObservationV2
+		role        contract.NodeRole
+	}{
+		{manager(t, "m1", listed("m1")), "master"}, {unknown, "master"}, {unknown, "master"}, {worker("m1"), "worker"}, {unknown, "worker"},
+	} {
+		d.Advance(time.Second)
+		accept(t, d.Controller, node("n1"), step.observation.Stamped("s", int64(i+1), d.millis()))
+		require.Equal(t, step.role, nodes(t, d.Controller)[0].Data.Role, i)
+	}
+}

@@ -111,6 +111,7 @@ type NodeState struct {
 type storedNode struct {
 	NodeState
 	vote    contract.Digest // empty if the report had no snapshot
+	manager bool            // see isManager
 	version int64           // of the record that it was read from
 }
 
@@ -120,6 +121,19 @@ func (n *storedNode) state() NodeState {
 		return NodeState{}
 	}
 	return n.NodeState
+}
+
+// followedBy returns the record that replaces n, which may be nil, when a report is accepted.
+func (n *storedNode) followedBy(state NodeState, vote contract.Digest) *storedNode {
+	next := &storedNode{NodeState: state, vote: vote}
+	next.manager = next.isManager() || state.Report.State == contract.ObservationStateUnknown && n.isManager()
+	return next
+}
+
+// isManager reports whether the node's last report that knew its state was a manager's. In V2, only a manager
+// names its swarm.
+func (n *storedNode) isManager() bool {
+	return n != nil && (n.manager || n.vote != "" || n.Report.SchemaVersion == 2 && n.Report.SwarmClusterID != "")
 }
 
 // sameContent reports whether the two reports differ, as far as a derivation is concerned, only in their times.

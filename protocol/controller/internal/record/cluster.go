@@ -113,6 +113,7 @@ type Node struct {
 	Generation        int64
 	RetiredSessionIDs []string
 	FormerSwarmNodeID string
+	Manager           bool // by its last report that knew its state; false in formats 1 and 2
 
 	SilentFrom, SilentUntil, FailingSince contract.Millis
 }
@@ -142,6 +143,7 @@ func (n *Node) Record(nodeID string) Record {
 	e.int(int64(n.SilentFrom))
 	e.int(int64(n.SilentUntil))
 	e.int(int64(n.FailingSince))
+	e.bool(n.Manager)
 	return e.record(NodePrefix + nodeID)
 }
 
@@ -168,6 +170,7 @@ func DecodeNode(r Record) (n Node, err error) {
 		n.SilentFrom = contract.Millis(d.int())
 		n.SilentUntil = contract.Millis(d.int())
 		n.FailingSince = contract.Millis(d.int())
+		n.Manager = d.int() != 0
 	}
 	return n, d.end()
 }
