@@ -29,7 +29,8 @@ type EnqueueOptions struct {
 
 // Enqueue gives a node an action, which reaches it in the reply to its next metrics sample. The node need
 // not have reported yet, but once any node has been enrolled in the cluster, one that is not gets
-// [ErrNotEnrolled]. One that has 100 unfinished actions gets [ErrQueueFull].
+// [ErrNotEnrolled], as does one that is known only in another cluster. One that has 100 unfinished actions
+// gets [ErrQueueFull].
 func (c *Controller) Enqueue(ctx context.Context, id Identity, name contract.NodeActionName, options EnqueueOptions) (contract.NodeAction, error) {
 	action := contract.NodeAction{
 		ID:          cmp.Or(options.ID, rand.Text()),

@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"slices"
-	"time"
 	"unicode/utf8"
 
 	"github.com/swarmpact/swarmpact/contract"
@@ -63,6 +61,8 @@ func (c *Controller) Enroll(ctx context.Context, id Identity, options EnrollOpti
 		case e.ClusterID == "": // the inventory comes first, since an entry there alone means nothing
 			*e = first
 			return c.commitEnrolled(ctx, record.InventoryPartition(id.ClusterID), Transaction{Puts: []Record{new(record.Heartbeat).Record(id.NodeID)}})
+		case e.Removing:
+			return fmt.Errorf("%w: %s, in cluster %s, until Remove has ended; if that failed, call it again", ErrAlreadyEnrolled, id.NodeID, e.ClusterID)
 		case e.ClusterID != id.ClusterID || !tokens.Accepts(*e, hash):
 			return fmt.Errorf("%w: %s, in cluster %s; RotateToken gives it another token", ErrAlreadyEnrolled, id.NodeID, e.ClusterID)
 		}
@@ -79,11 +79,15 @@ func (c *Controller) Enroll(ctx context.Context, id Identity, options EnrollOpti
 // [Controller.RevokeOldTokens], so the call is safe to repeat. It also admits a revoked node again.
 func (c *Controller) RotateToken(ctx context.Context, id Identity) (contract.Secret, error) {
 	token := contract.NewSecret(rand.Text())
-	err := c.editTokens(ctx, id, func(hashes []string) ([]string, error) {
-		if len(hashes) >= maxTokens {
-			return nil, invalid("node %s has %d tokens; revoke the old ones first", id.NodeID, maxTokens)
+	err := c.editEnrolled(ctx, id, func(e *record.Enrolment) error {
+		switch {
+		case e.Removing:
+			return fmt.Errorf("%w: Remove has begun", notEnrolled(id))
+		case len(e.TokenHashes) >= maxTokens:
+			return invalid("node %s has %d tokens; revoke the old ones first", id.NodeID, maxTokens)
 		}
-		return append(hashes, string(HashToken(token))), nil
+		e.TokenHashes = append(e.TokenHashes, string(HashToken(token)))
+		return nil
 	})
 	if err != nil {
 		return contract.Secret{}, err
@@ -93,44 +97,25 @@ func (c *Controller) RotateToken(ctx context.Context, id Identity) (contract.Sec
 
 // RevokeOldTokens ends a rotation: it revokes all of a node's tokens but the newest.
 func (c *Controller) RevokeOldTokens(ctx context.Context, id Identity) error {
-	return c.editTokens(ctx, id, func(hashes []string) ([]string, error) { return hashes[max(0, len(hashes)-1):], nil })
+	return c.editEnrolled(ctx, id, func(e *record.Enrolment) error {
+		e.TokenHashes = e.TokenHashes[max(0, len(e.TokenHashes)-1):]
+		return nil
+	})
 }
 
 // RevokeTokens shuts a node out, and keeps it in the inventory. A revocation holds at once on this controller,
 // and within 5 seconds on every other.
 func (c *Controller) RevokeTokens(ctx context.Context, id Identity) error {
-	return c.editTokens(ctx, id, func([]string) ([]string, error) { return nil, nil })
-}
-
-// Remove revokes an enrolled node's tokens and deletes all that is stored for it, even if that is damaged.
-// It takes 5 seconds, because until then another controller could accept a report that brings the node back.
-// After any error but [ErrNotEnrolled], call it again.
-func (c *Controller) Remove(ctx context.Context, id Identity) error {
-	err := c.RevokeTokens(ctx, id)
-	if errors.Is(err, ErrStoredFormat) { // it admits nobody, once the caches have read it again
-		err = c.commitEnrolled(ctx, record.EnrolmentPartition, Transaction{})
-	}
-	if err != nil {
-		return err
-	}
-	select {
-	case <-time.After(tokens.RevocationDelay):
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-	if _, err := c.Forget(ctx, id); err != nil {
-		return err
-	}
-	tx := Transaction{Deletes: []string{record.NodePrefix + id.NodeID}}
-	if err := c.commitEnrolled(ctx, record.InventoryPartition(id.ClusterID), tx); err != nil {
-		return err
-	}
-	return c.commitEnrolled(ctx, record.EnrolmentPartition, tx)
+	return c.editEnrolled(ctx, id, func(e *record.Enrolment) error {
+		e.TokenHashes = nil
+		return nil
+	})
 }
 
 // Authenticate implements [Authenticator] with the tokens of the enrolled nodes. It remembers a token that it
 // has accepted, and asks the store every 2 seconds whether any enrolment has changed. After 4 seconds without
-// an answer, it fails. Wrong tokens and unknown ids together cost the store at most 10 reads a second.
+// an answer, each call waits for the store, and fails if that does. Wrong tokens and unknown ids together cost
+// the store at most 10 reads a second.
 func (c *Controller) Authenticate(ctx context.Context, nodeID string, token contract.Secret) (Identity, error) {
 	if checkID("node", nodeID) != nil {
 		return Identity{}, ErrUnauthenticated
@@ -142,27 +127,23 @@ func (c *Controller) Authenticate(ctx context.Context, nodeID string, token cont
 	return Identity{clusterID, nodeID}, nil
 }
 
-func (c *Controller) editTokens(ctx context.Context, id Identity, edit func(hashes []string) ([]string, error)) error {
+// editEnrolled is editEnrolment for a node that must be enrolled in its cluster.
+func (c *Controller) editEnrolled(ctx context.Context, id Identity, edit func(*record.Enrolment) error) error {
 	if err := id.check(); err != nil {
 		return err
 	}
-	return c.editEnrolment(ctx, id.NodeID, func(_ context.Context, e *record.Enrolment) (err error) {
+	return c.editEnrolment(ctx, id.NodeID, func(_ context.Context, e *record.Enrolment) error {
 		if e.ClusterID != id.ClusterID {
 			return notEnrolled(id)
 		}
-		e.TokenHashes, err = edit(e.TokenHashes)
-		return err
+		return edit(e)
 	})
 }
 
 // editEnrolment commits what edit does to a node's enrolment, which is zero if it has none.
 func (c *Controller) editEnrolment(ctx context.Context, nodeID string, edit func(context.Context, *record.Enrolment) error) error {
 	return record.Retry(ctx, func(ctx context.Context) error {
-		stored, err := c.reader.Get(ctx, record.EnrolmentPartition, record.NodePrefix+nodeID)
-		if err != nil {
-			return err
-		}
-		enrolment, err := record.DecodeEnrolment(stored)
+		enrolment, stored, err := c.readEnrolment(ctx, nodeID)
 		if err == nil {
 			err = edit(ctx, &enrolment)
 		}
@@ -175,6 +156,13 @@ func (c *Controller) editEnrolment(ctx context.Context, nodeID string, edit func
 	})
 }
 
+func (c *Controller) readEnrolment(ctx context.Context, nodeID string) (e record.Enrolment, stored Record, err error) {
+	if stored, err = c.reader.Get(ctx, record.EnrolmentPartition, record.NodePrefix+nodeID); err == nil {
+		e, err = record.DecodeEnrolment(stored)
+	}
+	return e, stored, err
+}
+
 // commitEnrolled commits tx along with the record that says that enrolments have changed.
 func (c *Controller) commitEnrolled(ctx context.Context, partition string, tx Transaction) error {
 	defer c.tokens.Reset() // even after an error, the commit may have been made
@@ -184,17 +172,25 @@ func (c *Controller) commitEnrolled(ctx context.Context, partition string, tx Tr
 	return record.InPartition(partition, c.store.Commit(ctx, partition, tx))
 }
 
-// checkEnrolled returns [ErrNotEnrolled] for a stranger to a cluster that uses enrolment.
+// checkEnrolled returns [ErrNotEnrolled] for a stranger to a cluster that uses enrolment. It also does for a node
+// of another cluster, unless the id has reported in this one too, with a token of the application's own.
 func (c *Controller) checkEnrolled(ctx context.Context, id Identity) error {
-	partition := record.InventoryPartition(id.ClusterID)
-	stored, err := c.reader.Get(ctx, partition, record.EnrolledKey)
-	if err != nil || stored.Version == 0 {
+	e, _, err := c.readEnrolment(ctx, id.NodeID)
+	if err != nil || e.ClusterID == id.ClusterID && !e.Removing {
 		return err
 	}
-	if stored, err = c.reader.Get(ctx, partition, record.NodePrefix+id.NodeID); err != nil || stored.Version != 0 {
+	usesEnrolment, err := c.reader.Get(ctx, record.InventoryPartition(id.ClusterID), record.EnrolledKey)
+	if err != nil || usesEnrolment.Version != 0 {
+		return cmp.Or(err, notEnrolled(id))
+	}
+	if e.ClusterID == "" {
+		return nil
+	}
+	report, err := c.reader.Get(ctx, record.ClusterPartition(id.ClusterID), record.NodePrefix+id.NodeID)
+	if err != nil || report.Version != 0 {
 		return err
 	}
-	return notEnrolled(id)
+	return fmt.Errorf("%w, but in %s", notEnrolled(id), e.ClusterID)
 }
 
 // notEnrolled does not quote the node id, which may be a token in the wrong place.

@@ -143,7 +143,12 @@ func TestMistypedIDsAreErrors(t *testing.T) {
 	}
 	require.ErrorIs(t, errorOf(c.Enqueue(ctx, node("nl"), "reboot", controller.EnqueueOptions{})), controller.ErrNotEnrolled)
 	require.NoError(t, errorOf(c.Enqueue(ctx, node("n1"), "reboot", controller.EnqueueOptions{})))
-	require.NoError(t, errorOf(c.Enqueue(ctx, elsewhere, "reboot", controller.EnqueueOptions{})), "that cluster does not use enrolment")
+	require.ErrorIs(t, errorOf(c.Enqueue(ctx, elsewhere, "reboot", controller.EnqueueOptions{})), controller.ErrNotEnrolled, "the cluster id is mistyped")
+
+	// A cluster with tokens of its own takes any other id, and this one once it has reported there.
+	require.NoError(t, errorOf(c.Enqueue(ctx, controller.Identity{ClusterID: "other", NodeID: "n2"}, "reboot", controller.EnqueueOptions{})))
+	accept(t, c, elsewhere, worker("w1").Stamped("s", 1, contract.MillisOf(time.Now())))
+	require.NoError(t, errorOf(c.Enqueue(ctx, elsewhere, "reboot", controller.EnqueueOptions{})))
 }
 
 func TestTokensOverlapAndEndOnEveryController(t *testing.T) {
@@ -246,6 +251,49 @@ func TestRemoveIsForGood(t *testing.T) {
 		require.ErrorIs(t, errorOf(here.Enqueue(ctx, node("n1"), "reboot", controller.EnqueueOptions{})), controller.ErrNotEnrolled)
 		require.Equal(t, []bool{false, true}, admits(t, there, secret, enroll(t, here, "n1")))
 	})
+}
+
+func TestANodeThatIsBeingRemovedGetsNoTokenAndNoAction(t *testing.T) {
+	withTwoControllers(t, func(t *testing.T, _ *spy, here, there *controller.Controller) {
+		ctx := t.Context()
+		enroll(t, here, "n1")
+		impatient, cancel := context.WithTimeout(ctx, time.Second)
+		defer cancel()
+		require.ErrorIs(t, here.Remove(impatient, node("n1")), context.DeadlineExceeded)
+		require.Len(t, nodes(t, there), 1, "the inventory shows that it is not gone yet")
+		require.ErrorIs(t, errorOf(there.RotateToken(ctx, node("n1"))), controller.ErrNotEnrolled)
+		require.ErrorIs(t, errorOf(there.Enqueue(ctx, node("n1"), "reboot", controller.EnqueueOptions{})), controller.ErrNotEnrolled)
+		require.ErrorContains(t, errorOf(there.Enroll(ctx, node("n1"), vm)), "Remove")
+		require.NoError(t, there.Remove(ctx, node("n1")))
+		require.Empty(t, nodes(t, there))
+	})
+}
+
+// A Remove is sent twice, and the id is enrolled again as soon as the first has ended. That happens before each
+// store call of the second in turn.
+func TestASecondRemoveSparesTheNextEnrolment(t *testing.T) {
+	for step, done := 1, false; !done; step++ {
+		withTwoControllers(t, func(t *testing.T, store *spy, here, _ *controller.Controller) {
+			enroll(t, here, "n1")
+			var secret contract.Secret
+			slow, began, left := newSpy(), time.Now(), step
+			slow.Store, slow.before = store, func(context.Context, string) error {
+				if time.Since(began) == 0 {
+					return nil
+				}
+				if left--; left == 0 {
+					assert.NoError(t, here.Remove(t.Context(), node("n1")))
+					secret = enroll(t, here, "n1")
+				}
+				return nil
+			}
+			require.NoError(t, newController(t, controller.Config{Store: slow}).Remove(t.Context(), node("n1")))
+			if done = secret.IsZero(); !done {
+				require.Equal(t, []bool{true}, admits(t, here, secret), step)
+				require.Len(t, nodes(t, here), 1, step)
+			}
+		})
+	}
 }
 
 // Each store call of Enroll and Remove fails in turn, as when the process is killed there.

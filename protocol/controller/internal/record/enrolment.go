@@ -29,6 +29,7 @@ type Enrolment struct {
 	BaremetalID string
 	EnrolledAt  contract.Millis
 	TokenHashes []string // oldest first
+	Removing    bool     // a Remove has begun, so it has no token and must get none
 }
 
 // Record encodes the enrolment of a node.
@@ -39,6 +40,7 @@ func (n *Enrolment) Record(nodeID string) Record {
 	e.string(n.BaremetalID)
 	e.int(int64(n.EnrolledAt))
 	e.strings(n.TokenHashes)
+	e.bool(n.Removing)
 	return e.record(NodePrefix + nodeID)
 }
 
@@ -53,6 +55,7 @@ func DecodeEnrolment(r Record) (n Enrolment, err error) {
 	n.BaremetalID = d.string()
 	n.EnrolledAt = contract.Millis(d.int())
 	n.TokenHashes = d.strings()
+	n.Removing = d.int() != 0
 	if err := d.end(); err != nil {
 		return Enrolment{}, InPartition(EnrolmentPartition, err)
 	}
