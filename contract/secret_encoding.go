@@ -3,8 +3,6 @@ package contract
 import (
 	"database/sql/driver"
 	"errors"
-	"runtime"
-	"strings"
 )
 
 var errNotEncoded = errors.New("a secret cannot be encoded: call Reveal to save its text")
@@ -55,21 +53,4 @@ func (s WireSecret) MarshalJSON() ([]byte, error) {
 		return marshal(s.mask().Reveal())
 	}
 	return marshal(s.Reveal())
-}
-
-// logging reports whether slog's JSON handler is among the callers. That handler resolves LogValue only at the
-// top of a value and gives the rest to encoding/json, so the stack is all that tells a message which is being
-// sent from one which is being logged in someone's slice, map or struct.
-func logging() bool {
-	var callers [64]uintptr
-	for skip, n := 0, len(callers); n == len(callers); skip += n {
-		n = runtime.Callers(skip, callers[:])
-		for frames, more := runtime.CallersFrames(callers[:n]), true; more; {
-			var frame runtime.Frame
-			if frame, more = frames.Next(); strings.HasPrefix(frame.Function, "log/slog.(*JSONHandler).") {
-				return true
-			}
-		}
-	}
-	return false
 }

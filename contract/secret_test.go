@@ -99,6 +99,31 @@ func TestSlogMasksSecretsAndKeepsTheRest(t *testing.T) {
 	}
 }
 
+type writerFunc func([]byte) (int, error)
+
+func (f writerFunc) Write(line []byte) (int, error) { return f(line) }
+
+type valuerFunc func() slog.Value
+
+func (f valuerFunc) LogValue() slog.Value { return f() }
+
+func TestAMessageSentWhileLoggingKeepsItsToken(t *testing.T) {
+	var sent []string
+	send := func() {
+		sent = append(sent, marshal(t, contract.ActionResultRequest{NodeToken: contract.NewSecret(hidden).Wire()}))
+		_, err := json.Marshal(contract.NewSecret(hidden))
+		require.ErrorContains(t, err, "Reveal")
+	}
+	ship := writerFunc(func(line []byte) (int, error) { send(); return len(line), nil })
+	replace := func(_ []string, a slog.Attr) slog.Attr { send(); return a }
+	slog.New(slog.NewJSONHandler(ship, &slog.HandlerOptions{ReplaceAttr: replace})).
+		Info("", "v", valuerFunc(func() slog.Value { send(); return slog.IntValue(1) }))
+	require.GreaterOrEqual(t, len(sent), 3)
+	for _, body := range sent {
+		require.Contains(t, body, hidden)
+	}
+}
+
 func TestSavingASecretFails(t *testing.T) {
 	type config struct {
 		Token contract.Secret `json:",omitzero" yaml:",omitempty"`
