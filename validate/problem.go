@@ -6,7 +6,7 @@ import (
 	"github.com/swarmpact/swarmpact/internal/wire"
 )
 
-// Rule is the stable id of a kind of problem.
+// Rule is the stable id of a kind of problem: a string such as "unknown-member", which is [RuleUnknownMember].
 type Rule = wire.Rule
 
 // The rules.
@@ -27,13 +27,13 @@ const (
 	RuleBinding         = wire.RuleBinding         // a receipt that is not for this request
 )
 
-// Problem is one violation of a rule. Its String method returns "path: message", and its fields are:
+// Problem is one violation of a rule. Its String method returns "path: message". It is this struct:
 //
-//	Path    string  the member, as in $.observation.managerSnapshot.nodes[2].role
-//	Rule    Rule    the kind of problem
-//	Message string  the rule, for a human reader
+//	Path    string `json:"path"`    // the member, as in $.observation.managerSnapshot.nodes[2].role
+//	Rule    Rule   `json:"rule"`    // the kind of problem, such as RuleRequired
+//	Message string `json:"message"` // the rule, for a human reader
 //
-// Programs can rely on Path and Rule. The wording of Message may change.
+// Path and Rule do not change between releases, so programs can rely on them. The wording of Message may change.
 type Problem = wire.Problem
 
 // Problems is the error for an invalid document. It lists up to 100 problems; if there are more, a final
