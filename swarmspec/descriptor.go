@@ -59,6 +59,8 @@ type Descriptor struct {
 
 	// Healthcheck replaces the image's health check.
 	Healthcheck *Healthcheck `json:"healthcheck,omitempty" yaml:"healthcheck,omitempty"`
+
+	NoOtherKeys noOtherKeys `json:"-" yaml:",inline"` // leave it nil; it makes YAML refuse an unknown key
 }
 
 // SecretReference mounts a secret in a container. If File is nil, its JSON is just the name.
@@ -93,6 +95,8 @@ type FileTarget struct {
 	// Mode holds the permission bits, at most 0777. The default is 0444. JSON numbers are decimal, so in JSON
 	// 0444 is written 292.
 	Mode *int `json:"mode,omitempty" yaml:"mode,omitempty" validate:"omitempty,min=0,max=511" swarmpact:"fileMode"`
+
+	NoOtherKeys noOtherKeys `json:"-" yaml:",inline"` // leave it nil; it makes YAML refuse an unknown key
 }
 
 // Mode says whether a service is replicated or a global job.
@@ -128,6 +132,8 @@ func (ModeType) Values() []ModeType { return []ModeType{ModeTypeReplicated, Mode
 type Placement struct {
 	// Constraints must all hold for a node. Each is "key==value" or "key!=value", as the engine reads it.
 	Constraints contract.List[string] `json:"constraints" yaml:"constraints" validate:"dive,required" swarmpact:"constraint"`
+
+	NoOtherKeys noOtherKeys `json:"-" yaml:",inline"` // leave it nil; it makes YAML refuse an unknown key
 }
 
 // RestartPolicy says when Swarm replaces a task that has ended.
@@ -152,6 +158,8 @@ type Resources struct {
 
 	// VolumeMounts lists the bind mounts. No two may have the same container path.
 	VolumeMounts contract.List[BindMount] `json:"volumeMounts,omitzero" yaml:"volumeMounts,omitempty" validate:"dive"`
+
+	NoOtherKeys noOtherKeys `json:"-" yaml:",inline"` // leave it nil; it makes YAML refuse an unknown key
 }
 
 // BindMount mounts a path of the node inside a container.
@@ -164,6 +172,8 @@ type BindMount struct {
 
 	// ReadOnly keeps the container from writing there.
 	ReadOnly *bool `json:"readOnly,omitempty" yaml:"readOnly,omitempty"`
+
+	NoOtherKeys noOtherKeys `json:"-" yaml:",inline"` // leave it nil; it makes YAML refuse an unknown key
 }
 
 // Healthcheck says how to tell that a container works. A number that is nil or 0 keeps the image's
@@ -183,4 +193,6 @@ type Healthcheck struct {
 
 	// Retries is how many failures in a row make the container unhealthy.
 	Retries *int `json:"retries,omitempty" yaml:"retries,omitempty" validate:"omitempty,min=0,max=2147483647"`
+
+	NoOtherKeys noOtherKeys `json:"-" yaml:",inline"` // leave it nil; it makes YAML refuse an unknown key
 }

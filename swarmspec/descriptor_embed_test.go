@@ -89,3 +89,38 @@ func TestRegisterCoversDescriptors(t *testing.T) {
 		{"ports[1]", "Ports[1]", "consistency"},
 	}, got)
 }
+
+func TestYAMLRefusesWhatItWouldDrop(t *testing.T) {
+	for text, want := range map[string]string{
+		"immutableimagereference: app@sha256:00":                           "line 3",
+		"restartpolicy: {condition: none}":                                 "line 3",
+		"placement:\n  constraint: [node.role==manager]":                   "line 4",
+		"resources:\n  memorySizeMb: 64":                                   "line 4",
+		"resources:\n  volumeMounts:\n  - {hostFsPath: /, readonly: true}": "line 5",
+		"healthcheck: {test: [NONE], interval: 5s}":                        "line 3",
+		"secrets: [{secret: db, target: {name: pw}}]":                      "line 3",
+		"configs: [{config: db, files: {name: pw}}]":                       "line 3",
+		"secrets: [{secret: db, file: {name: pw, perm: 0400}}]":            "line 3",
+		"mode: {type: replicated, replica: 3}":                             "line 3",
+		"mode: {type: replicated}":                                         "replicas",
+		"args: [--home, ~]":                                                "null",
+	} {
+		text = "name: web\nimage: app:1\n" + text
+		require.ErrorContains(t, yaml.Unmarshal([]byte(text), new(swarmspec.Descriptor)), want, text)
+	}
+	require.ErrorContains(t, yaml.Unmarshal([]byte("requiredservicelabels: {a: b}"), new(swarmspec.JobProofOptions)), "unknown key")
+	require.ErrorContains(t, yaml.Unmarshal([]byte("resources: {memory: 64}"), new(deployment)), "unknown key")
+
+	var limits struct {
+		swarmspec.Resources `yaml:",inline"`
+
+		CPUs int
+	}
+	require.NoError(t, yaml.Unmarshal([]byte("{memorySizeMB: 64, cpus: 2}"), &limits))
+	require.Equal(t, 2, limits.CPUs)
+	require.EqualValues(t, 64, *limits.MemorySizeMB)
+
+	overlaid := swarmspec.NewReplicatedMode(1)
+	require.NoError(t, yaml.Unmarshal([]byte("replicas: 3"), overlaid))
+	require.Equal(t, swarmspec.NewReplicatedMode(3), overlaid)
+}

@@ -3,6 +3,7 @@ package swarmspec
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 )
 
 // Labels is a map whose JSON is {} when it is nil. A plain map is assignable to it, and it to a plain map.
@@ -30,6 +31,23 @@ func (m Mode) MarshalYAML() (any, error) {
 	return plain(m), nil
 }
 
+// UnmarshalYAML refuses an unknown key, and a replicated mode without replicas.
+func (m *Mode) UnmarshalYAML(decode func(any) error) error {
+	read := struct {
+		Type     ModeType
+		Replicas *int64
+		Other    noOtherKeys `yaml:",inline"`
+	}{Type: m.Type}
+	if err := decode(&read); err != nil {
+		return err
+	}
+	if read.Type == ModeTypeReplicated && m.Type != read.Type && read.Replicas == nil {
+		return errors.New("a replicated mode must have replicas")
+	}
+	*m = Mode{read.Type, valueOr(read.Replicas, m.Replicas)}
+	return nil
+}
+
 // MarshalJSON writes just the name when File is nil.
 func (r SecretReference) MarshalJSON() ([]byte, error) { return marshalAsYAML(r) }
 
@@ -47,11 +65,17 @@ func (r *SecretReference) UnmarshalJSON(data []byte) error { return r.UnmarshalY
 
 // UnmarshalYAML reads a name or a mapping.
 func (r *SecretReference) UnmarshalYAML(decode func(any) error) error {
-	type plain SecretReference
 	if *r = (SecretReference{}); decode(&r.Secret) == nil {
 		return nil
 	}
-	return decode((*plain)(r))
+	var read struct {
+		Secret string
+		File   *FileTarget
+		Other  noOtherKeys `json:"-" yaml:",inline"`
+	}
+	err := decode(&read)
+	*r = SecretReference{read.Secret, read.File}
+	return err
 }
 
 // MarshalJSON writes just the name when File is nil.
@@ -71,11 +95,17 @@ func (r *ConfigReference) UnmarshalJSON(data []byte) error { return r.UnmarshalY
 
 // UnmarshalYAML reads a name or a mapping.
 func (r *ConfigReference) UnmarshalYAML(decode func(any) error) error {
-	type plain ConfigReference
 	if *r = (ConfigReference{}); decode(&r.Config) == nil {
 		return nil
 	}
-	return decode((*plain)(r))
+	var read struct {
+		Config string
+		File   *FileTarget
+		Other  noOtherKeys `json:"-" yaml:",inline"`
+	}
+	err := decode(&read)
+	*r = ConfigReference{read.Config, read.File}
+	return err
 }
 
 func decoderOf(data []byte) func(any) error {

@@ -40,6 +40,8 @@ type JobProofOptions struct {
 
 	// ExpectedTargetNodeIDs lists every node that must run the job. It must not be empty or repeat a node.
 	ExpectedTargetNodeIDs contract.List[string] `json:"expectedTargetNodeIds" yaml:"expectedTargetNodeIds" validate:"min=1,dive,required,max=128" swarmpact:"id"`
+
+	NoOtherKeys noOtherKeys `json:"-" yaml:",inline"` // leave it nil; it makes YAML refuse an unknown key
 }
 
 // VolumeMount is a writable bind mount, as a proof names it. A descriptor has [BindMount] instead.

@@ -114,6 +114,9 @@ func (s *Shape) planObject() {
 	}
 	for field := range s.Type.Fields() {
 		name, options, _ := strings.Cut(field.Tag.Get("json"), ",")
+		if name == "-" { // it comes last, so that a member's index is its field's
+			break
+		}
 		s.Members = append(s.Members, Member{
 			Name:      name,
 			Shape:     plan(field.Type, ruleOf(field), field.Tag.Get("swarmpact")),

@@ -166,6 +166,9 @@ func TestLiveGeneratedDescriptors(t *testing.T) {
 			d.Image = l.V1.Digest
 		}
 		for field, value := range reflect.ValueOf(d).Fields() {
+			if field.Tag.Get("json") == "-" {
+				continue
+			}
 			text, err := json.Marshal(value.Interface())
 			require.NoError(t, err)
 			if values[field.Name] == nil {
