@@ -20,7 +20,7 @@ var (
 	// ErrNotEnrolled reports a node that is not enrolled in the given cluster.
 	ErrNotEnrolled = errors.New("the node is not enrolled")
 
-	// ErrAlreadyEnrolled reports a node id that [Controller.Enroll] has been given before.
+	// ErrAlreadyEnrolled reports a node id that is enrolled, in any cluster, or is still being removed.
 	ErrAlreadyEnrolled = errors.New("the node is already enrolled")
 
 	// ErrConflict is how a [Store] reports that a condition of a commit did not hold. A [Controller] tries

@@ -12,8 +12,12 @@ import (
 	"github.com/swarmpact/swarmpact/validate"
 )
 
+// maxHeartbeatBytes bounds a stored heartbeat. A valid one can take many megabytes, which every call of Nodes
+// and each of the node's next heartbeats would read, holding up the rest of its cluster.
+const maxHeartbeatBytes = 256 << 10
+
 // SubmitHeartbeat passes a node's heartbeat to [Config.OnHeartbeat]. If the node is enrolled, it then stores
-// the heartbeat in place of the last, for [Controller.Nodes].
+// the heartbeat in place of the last, for [Controller.Nodes]. One of over 256 KiB is stored without its info.
 func (c *Controller) SubmitHeartbeat(ctx context.Context, id Identity, metrics contract.NodeMetrics, info contract.NodeRuntimeInfo) error {
 	if err := errors.Join(validate.Check(metrics), validate.Check(info)); err != nil {
 		return invalid("heartbeat: %w", err)
@@ -26,7 +30,13 @@ func (c *Controller) SubmitHeartbeat(ctx context.Context, id Identity, metrics c
 		c.cfg.OnHeartbeat(id, metrics, info)
 	}
 	heartbeat := record.Heartbeat{ReceivedAt: contract.MillisOf(now), Metrics: &metrics, RuntimeInfo: &info}
-	_, err = c.heartbeats.Do(ctx, record.InventoryPartition(id.ClusterID), heartbeat.Record(id.NodeID))
+	r := heartbeat.Record(id.NodeID)
+	if len(r.Value) > maxHeartbeatBytes {
+		c.cfg.Logger.WarnContext(ctx, "a heartbeat's runtime info is too large to store", "cluster", id.ClusterID, "node", id.NodeID, "bytes", len(r.Value))
+		heartbeat.RuntimeInfo = nil
+		r = heartbeat.Record(id.NodeID)
+	}
+	_, err = c.heartbeats.Do(ctx, record.InventoryPartition(id.ClusterID), r)
 	return err
 }
 

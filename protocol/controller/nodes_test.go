@@ -3,6 +3,8 @@ package controller_test
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -113,5 +115,19 @@ func TestAManagerKeepsItsRoleWhileItCannotTellItsState(t *testing.T) {
 		d.Advance(time.Second)
 		accept(t, d.Controller, node("n1"), step.observation.Stamped("s", int64(i+1), d.millis()))
 		require.Equal(t, step.role, nodes(t, d.Controller)[0].Data.Role, i)
+	}
+}
+
+func TestAHugeRuntimeInfoIsNotStored(t *testing.T) {
+	d := newFixture(t, controller.Config{})
+	enroll(t, d.Controller, "n1")
+	info := runtimeInfo("n1")
+	info.ServeZoneServices[0].Error = strings.Repeat("x", 60_000)
+	for services, kept := range map[int]bool{4: true, 5: false} {
+		info.ServeZoneServices = slices.Repeat(info.ServeZoneServices[:1], services)
+		require.NoError(t, d.SubmitHeartbeat(t.Context(), node("n1"), readings, info))
+		data := nodes(t, d.Controller)[0].Data
+		require.Equal(t, &readings, data.Metrics)
+		require.Equal(t, kept, data.SparkRuntimeInfo != nil, services)
 	}
 }
