@@ -68,6 +68,12 @@ func admin(c *controller.Controller, cluster string) http.Handler {
 	route("POST /nodes/{node}", func(r *http.Request, node id) (any, error) {
 		return c.Enroll(r.Context(), node, controller.EnrollOptions{NodeType: contract.NodeType(r.FormValue("type"))})
 	})
+	route("POST /nodes/{node}/token", func(r *http.Request, node id) (any, error) { // replaces one that was lost or has leaked
+		if err := c.RevokeTokens(r.Context(), node); err != nil {
+			return nil, err
+		}
+		return c.RotateToken(r.Context(), node)
+	})
 	route("DELETE /nodes/{node}", func(r *http.Request, node id) (any, error) { return "removed", c.Remove(r.Context(), node) })
 	route("GET /nodes/{node}/actions", func(r *http.Request, node id) (any, error) { return c.Actions(r.Context(), node) })
 	route("POST /nodes/{node}/actions/{name}", func(r *http.Request, node id) (any, error) {
