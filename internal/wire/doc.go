@@ -4,7 +4,7 @@
 //
 // # Tags
 //
-//	json       the member's name; omitempty or omitzero makes it optional
+//	json       the member's name; omitempty or omitzero makes it optional; "-" on the last field, no member
 //	validate   its rule in go-playground/validator's words, so that a stock validator applies it too:
 //	             oneof            an enum
 //	             eq, or min, max  an integer's bounds; min=0 on a float; min on a list, its length
