@@ -60,10 +60,6 @@ func (e *Engine) proveJob(ctx context.Context, id string, options swarmspec.JobP
 	if err != nil {
 		return proof, err
 	}
-	return e.checkJob(ctx, c, options)
-}
-
-func (e *Engine) checkJob(ctx context.Context, c *census, options swarmspec.JobProofOptions) (proof swarmspec.JobProof, err error) {
 	// Both inspections must be the expected one, so check the first if it differs, and otherwise the second.
 	checked := c.after
 	if int64(c.before.Version.Index) != options.ExpectedServiceVersionIndex || c.before.iteration() != options.ExpectedJobIterationIndex {

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/moby/moby/api/types/swarm"
 
@@ -85,6 +86,26 @@ func jobDigest(d swarmspec.Descriptor, targets []string) (string, error) {
 		text, err = json.Marshal([]any{members, targets})
 	}
 	return fmt.Sprintf("sha256:%x", sha256.Sum256(text)), err
+}
+
+// holdBack is the restart policy that a job is created with. Under the condition "none" Swarm forgets a failed task,
+// and gives its node a new one whenever another task ends or a leader is elected. Under this one the task gets a
+// successor, which fills the node's place and waits for a century.
+var holdBack = swarm.RestartPolicy{Condition: swarm.RestartPolicyConditionOnFailure, Delay: new(100 * 365 * 24 * time.Hour)}
+
+// proveHeldBack is [swarmspec.ProveJob] with holdBack taken for "none", and without the successors that wait.
+func proveHeldBack(options swarmspec.JobProofOptions, job swarmspec.Service, tasks []swarmspec.Task) (swarmspec.JobProof, error) {
+	asNone := func(spec *swarmspec.TaskSpec) {
+		if policy := orZero(spec.RestartPolicy); policy.Condition == holdBack.Condition && orZero(policy.Delay) == *holdBack.Delay {
+			spec.RestartPolicy = &swarm.RestartPolicy{Condition: swarm.RestartPolicyConditionNone}
+		}
+	}
+	asNone(&job.Spec.TaskTemplate)
+	tasks = slices.DeleteFunc(slices.Clone(tasks), func(task swarmspec.Task) bool { return task.DesiredState == swarm.TaskStateReady })
+	for i := range tasks {
+		asNone(&tasks[i].Spec)
+	}
+	return swarmspec.ProveJob(options, job, tasks)
 }
 
 // noPlatform keeps a task pending: Swarm creates a job's tasks by the constraints alone, and only its scheduler

@@ -101,6 +101,23 @@ func (l live) labelled(job string) (nodes []int) {
 	return nodes
 }
 
+// failUnwatched starts a job that fails on two nodes, and kills its process. The end of each task makes Swarm look
+// at the other. The result repeats the call, and checks that nothing ran twice.
+func (l live) failUnwatched(name string, a, b int) (check func()) {
+	set, d := l.TargetSet(1, a, b), l.logging(name, "ran", "exit 7")
+	l.process(4, func(e *engine.Engine) { _, _ = e.RunJob(l.t.Context(), set, d, engine.RunJobOptions{}) })
+	l.awaitLog(name, a, "ran")
+	l.awaitLog(name, b, "ran")
+	time.Sleep(7 * time.Second) // longer than Docker's default restart delay
+	return func() {
+		_, err := l.runJob(set, d)
+		requireReason(l.t, err, l.NodeID(b), swarmspec.CauseUnsuccessful)
+		assert.Equal(l.t, 2, strings.Count(err.Error(), "\n"), "one reason for each node: %v", err)
+		assert.Equal(l.t, []string{"ran", "ran"}, []string{l.log(name, a), l.log(name, b)})
+		assert.NoError(l.t, l.Remove(l.t.Context(), name))
+	}
+}
+
 func TestLiveRunJobSurvivesACutAfterEveryWrite(t *testing.T) {
 	tests := map[string]func(live){}
 	// It creates, labels two nodes, starts and ends.
@@ -176,6 +193,7 @@ func TestLiveRunJob(t *testing.T) {
 			require.NoError(l.t, second(l.runJob(set, d)))
 			assert.Equal(l.t, "ran ran", l.log("fails", 3))
 		},
+		"a failure while no call waits": func(l live) { l.failUnwatched("unwatched", 2, 3)() },
 		"other targets": func(l live) {
 			d := l.logging("moves", "ran", "true")
 			d.ImmutableImageReference, d.Networks = "", []string{"net"}
@@ -354,6 +372,7 @@ func TestLiveRolloutsThroughAnOutage(t *testing.T) {
 	set, finished := l.TargetSet(1, 4), l.logging("finished", "ran", "true")
 	proof, err := l.runJob(set, finished)
 	require.NoError(t, err)
+	checkUnwatched := l.failUnwatched("unwatched", follower, follower%labtest.Managers+1)
 	running := make(chan error, 1)
 	go func() {
 		running <- second(process().RunJob(t.Context(), l.TargetSet(1, follower), l.logging("running", "ran", gated), engine.RunJobOptions{}))
@@ -402,4 +421,5 @@ func TestLiveRolloutsThroughAnOutage(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, proof, again)
 	assert.Equal(t, "ran", l.log("finished", 4))
+	checkUnwatched()
 }

@@ -211,7 +211,7 @@ func (r *jobRun) create(ctx context.Context) error {
 	job := jobRecord{Digest: r.digest, Generation: r.set.Generation, AcceptedAt: int64(r.set.AcceptedAt), State: jobCreated}
 	_, err := r.CreateWith(ctx, r.d, CreateOptions{Image: r.image}, func(spec *swarm.ServiceSpec) {
 		spec.Labels = withLabel(spec.Labels, jobLabel, job)
-		spec.TaskTemplate.Placement = probeOn(r.set.Targets[0].SwarmNodeID)
+		spec.TaskTemplate.Placement, spec.TaskTemplate.RestartPolicy = probeOn(r.set.Targets[0].SwarmNodeID), &holdBack
 	})
 	if errors.Is(err, ErrConflict) {
 		if _, missing := r.inspect(ctx, r.d.Name); !errors.Is(missing, ErrNotFound) { // or the name is taken in another case
@@ -238,7 +238,11 @@ func (r *jobRun) advance(ctx context.Context, c *census, job jobRecord) error {
 	// Every update begins an iteration, so with the recorded one the spec is still the one that RunJob sent.
 	options := service.ProofOptions(r.set)
 	options.ExpectedJobIterationIndex, options.ExpectedArgs = job.Iteration, r.d.Args
-	proof, err := r.checkJob(ctx, c, options)
+	var proof swarmspec.JobProof
+	err = r.runCheck(ctx, c, func(tasks []swarmspec.Task) (err error) {
+		proof, err = proveHeldBack(options, c.after.Service, tasks)
+		return err
+	})
 	refusal, _ := errors.AsType[*swarmspec.ProofError](err)
 	switch {
 	case err == nil:

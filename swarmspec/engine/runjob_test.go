@@ -92,6 +92,26 @@ func TestAJobWhoseStartAnElectionSwallowedIsStartedAgain(t *testing.T) {
 	})
 }
 
+// With the condition "none", Swarm would give the node a new task.
+func TestAFailedTaskGetsASuccessorThatNeverStarts(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newJobSwarm(t)
+		act := f.act
+		f.act = func() {
+			if act(); f.writes == 2 {
+				f.deleteTasks()
+				f.addTask(swarm.TaskStateShutdown, swarm.TaskStateFailed)
+				f.addTask(swarm.TaskStateReady, swarm.TaskStateReady)
+			}
+		}
+		_, err := f.runJob(installer)
+		assert.Regexp(t, `proof failed:\n  node n, task t2-0: is failed$`, err)
+		policy := f.service.Spec.TaskTemplate.RestartPolicy
+		require.Equal(t, swarm.RestartPolicyConditionOnFailure, policy.Condition)
+		assert.Greater(t, *policy.Delay, 50*365*24*time.Hour)
+	})
+}
+
 func TestAJobIsNotStartedUnderALeaderThatRunsItTwice(t *testing.T) {
 	f := newJobSwarm(t)
 	act := f.act
