@@ -59,6 +59,15 @@ func (f *fakeSwarm) stopTasks() {
 
 func (f *fakeSwarm) deleteTasks() { f.tasks = nil }
 
+// runReplicas replaces the tasks by a running one for each replica.
+func (f *fakeSwarm) runReplicas() {
+	f.deleteTasks()
+	for i := range f.replicas() {
+		f.addTask(swarm.TaskStateRunning, swarm.TaskStateRunning)
+		f.tasks[i].Status.ContainerStatus.PID = 1
+	}
+}
+
 func (f *fakeSwarm) setNode(state swarm.NodeState) {
 	f.node.Status.State, f.node.UpdatedAt = state, time.Now()
 }

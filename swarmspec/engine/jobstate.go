@@ -34,6 +34,7 @@ const (
 const jobLabel = "swarmpact.job"
 
 type jobRecord struct {
+	Format     int    `json:"format"`
 	Digest     string `json:"digest"`
 	Generation int64  `json:"generation"`
 	AcceptedAt int64  `json:"acceptedAt"`
@@ -191,8 +192,8 @@ func (e *Engine) removeJob(ctx context.Context, id string) error {
 		} else if err != nil {
 			return err
 		}
-		var job jobRecord
-		_ = c.after.readLabel(jobLabel, &job) // a damaged record is overwritten
+		job := jobRecord{Format: labelFormat}
+		_ = c.after.readLabel(jobLabel, &job) // an unreadable record is overwritten
 		switch {
 		case job.State != jobEnded:
 			return cmp.Or(e.endJob(ctx, c, job), errAgain)

@@ -7,18 +7,21 @@ import (
 	"slices"
 	"time"
 
-	"github.com/moby/moby/api/types/swarm"
-
 	"github.com/swarmpact/swarmpact/swarmspec"
 )
 
 // stopLabel is the service label that holds a stopRecord.
 const stopLabel = "swarmpact.stop"
 
+// labelFormat is the version of a stored stopRecord or jobRecord, which docs/docker.md describes.
+const labelFormat = 1
+
 // stopRecord is what a new process must know to go on with a stop. It is written with the update that it is about.
 type stopRecord struct {
-	// Version is the version that the update replaced, which makes each record differ from the one before.
-	Version uint64 `json:"version"`
+	Format int `json:"format"`
+
+	// ServiceVersion is the version that the update replaced, which makes each record differ from the one before.
+	ServiceVersion uint64 `json:"serviceVersion"`
 
 	comeback
 
@@ -36,13 +39,18 @@ type recordedTask struct {
 	Node  string         `json:"node"`
 	Grace *time.Duration `json:"graceNs,omitempty"`
 
-	// Wanted means that this update is the one that told the task to stop, and so cannot have deleted it.
+	// Wanted means that this update came while the task was wanted, and so cannot have deleted it.
 	Wanted bool `json:"wanted,omitempty"`
 }
 
 // readLabel decodes a service label that holds JSON. An absent label leaves record as it is.
 func (i *inspection) readLabel(name string, record any) error {
-	if text, ok := i.Spec.Labels[name]; ok && json.Unmarshal([]byte(text), record) != nil {
+	var head struct{ Format int }
+	switch text, ok := i.Spec.Labels[name]; {
+	case !ok:
+	case json.Unmarshal([]byte(text), &head) == nil && head.Format > labelFormat:
+		return precondition("the label %s of %s has the format %d, which needs a later release of swarmpact", name, i.Spec.Name, head.Format)
+	case head.Format != labelFormat || json.Unmarshal([]byte(text), record) != nil:
 		return precondition("the label %s of %s is damaged; remove it once no container of the service runs", name, i.Spec.Name)
 	}
 	return nil
@@ -57,10 +65,11 @@ func withLabel(labels map[string]string, name string, record any) map[string]str
 	return changed
 }
 
-// stopRecord returns the service's record. Its comeback is void once another writer has scaled the service up.
+// stopRecord returns the service's record. Its comeback is void once another writer has scaled the service up and
+// left the label, even if it has scaled down again.
 func (i *inspection) stopRecord() (r stopRecord, err error) {
 	err = i.readLabel(stopLabel, &r)
-	if replicasOf(i.Spec.Mode) > 0 || !i.recordIsLatest() && replicasOf(i.PreviousSpec.Mode) > 0 {
+	if replicasOf(i.Spec.Mode) > 0 || replicasOf(i.PreviousSpec.Mode) > 0 && i.Spec.Labels[stopLabel] == i.PreviousSpec.Labels[stopLabel] {
 		r.comeback = comeback{}
 	}
 	return r, err
@@ -73,14 +82,15 @@ func (i *inspection) recordIsLatest() bool {
 }
 
 // rewrite updates a service, unless it has changed since the census began, and records with that update every task
-// that Swarm may delete before its container has exited. If the update stops the service, that is all of them.
+// that Swarm may delete before its container has exited. If the update takes replicas away, that is all of them,
+// since Swarm chooses which.
 func (e *Engine) rewrite(ctx context.Context, c *census, to change, back comeback) error {
 	stops := orZero(to.replicas) == 0
 	// With more wanted tasks than replicas, Swarm has yet to act on an earlier update.
 	settled := c.after.Spec.Mode.Replicated == nil || c.wanted() <= replicasOf(c.after.Spec.Mode)
-	r := stopRecord{Version: c.before.Version.Index, comeback: back, Tasks: map[string]recordedTask{}}
+	r := stopRecord{Format: labelFormat, ServiceVersion: c.before.Version.Index, comeback: back, Tasks: map[string]recordedTask{}}
 	for id, t := range c.live {
-		if wanted := !isStopping(t.Task); stops || !wanted {
+		if wanted := !isStopping(t.Task); stops || *to.replicas < replicasOf(c.after.Spec.Mode) || !wanted {
 			r.Tasks[id] = recordedTask{t.NodeID, t.grace, wanted && settled}
 		}
 	}
@@ -108,10 +118,4 @@ func (e *Engine) rewrite(ctx context.Context, c *census, to change, back comebac
 		sleep(ctx, 20*time.Millisecond)
 	}
 	return nil
-}
-
-// previousSpec is what this package reads of a service's spec before its last update.
-type previousSpec struct {
-	Labels map[string]string
-	Mode   swarm.ServiceMode
 }

@@ -208,7 +208,7 @@ func (r *jobRun) replace(ctx context.Context, c *census, earlier jobRecord) erro
 // create claims the job's name with a service whose only task is the probe.
 func (r *jobRun) create(ctx context.Context) error {
 	r.say("creating the job %s with %s", r.d.Name, r.image.DigestReference)
-	job := jobRecord{Digest: r.digest, Generation: r.set.Generation, AcceptedAt: int64(r.set.AcceptedAt), State: jobCreated}
+	job := jobRecord{Format: labelFormat, Digest: r.digest, Generation: r.set.Generation, AcceptedAt: int64(r.set.AcceptedAt), State: jobCreated}
 	_, err := r.CreateWith(ctx, r.d, CreateOptions{Image: r.image}, func(spec *swarm.ServiceSpec) {
 		spec.Labels = withLabel(spec.Labels, jobLabel, job)
 		spec.TaskTemplate.Placement, spec.TaskTemplate.RestartPolicy = probeOn(r.set.Targets[0].SwarmNodeID), &holdBack

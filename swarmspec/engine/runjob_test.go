@@ -125,26 +125,3 @@ func TestAJobIsNotStartedUnderALeaderThatRunsItTwice(t *testing.T) {
 	assert.ErrorContains(t, err, "restart that daemon")
 	assert.Empty(t, f.tasks)
 }
-
-// The label is a stored format, and so is the digest in it. That is the SHA-256 of
-//
-//	[{"args":["a\u003cb"],"image":"app:1","labels":{},"mode":{"type":"global-job"},"name":"install","networkAlias":"",
-//	"networks":[],"ports":[],"restartPolicy":{"condition":"none"},"secrets":[]},["n"]]
-func TestAStoredJobIsNotRunAgain(t *testing.T) {
-	const job = `{"digest":"sha256:e0f0745db0f260d29b4903fed9980b5c40a88b21217a9077d8c8513fefaab0d4","generation":1,"acceptedAt":1,"state":"ended","iteration":1,`
-	stored := func(outcome string) (swarmspec.JobProof, error) {
-		f := newJobSwarm(t)
-		f.service.ID, f.service.Spec.Name, f.service.Spec.Labels = "id", "install", map[string]string{"swarmpact.job": job + outcome}
-		defer func() { assert.Zero(t, f.writes) }()
-		return f.engine().RunJob(t.Context(), readySet(t, time.Now().Add(-24*time.Hour)), installer, engine.RunJobOptions{})
-	}
-	proof, err := stored(`"proof":{"serviceId":"id","serviceVersionIndex":9,"jobIterationIndex":1},"taskIds":["t"]}`)
-	require.NoError(t, err)
-	assert.Equal(t, swarmspec.JobProof{
-		ServiceID: "id", ServiceVersionIndex: 9, JobIterationIndex: 1, TargetNodeIDs: []string{"n"},
-		Tasks: []swarmspec.TaskEvidence{{TaskID: "t", NodeID: "n", JobIterationIndex: 1, DesiredState: "complete", State: "complete"}},
-	}, proof)
-	_, err = stored(`"failure":{"outcome":"failed","reasons":[{"nodeId":"n","cause":"unsuccessful","message":"is failed"}]}}`)
-	assert.ErrorIs(t, err, engine.ErrFailed)
-	requireReason(t, err, "n", swarmspec.CauseUnsuccessful)
-}

@@ -45,9 +45,12 @@ func (s Service) ProofOptions(set contract.TargetSet) swarmspec.JobProofOptions 
 type inspection struct {
 	swarmspec.Service
 	UpdatedAt    string
-	PreviousSpec previousSpec
-	UpdateStatus *struct{ State swarm.UpdateState }
-	body         []byte
+	PreviousSpec swarmspec.ServiceSpec
+	UpdateStatus *struct {
+		State   swarm.UpdateState
+		Message string
+	}
+	body []byte
 }
 
 func (i *inspection) iteration() int64 {

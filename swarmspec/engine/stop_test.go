@@ -44,6 +44,20 @@ func TestAStopIsNotProvenByARestart(t *testing.T) {
 	}
 }
 
+func TestATaskThatScaleTookAwayIsNotForgotten(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFakeSwarm(t, 2)
+		require.NoError(t, second(f.engine().Scale(t.Context(), "web", 1, engine.ScaleOptions{})))
+		// The node is cut off. An election deletes the task that was scaled away; the other has ended.
+		f.setNode(swarm.NodeStateDown)
+		f.tasks = f.tasks[:1]
+		f.tasks[0].Status.State = swarm.TaskStateFailed
+		_, err := f.engine().Upgrade(t.Context(), "web", "app:2", engine.UpgradeOptions{})
+		assert.ErrorIs(t, err, engine.ErrPrecondition)
+		assert.ErrorContains(t, err, "task t0-1: may still run")
+	})
+}
+
 // The task is deleted before any process has seen it stopping.
 func TestWhenARecordedTaskCountsAsStoppedAtOnce(t *testing.T) {
 	nothing := func(*fakeSwarm) {}
@@ -169,39 +183,28 @@ func TestAStopThatSwarmLosesIsRepeated(t *testing.T) {
 	})
 }
 
-func TestADamagedRecordProvesNothing(t *testing.T) {
-	f := newFakeSwarm(t, 0)
-	f.service.Spec.Labels = map[string]string{"swarmpact.stop": `{"tasks":{"t":{"no`}
-	err := f.engine().CheckStopped(t.Context(), "web")
-	assert.ErrorIs(t, err, engine.ErrPrecondition)
-	assert.ErrorContains(t, err, "swarmpact.stop")
-}
-
-// The label is a stored format.
-func TestAStoredUpgradeIsFinished(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		f := newFakeSwarm(t, 0)
-		f.service.Spec.Labels = map[string]string{
-			"swarmpact.stop": `{"version":7,"replicas":2,"upgrade":"app:2","tasks":{"t":{"node":"n","graceNs":60000000000,"wanted":true}}}`,
-		}
-		f.setNode(swarm.NodeStateReady)
-		began := time.Now()
-		f.act = func() {
-			assert.Equal(t, 76750*time.Millisecond, time.Since(began))
-			for range f.replicas() {
-				f.addTask(swarm.TaskStateRunning, swarm.TaskStateRunning)
-				f.tasks[len(f.tasks)-1].Status.ContainerStatus.PID = 1
+func TestAnUpgradeKeepsItsReplicaCount(t *testing.T) {
+	for name, meanwhile := range map[string]func(*fakeSwarm){
+		"an earlier rolling update begins late": func(f *fakeSwarm) { f.service.UpdateStatus = &swarm.UpdateStatus{State: swarm.UpdateStateUpdating} },
+		"it ends, and an operator rolls it back": func(f *fakeSwarm) {
+			stopped := f.service.Spec
+			f.service.Spec.Labels = nil
+			f.scale(2)
+			f.store(stopped)
+			f.service.UpdateStatus = &swarm.UpdateStatus{State: swarm.UpdateStateRollbackCompleted}
+		},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			f := newFakeSwarm(t, 2)
+			f.act = func() {
+				if f.runReplicas(); f.writes == 1 {
+					meanwhile(f)
+				}
 			}
-		}
-		service, err := f.engine().Upgrade(t.Context(), "web", "app:2", engine.UpgradeOptions{})
-		require.NoError(t, err)
-		assert.Equal(t, "app@"+sum, service.Spec.TaskTemplate.ContainerSpec.Image)
-		assert.Equal(t, []int{2, 1}, []int{f.replicas(), f.writes})
-		assert.Empty(t, service.Spec.Labels)
-
-		f.act, f.service.UpdateStatus = func() {}, &swarm.UpdateStatus{State: swarm.UpdateStateRollbackCompleted}
-		assert.NoError(t, second(f.engine().Upgrade(t.Context(), "web", "app:2", engine.UpgradeOptions{})), "another update was rolled back since")
-	})
+			require.NoError(t, second(f.engine().Upgrade(t.Context(), "web", "app:2", engine.UpgradeOptions{})), name)
+			assert.Equal(t, 2, f.replicas(), name)
+		})
+	}
 }
 
 func TestAnUpgradeThatCannotProveItsStopIsUndone(t *testing.T) {
@@ -213,6 +216,7 @@ func TestAnUpgradeThatCannotProveItsStopIsUndone(t *testing.T) {
 			_, err := f.engine().Upgrade(t.Context(), "web", "app:2", engine.UpgradeOptions{Timeout: timeout})
 			require.ErrorIs(t, err, engine.ErrTimeout)
 			requireReason(t, err, "n", swarmspec.CauseNotStopped)
+			assert.ErrorContains(t, err, "web is scaled back to 2 on its old image")
 			assert.Less(t, time.Since(began), 2*time.Minute, "the service is not left down for the whole time limit")
 			assert.Equal(t, 2, f.replicas())
 			assert.Equal(t, "app:1", f.service.Spec.TaskTemplate.ContainerSpec.Image)

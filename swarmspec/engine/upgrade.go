@@ -45,7 +45,7 @@ func (e *Engine) Upgrade(ctx context.Context, service, imageReference string, op
 
 	u := upgrade{Engine: e, service: service, reference: imageReference, progress: progress{report: options.Progress}}
 	if err := e.poll(ctx, wait.PollInterval, func() error { return u.step(ctx) }); err != nil {
-		return Service{}, errors.Join(err, u.undo(context.WithoutCancel(ctx), wait.PollInterval))
+		return Service{}, errors.Join(u.undo(context.WithoutCancel(ctx), wait.PollInterval), err)
 	}
 	name, replicas := u.last.after.Spec.Name, replicasOf(u.last.after.Spec.Mode)
 	if replicas == 0 {
@@ -172,25 +172,30 @@ func (u *upgrade) pin(ctx context.Context, c *census) error {
 	return u.rescale(ctx, c, to, comeback{})
 }
 
-// undo scales the service back on its old image, if this call stopped it or took that upgrade over.
+// undo scales the service back on its old image, if this call stopped it or took that upgrade over. Its
+// error says what became of the service, and is nil if there was nothing to undo.
 func (u *upgrade) undo(ctx context.Context, interval time.Duration) error {
 	if u.last == nil || u.overtaken || !u.wrote && u.stoppedAt.IsZero() && u.last.record.Upgrade != u.reference {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, u.timeToStop(u.last))
 	defer cancel()
+	var undone error
 	err := u.poll(ctx, interval, func() error {
 		c, err := u.census(ctx, u.service)
 		if err != nil || c.record.Upgrade == "" {
 			return err
 		}
 		u.say("bringing %s back on its old image, replicas: %d", c.after.Spec.Name, c.record.Replicas)
-		return u.rescale(ctx, c, change{replicas: &c.record.Replicas}, comeback{})
+		if err = u.rescale(ctx, c, change{replicas: &c.record.Replicas}, comeback{}); err == nil {
+			undone = fmt.Errorf("%s is scaled back to %d on its old image", c.after.Spec.Name, c.record.Replicas)
+		}
+		return err
 	})
 	if err != nil {
 		return fmt.Errorf("%s may be left at 0 replicas; repeat the call: %w", u.last.after.Spec.Name, err)
 	}
-	return nil
+	return undone
 }
 
 // nodesAreReady reports whether the nodes of all live tasks are ready. The nodes must have been loaded.
