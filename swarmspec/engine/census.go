@@ -43,6 +43,14 @@ type census struct {
 	nodes   map[string]node     // see loadNodes
 }
 
+// freshCensus negotiates the API version first, for a call that does not poll.
+func (e *Engine) freshCensus(ctx context.Context, service string) (*census, error) {
+	if err := e.negotiate(ctx); err != nil {
+		return nil, err
+	}
+	return e.census(ctx, service)
+}
+
 func (e *Engine) census(ctx context.Context, service string) (c *census, err error) {
 	c = &census{}
 	if c.view, err = e.view(ctx, service); err != nil {

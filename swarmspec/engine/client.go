@@ -96,7 +96,7 @@ type requestKey struct{}
 
 // send returns the body of the answer. moby's client has no method for a plain request, but ImageLoad leaves both
 // bodies alone, and a request hook may change the rest. That keeps the caller's transport, TLS and headers, and
-// moby's errors.
+// moby's errors. The client's Dialer would lose the headers, a proxy and a custom transport.
 func (e *Engine) send(ctx context.Context, r request) ([]byte, error) {
 	answer, err := e.docker().ImageLoad(context.WithValue(ctx, requestKey{}, r), bytes.NewReader(r.body))
 	if failure, ok := errors.AsType[*url.Error](err); ok { // its text has the address from before the hook

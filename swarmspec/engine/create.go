@@ -102,8 +102,8 @@ func (e *Engine) CreateWith(ctx context.Context, d swarmspec.Descriptor, options
 	if lost != "" {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 30*time.Second)
 		defer cancel()
-		if _, err := e.docker().ServiceRemove(ctx, created.ID, client.ServiceRemoveOptions{}); err != nil {
-			return service, wrapError(fmt.Sprintf("remove the service %s, whose %s Docker did not store as it was sent", spec.Name, lost), err)
+		if err := e.delete(ctx, created.ID, spec.Name); err != nil {
+			return service, fmt.Errorf("%s was not stored as it was sent: %w", lost, err)
 		}
 		return Service{}, precondition("Docker did not store %s as it was sent, so %s was removed again", lost, spec.Name)
 	}

@@ -155,7 +155,7 @@ func capturedJob(t *testing.T) (body string, options swarmspec.JobProofOptions) 
 func TestBothInspectionsMustShowTheExpectedVersion(t *testing.T) {
 	service, options := capturedJob(t)
 	right, wrong := ok(service), ok(strings.Replace(service, `"Index": 38`, `"Index": 39`, 1))
-	for _, inspections := range []http.HandlerFunc{inTurn(right, right, wrong), inTurn(right, wrong, right)} {
+	for _, inspections := range []http.HandlerFunc{inTurn(right, wrong), inTurn(wrong, right)} {
 		e := replay(t, "1.41", engine.Config{}, routes{"GET /services/{id}": inspections, "GET /tasks": ok(capture(t, "job-succeeded/1-at-once.tasks"))})
 		requireReason(t, second(e.ProveJob(t.Context(), "job-ok", options)), "", swarmspec.CauseVersion)
 	}

@@ -16,11 +16,11 @@ func (e *Engine) ProveJob(ctx context.Context, service string, options swarmspec
 	if err := checkProofOptions(options); err != nil {
 		return swarmspec.JobProof{}, err
 	}
-	found, err := e.find(ctx, service)
+	c, err := e.freshCensus(ctx, service)
 	if err != nil {
 		return swarmspec.JobProof{}, err
 	}
-	return e.proveJob(ctx, found.ID, options)
+	return e.proveJob(ctx, c, options)
 }
 
 // WaitJob repeats [Engine.ProveJob] while the proof is pending, and survives a leader election or a restart of
@@ -35,14 +35,12 @@ func (e *Engine) WaitJob(ctx context.Context, service string, options swarmspec.
 	defer cancel()
 
 	var proof swarmspec.JobProof
-	var found inspection // kept from the first answer, so that a new service of the same name is not mistaken for this one
-	err = e.poll(ctx, wait.PollInterval, func() (err error) {
-		if found.ID == "" {
-			if found, err = e.inspect(ctx, service); err != nil {
-				return err
-			}
+	err = e.poll(ctx, wait.PollInterval, func() error {
+		c, err := e.census(ctx, service)
+		if err == nil {
+			service = c.after.ID // so that a new service of the same name is not mistaken for this one
+			proof, err = e.proveJob(ctx, c, options)
 		}
-		proof, err = e.proveJob(ctx, found.ID, options)
 		return err
 	})
 	return proof, err
@@ -55,11 +53,7 @@ func checkProofOptions(options swarmspec.JobProofOptions) error {
 	return nil
 }
 
-func (e *Engine) proveJob(ctx context.Context, id string, options swarmspec.JobProofOptions) (proof swarmspec.JobProof, err error) {
-	c, err := e.census(ctx, id)
-	if err != nil {
-		return proof, err
-	}
+func (e *Engine) proveJob(ctx context.Context, c *census, options swarmspec.JobProofOptions) (proof swarmspec.JobProof, err error) {
 	// Both inspections must be the expected one, so check the first if it differs, and otherwise the second.
 	checked := c.after
 	if int64(c.before.Version.Index) != options.ExpectedServiceVersionIndex || c.before.iteration() != options.ExpectedJobIterationIndex {

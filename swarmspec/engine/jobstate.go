@@ -173,7 +173,7 @@ func (e *Engine) deleteJob(ctx context.Context, c *census) error {
 		_, err = e.labelJobNodes(ctx, c, nil)
 	}
 	if err == nil {
-		err = e.delete(ctx, &c.after)
+		err = e.delete(ctx, c.after.ID, c.after.Spec.Name)
 	}
 	if errors.Is(err, ErrNotFound) { // the service, or a node, has just been removed
 		return errAgain

@@ -32,13 +32,7 @@ func (e *Engine) checkMounts(ctx context.Context, spec *swarm.ServiceSpec) error
 		return nil
 	}
 	// An older worker drops it even though the managers have stored it.
-	var nodes []struct {
-		ID          string
-		Description struct {
-			Engine struct{ EngineVersion string }
-		}
-	}
-	_, err := e.get(ctx, "list the nodes", &nodes, "/nodes", nil)
+	nodes, err := e.nodes(ctx)
 	for _, n := range nodes {
 		if release := n.Description.Engine.EngineVersion; versions.GreaterThan(release, "1") && versions.LessThan(release, "26.1") {
 			return precondition("%s[%d].VolumeOptions.Subpath needs Docker 26.1, but node %s has %s and would mount the whole volume", mounts, subpath, n.ID, release)

@@ -3,8 +3,6 @@ package engine
 import (
 	"context"
 	"fmt"
-	"maps"
-	"reflect"
 
 	"github.com/moby/moby/api/types/swarm"
 
@@ -25,15 +23,14 @@ func (e *Engine) Pin(ctx context.Context, service string, options swarmspec.PinO
 	if !ok {
 		return Service{}, invalid("ExpectedImageReference must be an image reference")
 	}
-	pinned, _ := imageref.Parse(options.ImageReference)
-	if pinned.Digest == "" {
+	if pinned, _ := imageref.Parse(options.ImageReference); pinned.Digest == "" {
 		return Service{}, invalid("ImageReference must be repository@sha256:…")
 	}
 	auth, err := e.authForChange(ctx, options.ExpectedImageReference, options.ImageReference)
 	if err != nil {
 		return Service{}, err
 	}
-	c, err := e.censusFor(ctx, service, ScaleOptions{})
+	c, err := e.freshCensus(ctx, service)
 	if err != nil {
 		return Service{}, err
 	}
@@ -49,21 +46,7 @@ func (e *Engine) Pin(ctx context.Context, service string, options swarmspec.PinO
 	if err := e.rewrite(ctx, c, change{image: options.ImageReference, auth: auth}, c.record.comeback); err != nil {
 		return Service{}, err
 	}
-	now, err := e.Inspect(ctx, c.after.ID)
-	if err != nil {
-		return Service{}, fmt.Errorf("the image was set, but not read back: %w", err)
-	}
-	before, _ := c.after.decode() // the update has decoded it
-	want := before.Spec
-	want.TaskTemplate.ContainerSpec.Image = imageOf(now.Spec) // the update may have shortened its spelling
-	labels := maps.Clone(now.Spec.Labels)
-	delete(labels, stopLabel)
-	delete(want.Labels, stopLabel)
-	sameLabels := maps.Equal(want.Labels, labels)
-	if want.Labels = now.Spec.Labels; !sameLabels || !pinned.Is(imageOf(now.Spec)) || !reflect.DeepEqual(want, now.Spec) {
-		return Service{}, fmt.Errorf("%w: the image was set, but %s has changed again", ErrConflict, service)
-	}
-	return now, nil
+	return e.readBack(ctx, c, 0, options.ImageReference)
 }
 
 // authForChange returns the X-Registry-Auth header of an update from one image to another.
@@ -80,9 +63,4 @@ func (e *Engine) authForChange(ctx context.Context, from, to string) (string, er
 // no such header.
 const noLogin = "e30="
 
-func imageOf(spec swarm.ServiceSpec) string {
-	if spec.TaskTemplate.ContainerSpec == nil {
-		return ""
-	}
-	return spec.TaskTemplate.ContainerSpec.Image
-}
+func imageOf(spec swarm.ServiceSpec) string { return orZero(spec.TaskTemplate.ContainerSpec).Image }

@@ -44,7 +44,7 @@ type final struct{ error }
 // before each call, since the daemon may have been upgraded.
 func (e *Engine) poll(ctx context.Context, interval time.Duration, check func() error) error {
 	var lastRefusal, lastFailure error
-	var notManagerSince time.Time
+	var notManager steady
 	for ; ctx.Err() == nil; sleep(ctx, interval) {
 		err := e.negotiate(ctx)
 		for again := err == nil; again; again = errors.Is(err, errAgain) {
@@ -53,11 +53,7 @@ func (e *Engine) poll(ctx context.Context, interval time.Duration, check func() 
 		if end, ok := errors.AsType[final](err); ok {
 			return end.error
 		}
-		if !isNotManager(err) {
-			notManagerSince = time.Time{}
-		} else if notManagerSince.IsZero() {
-			notManagerSince = time.Now()
-		}
+		notManagerFor := notManager.hold(isNotManager(err))
 		switch {
 		case err == nil, errors.Is(err, ErrFailed), errors.Is(err, ErrPrecondition) && !isNotManager(err):
 			return err
@@ -65,7 +61,7 @@ func (e *Engine) poll(ctx context.Context, interval time.Duration, check func() 
 		case errors.Is(err, ErrPending):
 			lastRefusal, lastFailure = err, nil
 		case ctx.Err() != nil:
-		case isTemporary(err), isNotManager(err) && e.mayBeRestarting(err, time.Since(notManagerSince)):
+		case isTemporary(err), isNotManager(err) && e.mayBeRestarting(err, notManagerFor):
 			lastFailure = err
 			e.cfg.Logger.WarnContext(ctx, "the engine did not answer; still waiting", "error", err)
 		default:
@@ -110,19 +106,26 @@ func sleep(ctx context.Context, d time.Duration) {
 	}
 }
 
-// patience times a condition across polls.
-type patience struct{ since time.Time }
+// steady measures across polls how long something has stayed the same.
+type steady struct {
+	state string
+	since time.Time
+}
 
-// isOver reports whether the condition has held for the limit, and then starts anew.
-func (p *patience) isOver(holds bool, limit time.Duration) bool {
-	if holds && p.since.IsZero() {
-		p.since = time.Now()
+func (s *steady) hold(state ...any) time.Duration {
+	if text := fmt.Sprintln(state...); text != s.state {
+		*s = steady{text, time.Now()}
 	}
-	over := holds && time.Since(p.since) >= limit
-	if over || !holds {
-		p.since = time.Time{}
+	return time.Since(s.since)
+}
+
+// isOver reports whether a condition has held for the limit, and then starts anew.
+func (s *steady) isOver(holds bool, limit time.Duration) bool {
+	if s.hold(holds) < limit || !holds {
+		return false
 	}
-	return over
+	*s = steady{}
+	return true
 }
 
 // progress reports each step of a call once, however often it is polled.

@@ -94,7 +94,7 @@ type jobRun struct {
 	joined  bool   // it has created the job, or found it
 	outcome jobRecord
 
-	earlierIdle, noProbe, noTasks patience
+	earlierIdle, noProbe, noTasks steady
 }
 
 func (r *jobRun) step(ctx context.Context) error {

@@ -89,10 +89,6 @@ type serviceState struct {
 		TaskTemplate taskTemplate
 		UpdateConfig struct{ Monitor time.Duration }
 	}
-	UpdateStatus struct {
-		State   swarm.UpdateState
-		Message string
-	}
 }
 
 type taskDetails struct {
@@ -111,11 +107,11 @@ func (w *replicaWatch) check(v *view, nodes map[string]node, now time.Time) erro
 	if err != nil {
 		return err
 	}
-	first, update := w.awaited == nil, s.UpdateStatus.State
+	first, update := w.awaited == nil, orZero(v.after.UpdateStatus)
 	if first {
 		w.awaited = s.Spec.TaskTemplate
 	}
-	rolledBack := strings.HasPrefix(string(update), "rollback")
+	rolledBack := strings.HasPrefix(string(update.State), "rollback")
 	for i, task := range v.tasks {
 		if rolledBack || w.awaited.made(details[i].Spec) {
 			w.noteCrash(task, details[i], now, first)
@@ -140,25 +136,25 @@ func (w *replicaWatch) check(v *view, nodes map[string]node, now time.Time) erro
 	}
 
 	// Swarm makes a replacement in the same write that gives a task up. It takes a moment to act on an update, though.
-	shortFor, patience := w.short.hold(fmt.Sprint(v.after.Version, update, len(r.wanted))), 10*time.Second
+	shortFor, patience := w.short.hold(v.after.Version, update, len(r.wanted)), 10*time.Second
 	if len(r.abandoned) > 0 {
 		patience = time.Second
 	}
-	upFor := w.up.hold(fmt.Sprint(r.running, len(r.obstacles)))
+	upFor := w.up.hold(r.running, len(r.obstacles))
 	stayUp := max(min(cmp.Or(s.Spec.UpdateConfig.Monitor, defaultStayUp), longestStayUp), w.outlast)
 	const inState = ", and has the update state %s (%.300q)"
 	switch {
 	case rolledBack:
 		return fmt.Errorf("%w: the latest update of %s was rolled back: %s", ErrConflict, v.after.Spec.Name,
-			because(swarmspec.OutcomeFailed, inState, update, s.UpdateStatus.Message).Error())
+			because(swarmspec.OutcomeFailed, inState, update.State, update.Message).Error())
 	case !w.awaited.made(s.Spec.TaskTemplate):
 		return fmt.Errorf("%w: %s was updated during the wait", ErrConflict, v.after.Spec.Name)
-	case update == swarm.UpdateStatePaused:
-		return because(swarmspec.OutcomeFailed, inState, update, s.UpdateStatus.Message)
+	case update.State == swarm.UpdateStatePaused:
+		return because(swarmspec.OutcomeFailed, inState, update.State, update.Message)
 	case looping:
 		return because(swarmspec.OutcomeFailed, ", and one has failed %d times", w.maxCrashes)
-	case update == swarm.UpdateStateUpdating:
-		return because(swarmspec.OutcomePending, inState, update, s.UpdateStatus.Message)
+	case update.State == swarm.UpdateStateUpdating:
+		return because(swarmspec.OutcomePending, inState, update.State, update.Message)
 	case len(r.wanted) < replicas && limitsRestarts(v.after.Spec.TaskTemplate.RestartPolicy) && shortFor >= patience:
 		return because(swarmspec.OutcomeFailed, ", and under its restart policy Swarm starts no more")
 	case len(r.obstacles) > 0 || len(r.running) != replicas:
@@ -233,19 +229,6 @@ func (w *replicaWatch) survey(v *view, details []taskDetails, nodes map[string]n
 
 func limitsRestarts(policy *swarm.RestartPolicy) bool {
 	return policy != nil && (cmp.Or(policy.Condition, swarm.RestartPolicyConditionAny) != swarm.RestartPolicyConditionAny || orZero(policy.MaxAttempts) > 0)
-}
-
-// steady measures how long something has stayed the same.
-type steady struct {
-	state string
-	since time.Time
-}
-
-func (s *steady) hold(state string) time.Duration {
-	if state != s.state {
-		*s = steady{state, time.Now()}
-	}
-	return time.Since(s.since)
 }
 
 // taskTemplate is a service's TaskTemplate or a task's Spec, with every member that the engine sent. The API

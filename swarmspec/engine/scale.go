@@ -31,7 +31,10 @@ func (e *Engine) Scale(ctx context.Context, service string, replicas int64, opti
 	if replicas < 0 {
 		return Service{}, invalid("the number of replicas must not be negative")
 	}
-	c, err := e.censusFor(ctx, service, options)
+	c, err := e.freshCensus(ctx, service)
+	if err == nil {
+		err = checkPreconditions(&c.before.Service, options)
+	}
 	if err != nil {
 		return Service{}, err
 	}
@@ -40,26 +43,19 @@ func (e *Engine) Scale(ctx context.Context, service string, replicas int64, opti
 			return Service{}, err
 		}
 	}
-	now, err := e.inspect(ctx, c.after.ID)
-	if err != nil {
-		return Service{}, fmt.Errorf("%s was scaled, but not read back: %w", service, err)
-	}
-	if replicasOf(now.Spec.Mode) != replicas {
-		return Service{}, fmt.Errorf("%w: %s was scaled, but another writer has scaled it again", ErrConflict, service)
-	}
-	return now.service()
+	return e.readBack(ctx, c, replicas, "")
 }
 
-// censusFor negotiates the API version, and takes a service's census. It returns that also if a precondition fails.
-func (e *Engine) censusFor(ctx context.Context, service string, options ScaleOptions) (*census, error) {
-	if err := e.negotiate(ctx); err != nil {
-		return nil, err
-	}
-	c, err := e.census(ctx, service)
+// readBack inspects a service after an update. It must have these replicas, and this image unless that is "".
+func (e *Engine) readBack(ctx context.Context, c *census, replicas int64, image string) (Service, error) {
+	now, err := e.inspect(ctx, c.after.ID)
 	if err != nil {
-		return nil, err
+		return Service{}, fmt.Errorf("%s was updated, but not read back: %w", c.after.Spec.Name, err)
 	}
-	return c, checkPreconditions(&c.before.Service, options)
+	if replicasOf(now.Spec.Mode) != replicas || image != "" && !sameImage(image, now.image()) {
+		return Service{}, fmt.Errorf("%w: %s was updated, but another writer has changed it again", ErrConflict, now.Spec.Name)
+	}
+	return now.service()
 }
 
 // rescale is rewrite for a change of the replicas. Swarm counts a task that it will not restart as a replica, even

@@ -99,12 +99,12 @@ func (e *Engine) Remove(ctx context.Context, service string) error {
 	if _, ours := found.Spec.Labels[jobLabel]; ours && found.Spec.Mode.GlobalJob != nil {
 		return e.removeJob(ctx, found.ID)
 	}
-	return e.delete(ctx, &found)
+	return e.delete(ctx, found.ID, found.Spec.Name)
 }
 
-func (e *Engine) delete(ctx context.Context, found *inspection) error {
-	if _, err := e.docker().ServiceRemove(ctx, found.ID, client.ServiceRemoveOptions{}); err != nil {
-		return wrapError("remove the service "+found.Spec.Name, err)
+func (e *Engine) delete(ctx context.Context, id, name string) error {
+	if _, err := e.docker().ServiceRemove(ctx, id, client.ServiceRemoveOptions{}); err != nil {
+		return wrapError("remove the service "+name, err)
 	}
 	return nil
 }

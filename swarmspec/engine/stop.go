@@ -24,19 +24,20 @@ func (e *Engine) Stop(ctx context.Context, service string, options swarmspec.Sto
 	began := time.Now()
 	first, cancel := context.WithTimeout(ctx, wait.Timeout)
 	defer cancel()
-	c, err := e.censusFor(first, service, ScaleOptions{options.ExpectedVersionIndex, options.RequiredLabels})
-	if c == nil {
+	c, err := e.freshCensus(first, service)
+	if err != nil {
 		return Service{}, err
 	}
 	ctx, cancel = context.WithDeadline(ctx, began.Add(cmp.Or(options.Timeout, e.timeToStop(c))))
 	defer cancel()
 
 	back := comeback{Replicas: cmp.Or(replicasOf(c.before.Spec.Mode), c.record.Replicas)}
+	err = checkPreconditions(&c.before.Service, ScaleOptions{options.ExpectedVersionIndex, options.RequiredLabels})
 	if err == nil && (replicasOf(c.before.Spec.Mode) > 0 || back != c.record.comeback || c.hasUnrecorded()) {
 		err = e.rewrite(ctx, c, change{replicas: new(int64(0))}, back)
 	}
 	if err == nil {
-		var stuck patience
+		var stuck steady
 		err = e.poll(ctx, wait.PollInterval, func() error {
 			next, err := e.census(ctx, c.after.ID)
 			if err != nil {
@@ -83,7 +84,7 @@ func (c *census) hasUnrecorded() bool {
 
 // advanceStop is checkStopped for a service that was scaled to 0. Swarm can miss a task that it was just creating,
 // and so can the record. Another update takes care of both.
-func (e *Engine) advanceStop(ctx context.Context, c *census, stuck *patience) error {
+func (e *Engine) advanceStop(ctx context.Context, c *census, stuck *steady) error {
 	err := e.checkStopped(ctx, c)
 	if stuck.isOver(errors.Is(err, ErrPending) && (c.wanted() > 0 || c.hasUnrecorded()), 2*time.Second) {
 		return cmp.Or(e.rewrite(ctx, c, change{}, c.record.comeback), err)
@@ -98,10 +99,7 @@ func (e *Engine) advanceStop(ctx context.Context, c *census, stuck *patience) er
 // stopped once its node was removed from the swarm, or has been ready for the stop grace period plus the time that
 // Swarm takes to notice a dead node.
 func (e *Engine) CheckStopped(ctx context.Context, service string) error {
-	if err := e.negotiate(ctx); err != nil {
-		return err
-	}
-	c, err := e.census(ctx, service)
+	c, err := e.freshCensus(ctx, service)
 	if err != nil {
 		return err
 	}

@@ -81,7 +81,7 @@ type upgrade struct {
 	wrote     bool      // it has sent the stop
 	stoppedAt time.Time // when it first saw the service stopped for an upgrade
 	overtaken bool
-	stuck     patience
+	stuck     steady
 }
 
 func (u *upgrade) step(ctx context.Context) error {
