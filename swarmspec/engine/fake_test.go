@@ -21,6 +21,8 @@ type fakeSwarm struct {
 	tasks   []swarm.Task
 	writes  int    // to the service
 	act     func() // called after each of those
+
+	latency time.Duration // of an update, which is stored even if its sender has given up
 }
 
 // newFakeSwarm has the service "web", with that many running replicas on the node "n", all unchanged for an hour.
@@ -123,8 +125,19 @@ func (f *fakeSwarm) engine(cfg ...engine.Config) *engine.Engine {
 		},
 		"POST /services/{id}/update": func(_ http.ResponseWriter, r *http.Request) {
 			assert.Equal(f.t, f.service.Version.String(), r.FormValue("version"))
-			f.store(received(r))
-			f.act()
+			spec, stored := received(r), make(chan struct{})
+			time.AfterFunc(f.latency, func() {
+				f.store(spec)
+				f.act()
+				close(stored)
+			})
+			select {
+			case <-stored:
+			case <-r.Context().Done():
+				if f.latency == 0 {
+					<-stored
+				}
+			}
 		},
 	})
 }

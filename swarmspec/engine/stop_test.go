@@ -223,3 +223,14 @@ func TestAnUpgradeThatCannotProveItsStopIsUndone(t *testing.T) {
 		})
 	}
 }
+
+func TestAnUpgradeThatEndsDuringItsStopIsUndone(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFakeSwarm(t, 2)
+		f.act, f.latency = f.stopTasks, 2*time.Second
+		_, err := f.engine().Upgrade(t.Context(), "web", "app:2", engine.UpgradeOptions{Timeout: time.Second})
+		require.ErrorIs(t, err, engine.ErrTimeout)
+		time.Sleep(time.Minute)
+		assert.Equal(t, 2, f.replicas())
+	})
+}

@@ -122,6 +122,9 @@ func (u *upgrade) step(ctx context.Context) error {
 	case replicas > 0:
 		u.say("stopping %s, replicas: %d", name, replicas)
 		u.wrote = true
+		// Cut short, the stop could still be stored after undo has looked for it.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 30*time.Second)
+		defer cancel()
 		return cmp.Or(u.rewrite(ctx, c, change{replicas: new(int64(0))}, comeback{replicas, u.reference}), errAgain)
 	}
 	u.say("waiting until %s has stopped", name)
