@@ -295,6 +295,17 @@ func TestLiveUpgrade(t *testing.T) {
 			require.NoError(l.t, second(l.upgrade("halfway", l.V1.Tag)))
 			assert.Equal(l.t, "+v1 -v1 +v1", l.log("halfway", 4))
 		},
+		"the way back from Docker's rollback": func(l live) {
+			l.versioned("rolled", "")
+			upgraded, err := l.upgrade("rolled", l.V2.Tag)
+			require.NoError(l.t, err)
+			require.NoError(l.t, second(l.Client(1).ServiceUpdate(l.t.Context(), upgraded.ID, client.ServiceUpdateOptions{
+				Version: l.raw("rolled").Version, Spec: upgraded.Spec, Rollback: "previous",
+			})))
+			l.awaitLog("rolled", 4, "+v1 -v1 +v2 -v2")
+			require.NoError(l.t, second(l.upgrade("rolled", l.V1.Tag)))
+			assert.Equal(l.t, "+v1 -v1 +v2 -v2 +v1", l.log("rolled", 4))
+		},
 		"no restarts, and an old task of the new spec": func(l live) {
 			l.versioned("once", "", func(spec *swarm.ServiceSpec) {
 				spec.TaskTemplate.RestartPolicy = &swarm.RestartPolicy{Condition: swarm.RestartPolicyConditionNone}

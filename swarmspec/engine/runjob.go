@@ -32,6 +32,7 @@ type RunJobOptions struct {
 // descriptor or other targets waits until the earlier job's tasks have ended, and replaces it.
 //
 // When a task fails, the others are stopped and the error is [ErrFailed]. Call [Engine.Remove] to run that job again.
+// Swarm does not, even while no call is waiting: the service has a restart delay that never ends.
 // The error is [ErrPrecondition] if the set is not fresh or is superseded, a target can take no task, the image
 // cannot be pulled, or an earlier job may run on a node that is down. It is [ErrConflict] if the name is that of a
 // service which RunJob did not create, or the job is replaced or removed during the call.

@@ -23,6 +23,7 @@ type ScaleOptions struct {
 
 // Scale sets the number of replicas of a replicated service, and returns the service as read back. It does not
 // wait for the result: follow it with [Engine.WaitRunning], and use [Engine.Stop] to prove that no task runs.
+// The tasks that it may take away are noted in the service's label swarmpact.stop, for a later stop proof.
 //
 // The error is [ErrPrecondition] if the service is not replicated, does not match options, or would lose a field
 // (see "Updates" in the package documentation). A race with another writer gives [ErrConflict], and is never
