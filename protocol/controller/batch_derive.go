@@ -22,12 +22,13 @@ func (b *batch) derive(ctx context.Context) error {
 		return err
 	}
 	b.remember(b.clusterID, s.generation())
+	restarted := b.restarted(s)
 	ch := b.apply(s, now)
 	if b.prune(); len(b.calls) == 0 {
 		return nil
 	}
 	tx := s.updateSnapshots(ch, contract.MillisOf(now), millis(b.cfg.FreshFor))
-	d, err := b.deriveFrom(s, contract.MillisOf(now))
+	d, err := b.deriveFrom(s, contract.MillisOf(now), restarted)
 	if err != nil {
 		return err
 	}
@@ -97,7 +98,7 @@ func (s *clusterRecords) updateSnapshots(ch *changes, now, freshFor contract.Mil
 	return tx
 }
 
-func (b *batch) deriveFrom(s *clusterRecords, now contract.Millis) (*derivation, error) {
+func (b *batch) deriveFrom(s *clusterRecords, now contract.Millis, restarted bool) (*derivation, error) {
 	snapshots, damagedSnapshots := s.decodeSnapshots()
 	view := clusterView{
 		clusterID:        b.clusterID,
@@ -108,6 +109,9 @@ func (b *batch) deriveFrom(s *clusterRecords, now contract.Millis) (*derivation,
 		snapshots:        snapshots,
 		damagedNodeIDs:   s.damagedNodeIDs(),
 		damagedSnapshots: damagedSnapshots,
+	}
+	if restarted {
+		view.previous.Grace.RestartedAt = max(now, b.startedAt)
 	}
 	return view.deriveAt(view.previous.derivationTime(now))
 }

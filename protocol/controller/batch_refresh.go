@@ -26,11 +26,12 @@ func (b *batch) refresh(ctx context.Context) error {
 		return err
 	}
 	highest, isHighest := b.remember(b.clusterID, s.generation())
+	restarted := b.restarted(s)
 	ch := b.apply(s, now)
 	if len(ch.before) == 0 {
 		return nil
 	}
-	b.mustDerive = s.head == nil || !isHighest || !b.canRefresh(s, ch, contract.MillisOf(now))
+	b.mustDerive = s.head == nil || restarted || !isHighest || !b.canRefresh(s, ch, contract.MillisOf(now))
 	switch {
 	case b.mustWait(s): // a derivation could not commit either
 		return ErrConflict

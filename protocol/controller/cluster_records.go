@@ -107,7 +107,8 @@ func (h *head) record() Record {
 	return record.Head{
 		Number: g.Number, BeganAt: g.BeganAt, Reason: g.Reason, Digest: g.Digest,
 		SteadyFrom: h.steady.from, SteadyUntil: h.steady.until, FreshFor: h.freshFor, Pivot: h.pivot,
-		ElectedAt: g.Grace.ElectedAt, Unconfirmed: g.Grace.Unconfirmed, QuorumLost: g.Grace.QuorumLost, SettledAt: g.Grace.SettledAt,
+		ElectedAt: g.Grace.ElectedAt, Unconfirmed: g.Grace.Unconfirmed, QuorumLost: g.Grace.QuorumLost,
+		SettledAt: g.Grace.SettledAt, RestartedAt: g.Grace.RestartedAt,
 	}.Record()
 }
 
@@ -116,7 +117,7 @@ func decodeHead(r Record) (*head, error) {
 	if err != nil {
 		return nil, err
 	}
-	g := Generation{Number: h.Number, BeganAt: h.BeganAt, Reason: h.Reason, Digest: h.Digest, Grace: GraceState{h.ElectedAt, h.Unconfirmed, h.QuorumLost, h.SettledAt}}
+	g := Generation{h.Number, h.BeganAt, h.Reason, h.Digest, GraceState{h.ElectedAt, h.Unconfirmed, h.QuorumLost, h.SettledAt, h.RestartedAt}}
 	return &head{g, interval{h.SteadyFrom, h.SteadyUntil}, h.FreshFor, h.Pivot}, nil
 }
 

@@ -72,7 +72,8 @@ type Config struct {
 type Controller struct {
 	cfg   Config // with the defaults filled in
 	store guardedStore
-	grace contract.Millis
+
+	grace, startedAt contract.Millis
 
 	jobs       batcher.Batcher[job, jobResult]   // reports, reads and forgets, by cluster id
 	heartbeats batcher.Batcher[Record, struct{}] // by partition
@@ -105,12 +106,13 @@ func New(cfg Config) (*Controller, error) {
 		cfg.Logger = slog.New(slog.DiscardHandler)
 	}
 	c := &Controller{
-		cfg:     cfg,
-		store:   guardedStore{cfg.Store, cfg.Logger},
-		grace:   graceFor(cfg.FreshFor),
-		turns:   map[string]seenTurn{},
-		highest: map[string]Generation{},
-		feeds:   map[string]*feed{},
+		cfg:       cfg,
+		store:     guardedStore{cfg.Store, cfg.Logger},
+		grace:     graceFor(cfg.FreshFor),
+		startedAt: contract.MillisOf(cfg.Now()),
+		turns:     map[string]seenTurn{},
+		highest:   map[string]Generation{},
+		feeds:     map[string]*feed{},
 	}
 	c.jobs.Run, c.jobs.Logger = c.runJobs, cfg.Logger
 	c.heartbeats.Run, c.heartbeats.Logger = c.storeHeartbeats, cfg.Logger

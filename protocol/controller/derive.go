@@ -3,6 +3,7 @@ package controller
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/swarmpact/swarmpact/contract"
@@ -85,7 +86,6 @@ type derivation struct {
 	state         GraceState
 	lastReporters map[string]string // made when a node is first found missing
 	excluded      []exclusion
-	waiting       bool // some node is awaited
 
 	// These bound what the result depends on, so that the head can say when it still holds.
 	unchanged interval        // the time around t in which every decision would be the same
@@ -107,7 +107,12 @@ func (v *clusterView) deriveAt(t contract.Millis) (d *derivation, err error) {
 		d.noteElection(nil)
 	} else {
 		d.noteElection(d.agreed())
-		if d.set = d.readySet(d.agreed()); d.waiting {
+		if d.set = d.readySet(d.agreed()); !d.waiting() && len(d.set.Targets) > 0 {
+			if d.set.TargetSetDigest, err = digest.TargetSet(d.set); err != nil {
+				return nil, fmt.Errorf("digest the target set: %w", err)
+			}
+		}
+		if d.awaitAfterRestart(); d.waiting() {
 			reason = contract.UnavailableReasonStale
 		} else if d.noteSettled(); len(d.set.Targets) == 0 {
 			reason = contract.UnavailableReasonNoSchedulableTargets
@@ -117,9 +122,6 @@ func (v *clusterView) deriveAt(t contract.Millis) (d *derivation, err error) {
 		d.generation = v.previous.next(reason, "", d.t, d.state)
 		d.set = contract.NewUnavailableTargetSet(v.clusterID, d.generation.Number, d.generation.BeganAt, reason)
 		return d, nil
-	}
-	if d.set.TargetSetDigest, err = digest.TargetSet(d.set); err != nil {
-		return nil, fmt.Errorf("digest the target set: %w", err)
 	}
 	d.generation = v.previous.next("", d.set.TargetSetDigest, d.t, d.state)
 	d.set.Generation = d.generation.Number
@@ -172,8 +174,7 @@ func (d *derivation) readySet(agreed *ballot) contract.TargetSet {
 			fate = leftOut
 		}
 		if fate != targeted {
-			d.excluded = append(d.excluded, exclusion{i, reason, fate == awaited})
-			d.waiting = d.waiting || fate == awaited
+			d.excluded = append(d.excluded, exclusion{i, reason, fate})
 			continue
 		}
 		dependOn(m)
@@ -190,9 +191,13 @@ func (d *derivation) readySet(agreed *ballot) contract.TargetSet {
 
 // exclusion is a node of the agreed snapshot that is not a target.
 type exclusion struct {
-	index   int
-	reason  ExclusionReason
-	awaited bool
+	index  int
+	reason ExclusionReason
+	fate   standing
+}
+
+func (d *derivation) waiting() bool {
+	return slices.ContainsFunc(d.excluded, func(x exclusion) bool { return x.fate == awaited })
 }
 
 // exclusion returns why a listed node may not be a target, or "" if it is one.

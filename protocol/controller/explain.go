@@ -141,7 +141,7 @@ func (d *derivation) explain() Explanation {
 		lastReporters, _ := d.findLastReporters()
 		for _, x := range d.excluded {
 			list := &e.Excluded
-			if x.awaited {
+			if x.fate == awaited {
 				list = &e.Awaited
 			}
 			*list = append(*list, d.detail(x, e.Snapshot.Nodes[x.index], lastReporters))

@@ -63,6 +63,10 @@ type GraceState struct {
 
 	// SettledAt is the end of the managers' last long silence after which no node was awaited, or 0.
 	SettledAt contract.Millis `json:"settledAt,omitempty"`
+
+	// RestartedAt is when a controller last began on a cluster that nobody was listening to, or 0. With your
+	// own server, set it at the start if no report was accepted in the last 30 seconds.
+	RestartedAt contract.Millis `json:"restartedAt,omitempty"`
 }
 
 // unconfirmed reports whether only its leader's doubt keeps a node from being a target.
@@ -104,6 +108,30 @@ func (d *derivation) noteSettled() {
 	}
 }
 
+// restarted reports whether the controller's start has yet to be noted as a restart. Given only some of the nodes,
+// it reports whether that may be so.
+func (c *Controller) restarted(s *clusterRecords) bool {
+	for _, n := range s.nodes {
+		if n.AcceptedAt+c.grace/2 > c.startedAt {
+			return false
+		}
+	}
+	return len(s.nodes) > 0 && s.generation().Grace.RestartedAt < c.startedAt
+}
+
+// awaitAfterRestart awaits the witnessed nodes, unless the set is the same as before. The controller's last run
+// may have been just long enough to hear the witnesses.
+func (d *derivation) awaitAfterRestart() {
+	if sum := d.set.TargetSetDigest; sum != "" && sum == d.previous.Digest || !d.recent(d.state.RestartedAt) {
+		return
+	}
+	for i := range d.excluded {
+		if x := &d.excluded[i]; x.fate == witnessed {
+			x.fate = awaited
+		}
+	}
+}
+
 // recent reports whether the grace that began at since is running. 0 stands for none.
 func (d *derivation) recent(since contract.Millis) bool {
 	return since > 0 && d.grace != 0 && !d.passed(since+d.grace) && d.passed(since.Add(-contract.MaxFutureSkew))
@@ -122,7 +150,8 @@ func (d *derivation) heard(n *storedNode) contract.Millis {
 type standing int
 
 const (
-	leftOut standing = iota
+	leftOut   standing = iota
+	witnessed          // left out, since the controller was listening
 	targeted
 	awaited
 )
@@ -153,15 +182,15 @@ func (d *derivation) missing(node *contract.SnapshotNode) (standing, member) {
 	case d.recent(d.heard(last)): // its clock is too slow
 		return leftOut, member{}
 	}
-	if d.witnessed(last) {
-		return leftOut, member{}
+	if d.hasWitnesses(last) {
+		return witnessed, member{}
 	}
 	return awaited, member{}
 }
 
-// witnessed reports whether the managers' votes show that the controller was listening while a node was silent.
+// hasWitnesses reports whether the managers' votes show that the controller was listening while a node was silent.
 // last is the node's report, which is not fresh, or nil.
-func (d *derivation) witnessed(last *storedNode) bool {
+func (d *derivation) hasWitnesses(last *storedNode) bool {
 	var due contract.Millis // a vote that was heard before this shares the node's silence
 	expired := last != nil && last.Report.State == contract.ObservationStateMember && last.freshness(d.freshFor).until <= d.t
 	if expired {

@@ -20,6 +20,7 @@ type rota struct {
 	t *testing.T
 	controllertest.Clock
 	*controller.Controller
+	cfg   controller.Config
 	fleet *controllertest.Fleet
 	tick  time.Duration
 	ticks int
@@ -28,8 +29,16 @@ type rota struct {
 func newRota(t *testing.T, managers int, freshFor time.Duration) *rota {
 	r := &rota{t: t, tick: freshFor / 300}
 	r.fleet = controllertest.NewFleet(controllertest.FleetConfig{Managers: managers, Workers: 15 - managers, Now: r.Now})
-	r.Controller = newController(t, controller.Config{Now: r.Now, FreshFor: freshFor})
+	r.cfg = controller.Config{Store: controller.NewMemoryStore(), Now: r.Now, FreshFor: freshFor}
+	r.restart(0)
 	return r
+}
+
+// restart replaces the controller, after some ticks without one.
+func (r *rota) restart(ticks int) {
+	r.Advance(time.Duration(ticks) * r.tick)
+	r.ticks += ticks
+	r.Controller = newController(r.t, r.cfg)
 }
 
 // run lets the nodes whose index heard accepts report. It returns how many ticks saw a ready set of each size,
@@ -66,6 +75,41 @@ func TestNoOutageGivesAPartialSet(t *testing.T) {
 			require.Equal(t, map[int]int{15: 150}, r.run(150, everyNode), name)
 		}
 	}
+}
+
+// Each run of the controller but the last is just long enough to hear the managers.
+func TestCrashingControllerGivesNoPartialSet(t *testing.T) {
+	for _, outages := range [][]int{{360, 87}, {360, 42}, {360, 42, 42, 102}, {255, 87}, {240, 42}} {
+		r := newRota(t, 3, 5*time.Minute)
+		r.run(90, everyNode)
+		for _, length := range outages {
+			r.restart(length)
+			sizes := r.run(3, everyNode)
+			require.Equal(t, 3, sizes[0]+sizes[15], outages)
+		}
+		sizes := r.run(12, everyNode)
+		require.Equal(t, 12, sizes[0]+sizes[15], outages)
+		require.Equal(t, map[int]int{15: 90}, r.run(90, everyNode), outages)
+	}
+}
+
+func TestRestartDelaysOnlyAChangedSet(t *testing.T) {
+	r := newRota(t, 1, 5*time.Minute)
+	allButOne := func(i int) bool { return i != 9 }
+	r.run(90, allButOne)
+	before := read(t, r.Controller).Generation
+	r.restart(45)
+	require.Equal(t, map[int]int{14: 15}, r.run(15, allButOne))
+	require.Equal(t, before, read(t, r.Controller).Generation)
+
+	r.fleet.Nodes()[4].Drain()
+	require.Equal(t, map[int]int{0: 45}, r.run(45, allButOne))
+	require.Len(t, explain(t, r.Controller).Awaited, 1)
+	require.Equal(t, map[int]int{13: 30}, r.run(30, allButOne))
+
+	r.restart(15) // as when a second controller joins the first
+	r.fleet.Nodes()[5].Drain()
+	require.Equal(t, map[int]int{12: 30}, r.run(30, allButOne))
 }
 
 func TestNodeWithoutAnAgentIsAwaitedForAMinute(t *testing.T) {

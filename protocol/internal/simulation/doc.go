@@ -17,8 +17,8 @@
 //     every node.
 //
 // A second kind of run has no random faults, so that it is known who is healthy. It plays a first start, outages, a
-// lost store, elections and a restored backup. No ready set may leave out a healthy node, no generation may name two
-// sets even across a loss, and neither a drain nor a dead agent may make the set unavailable.
+// crash loop, a lost store, elections and a restored backup. No ready set may leave out a healthy node, no generation
+// may name two sets even across a loss, and neither a drain nor a dead agent may make the set unavailable.
 //
 // A seed decides every fault, so a failure can be run again:
 //

@@ -51,11 +51,23 @@ func (w *world) outage(length time.Duration) {
 	time.Sleep(length)
 }
 
+func (w *world) restartAll(ctx context.Context, downFor time.Duration) {
+	for _, s := range w.servers {
+		s.restart(ctx, downFor)
+	}
+}
+
+// crashLoop lets the controllers run for a few seconds between outages, so that they hear only some nodes.
+func (w *world) crashLoop(ctx context.Context, d dice) {
+	for _, downFor := range []time.Duration{6 * time.Minute, 70 * time.Second, 90 * time.Second} {
+		w.restartAll(ctx, downFor)
+		time.Sleep(downFor + d.upTo(10*time.Second))
+	}
+}
+
 // restartOn replaces both controllers and the store's content, so that nobody knows the lost generations.
 func (w *world) restartOn(ctx context.Context, b backup) {
-	for _, s := range w.servers {
-		s.restart(ctx, time.Second)
-	}
+	w.restartAll(ctx, time.Second)
 	w.restore("store restored", b)
 	time.Sleep(time.Second)
 }
@@ -104,6 +116,7 @@ func playTroubles(t *testing.T, seed uint64) {
 		{"a first start", func() {}},
 		{"a long outage", func() { w.outage(6 * time.Minute) }},
 		{"an outage that ends as reports expire", func() { w.outage(270*time.Second + d.upTo(30*time.Second)) }},
+		{"a crash loop", func() { w.crashLoop(ctx, d) }},
 		{"a lost store", func() { w.restartOn(ctx, backup{controller.NewMemoryStore(), w.began}) }},
 		{"an election", func() { w.elect(d) }},
 		{"another election", func() { w.elect(d) }},

@@ -34,6 +34,7 @@ type Head struct {
 	Unconfirmed int64
 	QuorumLost  bool
 	SettledAt   contract.Millis
+	RestartedAt contract.Millis
 }
 
 // Record encodes the head.
@@ -51,6 +52,7 @@ func (h Head) Record() Record {
 	e.int(h.Unconfirmed)
 	e.bool(h.QuorumLost)
 	e.int(int64(h.SettledAt))
+	e.int(int64(h.RestartedAt))
 	return e.record(HeadKey)
 }
 
@@ -73,6 +75,7 @@ func DecodeHead(r Record) (h Head, err error) {
 		h.Unconfirmed = d.int()
 		h.QuorumLost = d.int() != 0
 		h.SettledAt = contract.Millis(d.int())
+		h.RestartedAt = contract.Millis(d.int())
 	} else {
 		h.FreshFor = 0 // so that the next report derives, and writes the head in the current format
 	}
