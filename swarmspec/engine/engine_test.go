@@ -45,6 +45,7 @@ func TestDockerFailureIsAnObservation(t *testing.T) {
 	require.NotNil(t, whole.ManagerSnapshot)
 	noSnapshot := contract.NewObservationV2Manager(whole.SwarmClusterID, whole.LocalSwarmNodeID, nil)
 	failed := contract.NewObservationV2Unknown(contract.UnknownReasonQueryFailed)
+	leaderless := ok(strings.ReplaceAll(capture(t, "four-nodes/leader.nodes"), `"Leader"`, `"Other"`))
 
 	for name, c := range map[string]struct {
 		routes routes
@@ -59,6 +60,7 @@ func TestDockerFailureIsAnObservation(t *testing.T) {
 		"nodes hang":     {routes{"GET /info": info, "GET /nodes": hang}, noSnapshot},
 		"nodes are junk": {routes{"GET /info": info, "GET /nodes": ok("[{")}, noSnapshot},
 		"nodes are odd":  {routes{"GET /info": info, "GET /nodes": ok("[]")}, noSnapshot},
+		"no leader":      {routes{"GET /info": info, "GET /nodes": leaderless}, noSnapshot},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			var log bytes.Buffer

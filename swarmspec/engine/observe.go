@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/moby/moby/client"
@@ -18,7 +19,7 @@ import (
 // A Docker failure gives an observation, not an error:
 //
 //   - If the daemon cannot be reached, the state is unknown with the reason docker-unavailable.
-//   - If only a manager's node listing fails, the observation has no snapshot.
+//   - If only a manager's node listing fails, or names no leader, the observation has no snapshot.
 //   - After any other failure or a time-out, the state is unknown with the reason query-failed.
 //
 // The only errors are that of a cancelled context, and [ErrPrecondition] for an API below 1.41. The observation's
@@ -76,8 +77,18 @@ func (e *Engine) observe(ctx context.Context) (contract.ObservationV2, error) {
 	if err != nil {
 		return observation, err
 	}
-	if complete, _ := swarmspec.ObserveJSON(info, nodes); complete.ManagerSnapshot != nil {
+	switch complete, _ := swarmspec.ObserveJSON(info, nodes); {
+	case complete.ManagerSnapshot == nil:
+		return observation, errors.New("the node listing is malformed, lacks this manager, or has a bad id or two leaders")
+	case !slices.ContainsFunc(complete.ManagerSnapshot.Nodes, leads):
+		// Followers ask the leader they last knew. If it has restarted, it answers while it still replays its log,
+		// so they could agree on a listing from long ago.
+		return observation, errors.New("the node listing names no leader")
+	default:
 		return complete, nil
 	}
-	return observation, errors.New("the node listing is malformed, lacks this manager, or has a bad id or two leaders")
+}
+
+func leads(node contract.SnapshotNode) bool {
+	return node.ManagerStatus != nil && node.ManagerStatus.Leader
 }
