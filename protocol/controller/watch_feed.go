@@ -56,13 +56,20 @@ func (f *feed) run(ctx context.Context) {
 	defer ticker.Stop()
 	defer f.timer.Stop()
 	for ctx.Err() == nil {
+		var other <-chan time.Time
 		select {
 		case <-ctx.Done():
+			return
 		case <-ticker.C:
-			f.poll(ctx)
+			other = f.timer.C
 		case <-f.timer.C:
-			f.poll(ctx)
+			other = ticker.C
 		}
+		select {
+		case <-other: // after a slow poll both are due, and one poll serves both
+		default:
+		}
+		f.poll(ctx)
 	}
 }
 
