@@ -52,6 +52,9 @@ unsupported.
 			return conformance.Result{}, err
 		}
 		if len(command) > 0 {
+			if _, err := exec.LookPath(command[0]); err != nil {
+				return conformance.Result{}, fmt.Errorf("cannot run the command that queues an action: %w", err)
+			}
 			controller.Enqueue = func(ctx context.Context) error {
 				ctx, cancel := context.WithTimeout(ctx, config.Timeout)
 				defer cancel()

@@ -55,6 +55,10 @@ func checkClaimID(c *client) {
 	c.wantPost(id, succeeded, first, true)
 	c.wantPost(id, succeeded, second, false)
 
+	id = c.enqueue()
+	c.wantPost(id, failed, first, true)
+	c.wantPost(id, failed, second, false)
+
 	// A peer without claim ids works with one that has them.
 	for _, claims := range [][2]string{{first, ""}, {"", second}} {
 		id = c.enqueue()

@@ -43,7 +43,7 @@ func httpChecks() []check {
 		}},
 		crossed{"http/invalid", "a request gets 400 if it breaks a rule of JSON, and only then", checkJSON},
 		crossed{"http/members", "a request gets 400 if a member is invalid, and only then", checkEachMember},
-		crossed{"http/too-large", "a body over 16 MiB gets 413", checkTooLarge},
+		crossed{"http/too-large", "a body over 16 MiB gets 413, or a closed connection", checkTooLarge},
 	)
 }
 
@@ -99,9 +99,9 @@ func checkEachMember(c *client, e endpoint.Endpoint) {
 			case object:
 				visit(path+name+".", value)
 			case string:
-				wrong = append(wrong, "not valid", []any{value})
+				wrong = append(wrong, "", "not valid", value+"\n", []any{value})
 			default: // a number or a boolean
-				wrong = append(wrong, -1, string(encode(value)))
+				wrong = append(wrong, -1, 1.5, contract.MaxInteger+1, true, string(encode(value)))
 			}
 			for _, parent[name] = range wrong {
 				c.wantJudged(e, path+name+" as "+string(encode(parent[name])), encode(body))
@@ -135,6 +135,6 @@ func checkTooLarge(c *client, e endpoint.Endpoint) {
 	case errors.Is(err, context.DeadlineExceeded) || c.ctx.Err() != nil:
 		c.noAnswer(err)
 	default: // closing a connection with unread data resets it, which can destroy a correct answer
-		transcript.Stop(runner.Unsupported("the connection broke before the answer to a large body could be read"))
+		c.wantStatus(c.post(e, valid), http.StatusOK)
 	}
 }

@@ -76,6 +76,8 @@ func (m *model) answer(w http.ResponseWriter, r *http.Request) (status int, repl
 			return 405, object{"method": r.Method}
 		}
 		return 405, nil
+	case r.ContentLength > contract.MaxDocumentBytes && has("hangs up on a large body"):
+		panic(http.ErrAbortHandler)
 	case r.ContentLength > contract.MaxDocumentBytes && !has("has no body limit"):
 		return 413, nil
 	}
@@ -160,6 +162,10 @@ func misjudge(has func(string) bool, err error, body string) error {
 		has("has no depth limit") && is(validate.RuleLimit, ""),
 		has("takes null for absent") && (is(validate.RuleType, "resultText") || is(validate.RuleType, "BytesPerSec")) && strings.Contains(body, "null"),
 		has("takes a negative number") && is(validate.RuleRange, ""),
+		has("takes true for a number") && is(validate.RuleType, "") && strings.Contains(body, ":true"),
+		has("takes a fraction for an integer") && is(validate.RuleType, "") && strings.Contains(body, ":1.5"),
+		has("has 64-bit integers") && is(validate.RuleRange, "") && strings.Contains(body, ":9007199254740992"),
+		has("lets an id end in a line break") && is(validate.RuleFormat, "Id") && strings.Contains(body, `\n"`),
 		has("takes any status") && is(validate.RuleEnum, "status"),
 		has("takes a result of any length") && is(validate.RuleFormat, "resultText"),
 		has("takes another node's runtime info") && is(validate.RuleConsistency, "nodeId"):
@@ -215,7 +221,9 @@ func (m *model) apply(post contract.ActionResultRequest) (accepted bool) {
 		a.Status == "pending" && post.Status != "running" && m.has("needs running first"):
 		return false
 	case a.Status == "pending", a.Status == "running", m.has("lets a result be changed") && post.Status != "running":
-		a.Status, a.claimID = post.Status, cmp.Or(a.claimID, post.ClaimID)
+		if a.Status = post.Status; post.Status == "running" || !m.has("keeps only the claimId of running") {
+			a.claimID = cmp.Or(a.claimID, post.ClaimID)
+		}
 	}
 	return a.Status == post.Status || m.has("accepts a late claim") && post.Status == "running"
 }

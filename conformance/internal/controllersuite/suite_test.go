@@ -102,6 +102,7 @@ func TestEachWrongControllerFailsTheCheckForItsFault(t *testing.T) {
 		{"accepts a late claim", "actions/transitions", "want accepted: false"},
 		{"refuses a repeat", "actions/claim-id", "want accepted: true"},
 		{"checks the claimId only on running", "actions/claim-id", "want accepted: false"},
+		{"keeps only the claimId of running", "actions/claim-id", "want accepted: false"},
 		{"needs the claimId back", "actions/claim-id", "want accepted: true"},
 		{"acts before it authenticates", "auth/changes-nothing:observation-v2", "want accepted, got sequence-conflict"},
 		{"acts before it authenticates", "auth/changes-nothing:observation-v1", "want accepted, got sequence-conflict"},
@@ -128,6 +129,10 @@ func TestEachWrongControllerFailsTheCheckForItsFault(t *testing.T) {
 	onEach(every, "explains a 400", "http/invalid", "must be fixed")
 	onEach(every, "quotes an invalid body", "http/members", "repeats the token")
 	onEach(every[:3], "takes a negative number", "http/members", " as -1: want status 400")
+	onEach(every[:3], "takes true for a number", "http/members", " as true: want status 400")
+	onEach(every[:3], "takes a fraction for an integer", "http/members", " as 1.5: want status 400")
+	onEach(every[:3], "has 64-bit integers", "http/members", " as 9007199254740992: want status 400")
+	onEach(every, "lets an id end in a line break", "http/members", `\n": want status 400`)
 	onEach(closed, "ignores unknown members", "http/members", "addedLater as null: want status 400")
 	onEach(open, "refuses unknown members", "http/members", "addedLater as null: want status 200")
 	onEach(open[:2], "takes null for absent", "http/members", " as null: want status 400")
@@ -197,6 +202,11 @@ func TestCorrectControllersPass(t *testing.T) {
 			require.Empty(t, result.Unsupported)
 		})
 	}
+}
+
+func TestAControllerMayHangUpOnALargeBody(t *testing.T) {
+	result, out := run(t, serveModel(t, &model{fault: "hangs up on a large body"}, nil), "too-large:action")
+	require.Equal(t, []string{"http/too-large:action-result"}, result.Passed, out)
 }
 
 func TestWhatIsOptionalIsUnsupported(t *testing.T) {
