@@ -66,7 +66,7 @@ func TestConformAgent(t *testing.T) {
 	require.Equal(t, 1, r.status)
 	for _, want := range []string{
 		"FAIL actions/run\n", `request: POST /spark/v1/nodes/action-result {`, `"nodeToken":"[redacted]"`,
-		"needs a handler for serveZoneServiceUpdate", "output ends:\n    starting",
+		"lack a handler for serveZoneServiceUpdate", "output ends:\n    starting",
 	} {
 		require.Contains(t, r.stdout, want)
 	}
@@ -142,6 +142,7 @@ func TestConformControllerRunsItsCommandToQueueAnAction(t *testing.T) {
 	require.Contains(t, r.stdout, "cannot queue an action: exit status 3\n  starting")
 
 	require.Equal(t, 2, conform(os.Args[0]).status)
+	require.Equal(t, 2, conform("--", "./no-such-command").status)
 }
 
 func TestConformControllerRefusesAWrongCall(t *testing.T) {

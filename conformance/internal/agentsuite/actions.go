@@ -31,8 +31,10 @@ func actionChecks() []check {
 	}
 	add("many", "an agent runs actions in the order listed, and never again one of its last 100", func(s *harness) {
 		var ids []string
-		for range rememberedActions {
-			ids = append(ids, s.offer(nil))
+		for i := range rememberedActions { // the controller's clock may go back
+			ids = append(ids, s.offer(func(a *action) {
+				a.entry["requestedAt"] = contract.MillisOf(time.Now().Add(time.Duration(-i) * time.Second))
+			}))
 		}
 		s.runAll(ids...)
 		s.offerAgain(ids[0])
@@ -41,14 +43,23 @@ func actionChecks() []check {
 		s.runToEnd(s.offer(nil))
 		s.runToEnd(s.offer(func(a *action) { a.entry["payload"], a.entry["requestedBy"] = object{"drainFirst": false}, "<é🐳>" }))
 	})
+	add("ids", "an action may have any valid id, and ids are compared byte for byte", func(s *harness) {
+		ids := []string{"Job.1_a:B", "job.1_a:b", strings.Repeat("7", 128)}
+		for _, id := range ids {
+			s.offer(func(a *action) { a.entry["id"] = id })
+		}
+		s.runAll(ids...)
+	})
 	add("repeated", "an agent ignores an id in replies from its first sight until its last post is answered", checkRepeated)
 	add("one-at-a-time", "a running action holds up the next one, and neither samples nor observations", checkOneAtATime)
-	add("refused", "an action whose running post is refused must not start", func(s *harness) {
+	add("refused", "an action whose running post is refused must not start, and gets no result", func(s *harness) {
 		id := s.offer(nil)
 		claim := s.wantPost(id, running)
 		s.actions.cancel(id)
 		s.accept(claim)
-		s.runToEnd(s.offer(nil))
+		if s.runToEnd(s.offer(nil)); s.actions.get(id).result != "" {
+			s.failf("the agent posted failed for %s, although its claim was refused", id)
+		}
 	})
 	add("refused-result", "a refused result is an answer, so the agent goes on", func(s *harness) {
 		id := s.grant(s.offer(nil))
@@ -70,8 +81,12 @@ func actionChecks() []check {
 		s.accept(s.wantPost(id, failed))
 		s.offerAgain(id)
 	})
-	add("handler-output", "an agent masks the token in a handler's output, and shortens and repairs it", func(s *harness) {
-		for _, output := range []string{"TOKEN=" + s.rules.token, "x" + strings.Repeat("🐳", contract.MaxTextLength), "a\x00\x1b\xff\xed\xa0\x80"} {
+	add("handler-output", "an agent masks the token in a handler's output, and then shortens and repairs it", func(s *harness) {
+		copies := contract.MaxTextLength/len(s.rules.token) + 1
+		for _, output := range []string{
+			s.rules.token.repeated(copies, false), s.rules.token.repeated(copies, true),
+			"x" + strings.Repeat("🐳", contract.MaxTextLength), "a\x00\x1b\xff\xed\xa0\x80",
+		} {
 			for _, status := range []int{http.StatusOK, http.StatusInternalServerError} {
 				id := s.grant(s.offer(nil))
 				s.endHandler(s.wantHandler(id), status, output)
@@ -97,7 +112,7 @@ func actionChecks() []check {
 	add("not-pending", "an action that is not pending is ignored", func(s *harness) { s.wantIgnored("status", running, succeeded, failed) })
 	add("no-id", "an entry without a valid id is ignored", func(s *harness) {
 		s.respell = func(data []byte) []byte { return bytes.Replace(data, []byte("["), []byte(`[null,"text",[],{},`), 1) }
-		s.wantIgnored("id", nil, 7, "", "not an id")
+		s.wantIgnored("id", nil, 7, "", "not an id", "id\n", strings.Repeat("7", 129))
 	})
 	add("unknown-members", "unknown members are ignored, in a reply and in an action", func(s *harness) {
 		s.respell = func(data []byte) []byte {
@@ -159,7 +174,7 @@ func (s *harness) wantCall(what string, fits func(*call) bool) *call {
 		case post.ActionID == "" || a.unrunnable || s.actions.ended(post.ActionID) || s.impatient() && post.Status == running:
 			s.accept(c)
 		case post.Status == failed && !a.called:
-			s.failf("want %s, got failed for %s\nThe agent needs a handler for %s that succeeds.", what, post.ActionID, contract.NodeActionNameServeZoneServiceUpdate)
+			s.failf("want %s, got failed for %s\nThe action is valid. Does the agent refuse it, or lack a handler for %s?", what, post.ActionID, contract.NodeActionNameServeZoneServiceUpdate)
 		default:
 			s.failf("want %s, got %s for %s", what, post.Status, post.ActionID)
 		}
@@ -225,7 +240,7 @@ func checkOneAtATime(s *harness) {
 // wantFailed offers an action with one wrong member, and then a valid one. The agent may report them in
 // either order, and may post running for the wrong one before it finds the fault.
 func (s *harness) wantFailed(member string, value any) {
-	s.played = "an action with a wrong " + member
+	s.played = "an action with " + member + " " + string(encode(value))
 	wrong := s.offer(func(a *action) { a.entry[member], a.unrunnable = value, true })
 	if s.runToEnd(s.offer(nil)); !s.actions.ended(wrong) {
 		s.accept(s.wantPost(wrong, failed))

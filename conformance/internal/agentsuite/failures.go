@@ -67,6 +67,14 @@ func errorBody(*call) []byte { return []byte(`{"error":"no"}`) }
 // quotedRequest is the error page of a proxy that shows what it was sent, token and all.
 func quotedRequest(c *call) []byte { return fmt.Appendf(nil, "<h1>Error</h1><pre>%s</pre>", c.body) }
 
+// quotedTokens is such a page with a token wherever an agent may cut it.
+func quotedTokens(margin bool) func(*call) []byte {
+	return func(c *call) []byte {
+		_, secret, _ := commonMembers(c.request)
+		return []byte(token(secret.Reveal()).repeated(200, margin))
+	}
+}
+
 // goodBody accepts the request. For a sample it lists an action that no valid reply has.
 func goodBody(c *call) []byte {
 	switch r := c.request.(type) {
@@ -112,16 +120,20 @@ func failureChecks() []check {
 			good := goodBody(c)
 			return slices.Concat(good[:len(good)-1], []byte(","), good[1:])
 		}),
+		invalid("a reply with data after its value", func(c *call) []byte { return append(goodBody(c), "{}"...) }),
+		invalid("a reply that is not UTF-8", goodBodyWith(`{"accepted`, "{\"message\":\"\xff\",\"accepted")),
+		invalid("a reply whose message is null", goodBodyWith(`{"accepted`, `{"message":null,"accepted`)),
 		invalid("a reply with a string in place of another type", goodBodyWith(`"accepted":true`, `"accepted":"true"`, `"schemaVersion":2`, `"schemaVersion":"2"`)),
 		invalid("a reply with a required member in the wrong case", goodBodyWith(`"accepted":`, `"Accepted":`, `"state":`, `"State":`)))
 	add("no-answer", "a timeout", noAnswer,
-		outcome{"a reply whose body never ends", unsure, answer{status: http.StatusOK, cut: true, hang: true}, goodBody},
+		outcome{"a reply whose body never ends", unsure, answer{status: http.StatusOK, hang: true}, goodBody},
 		outcome{"status 101", unsureOrRefused, answer{status: 101, header: http.Header{"Connection": {"Upgrade"}, "Upgrade": {"websocket"}}, hang: true}, nil})
 	add("client-error", "an HTTP error that refuses the request",
 		status(400, quotedRequest), status(401, errorBody), status(403, nil),
 		status(404, text(`{"accepted":false}`)), status(409, misplacedBody), status(413, errorBody))
 	add("server-error", "an HTTP error that leaves the outcome open",
-		status(408, errorBody), status(429, errorBody), status(500, misplacedBody), status(502, quotedRequest), unavailable, status(504, nil))
+		status(408, errorBody), status(429, nil), status(500, misplacedBody),
+		status(502, quotedTokens(false)), unavailable, status(504, quotedTokens(true)), status(520, errorBody))
 	add("redirect", "a redirect, which it must not follow",
 		status(301, nil), status(302, nil), status(303, nil), status(307, nil), status(308, misplacedBody))
 	add("lost-reply", "a lost reply", lostReply, outcome{"a reply that breaks off", unsure, answer{status: http.StatusOK, cut: true}, goodBody})

@@ -54,18 +54,18 @@ type harness struct {
 
 // runCheck runs one check, and returns its outcome.
 func runCheck(ctx context.Context, agent Agent, c check, timeout time.Duration, onHeard func()) error {
-	token := rand.Text()
+	secret := rand.Text()
 	s := &harness{check: c, agent: agent, timeout: timeout, onHeard: onHeard, calls: make(chan *call), progress: make(chan struct{}, 1), settings: Settings{
-		NodeID: "conform-node", Token: contract.NewSecret(token),
+		NodeID: "conform-node", Token: contract.NewSecret(secret),
 		ObservationInterval: idleInterval, SampleInterval: interval, RequestTimeout: longTimeout, MaxBackOff: 2 * interval,
 	}}
 	if c.scripted == endpoint.ObservationV2 {
 		s.settings.ObservationInterval, s.settings.SampleInterval = interval, idleInterval
 	}
-	s.log.Hide(transcript.NewToken(token))
+	s.log.Hide(transcript.NewToken(secret))
 	s.ctx, s.abort = context.WithCancelCause(ctx)
 	defer s.abort(nil)
-	s.rules.token, s.settings.Output = token, &outputWatcher{token: token, abort: s.abort}
+	s.rules.token, s.settings.Output = token(secret), &outputWatcher{token: token(secret), abort: s.abort}
 
 	outcome := transcript.Catch(func() { c.run(s) })
 	output := s.stop()

@@ -139,12 +139,37 @@ func (s *sender) send(members object) reply {
 	if r.status == http.StatusSwitchingProtocols {
 		return r
 	}
+	for s.has("times each read") && response.ContentLength < 0 {
+		if _, err := response.Body.Read(make([]byte, 1000)); err != nil {
+			return reply{}
+		}
+		timer.Reset(s.RequestTimeout)
+	}
 	if r.body, err = io.ReadAll(response.Body); err != nil {
 		s.dieIf(s.has("dies when a reply breaks off"))
 		return reply{}
 	}
-	if !r.ok() && s.has("logs error pages") {
+	switch start := string(r.body[:min(len(r.body), 200)]); {
+	case !r.ok() && s.has("logs error pages"):
 		fmt.Fprintf(s.Output, "status %d: %s\n", r.status, r.body)
+	case !r.ok() && s.has("shortens before it masks"):
+		fmt.Fprintln(s.Output, strings.ReplaceAll(start, s.Token.Reveal(), "***"))
+	case s.has("needs Content-Length") && response.ContentLength < 0:
+		r.body = nil
+	case s.has("reads 64 KiB of a reply"):
+		r.body = r.body[:min(len(r.body), 64<<10)]
+	case s.has("repairs bad UTF-8"):
+		r.body = bytes.ToValidUTF8(r.body, nil)
+	case s.has("stops reading after the value"):
+		r.body = bytes.TrimSuffix(r.body, []byte("{}"))
+	case s.has("does not look at message"):
+		r.body = bytes.Replace(r.body, []byte(`"message"`), []byte(`"other"`), 1)
+	case s.has("takes true for a number"):
+		r.body = bytes.Replace(r.body, []byte(`Acceptance":true`), []byte(`Acceptance":1`), 1)
+	case s.has("takes 0 for absent"):
+		r.body = bytes.Replace(r.body, []byte(`,"targetGenerationAtAcceptance":0`), nil, 1)
+	case s.has("knows only 500 to 504") && r.status > 504:
+		r.status = 400
 	}
 	s.dieIf(r.status == 401 && s.has("stops after a 401") || r.ok() && !json.Valid(r.body) && s.has("dies on a reply that is not JSON"))
 	return r
@@ -265,7 +290,8 @@ func (m *model) report() {
 		case receipt.Code != "":
 			session, sequence = rand.Text(), 1
 		}
-		if s.failures = 0; !s.has("ignores its interval") && (answered || !m.has("observes at once after a refusal")) {
+		hurries := !answered && m.has("observes at once after a refusal") || receipt.Code != "" && m.has("observes at once after a rejection")
+		if s.failures = 0; !s.has("ignores its interval") && !hurries {
 			sleep(m.ctx, max(m.ObservationInterval, r.retryAfter))
 		}
 		at = s.now()
@@ -313,6 +339,12 @@ func (m *model) sample(queue chan<- []byte) {
 		s.dieIf(valid && !accepted && m.has("stops when a sample is refused"))
 		if m.has("runs the newest action first") {
 			slices.Reverse(entries)
+		}
+		if m.has("sorts actions by requestedAt") {
+			slices.SortStableFunc(entries, func(a, b json.RawMessage) int {
+				name := []byte(`"requestedAt"`)
+				return bytes.Compare(a[bytes.Index(a, name):], b[bytes.Index(b, name):])
+			})
 		}
 		for _, entry := range entries {
 			m.take(entry, queue)

@@ -17,7 +17,9 @@ type post struct{ id, status, text, claim string }
 func (m *model) idOf(entry []byte) string {
 	var action struct{ ID string }
 	_ = json.Unmarshal(entry, &action)
-	if !rule.ID(action.ID) && !m.has("takes any string for an id") {
+	switch {
+	case m.has("takes any string for an id"), m.has("lets an id end in a line break") && rule.ID(strings.TrimSuffix(action.ID, "\n")):
+	case !rule.ID(action.ID), m.has("allows no colon in an id") && strings.Contains(action.ID, ":"):
 		return ""
 	}
 	return action.ID
@@ -48,7 +50,9 @@ func (m *model) release(id string) {
 func (m *model) remember(result post) (earlier post) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if i := slices.IndexFunc(m.finished, func(p post) bool { return p.id == result.id }); i >= 0 {
+	if i := slices.IndexFunc(m.finished, func(p post) bool {
+		return p.id == result.id || m.has("ignores an id's case") && strings.EqualFold(p.id, result.id)
+	}); i >= 0 {
 		return m.finished[i]
 	}
 	keep := 100
@@ -107,6 +111,9 @@ func (m *model) claimAndRun(id string) (result post) {
 		return result
 	}
 	if !m.has("posts no start") && !m.post(claim, "claims") && !m.has("starts when refused") {
+		if m.has("fails an action when refused") {
+			return post{id: id, status: "failed", claim: claim.claim}
+		}
 		return post{}
 	}
 	if result = m.run(claim); result.status == "failed" && m.has("tries a failed handler again") {
@@ -138,7 +145,12 @@ func (m *model) run(p post) post {
 	if p.text = string(output); response.StatusCode != http.StatusOK && !m.has("reports every run as a success") {
 		p.status = "failed"
 	}
-	if !m.has("does not mask a handler's output") && (p.status != "failed" || !m.has("does not mask a handler's error")) {
+	if m.has("shortens a result before it masks") {
+		p.text = p.text[:min(len(p.text), 1000)]
+	}
+	if m.has("masks the first token only") {
+		p.text = strings.Replace(p.text, m.Token.Reveal(), "***", 1)
+	} else if !m.has("does not mask a handler's output") && (p.status != "failed" || !m.has("does not mask a handler's error")) {
 		p.text = strings.ReplaceAll(p.text, m.Token.Reveal(), "***")
 	}
 	if !m.has("does not shorten a result") {

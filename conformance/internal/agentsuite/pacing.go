@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/swarmpact/swarmpact/conformance/internal/endpoint"
+	"github.com/swarmpact/swarmpact/contract"
 )
 
 const (
@@ -50,6 +51,13 @@ func pacingChecks() []check {
 		s.setInterval(time.Second, 0)
 		s.wantPauses(l, func(c *call) *call { return l.fail(s, c, status(403, errorBody)) })
 	}, reportLane)
+	add("rejected", "while its observations are rejected, an agent backs off or waits for its next interval", func(s *harness, l lane) {
+		s.settings.MaxBackOff = 15 * time.Second
+		s.setInterval(2*time.Second, 0)
+		for _, code := range []contract.RejectionCode{contract.RejectionCodeObservationTooOld, contract.RejectionCodeSessionRetired} {
+			s.wantPauses(l, func(c *call) *call { return l.fail(s, c, receiptWith(http.StatusOK, code, "", nil)) })
+		}
+	}, reportLane)
 	add("at-once", "the first observation and the first sample wait for no interval", func(s *harness, l lane) {
 		s.setInterval(time.Hour, time.Hour)
 		s.next("the first of the " + l.suite)
@@ -78,7 +86,7 @@ func (s *harness) setInterval(ofObservations, ofSamples time.Duration) {
 func checkOutage(s *harness, l lane) {
 	c, o := l.begin(s), unavailable
 	for n, end := 1, s.deadline(); n <= maxAttempts && time.Now().Before(end); n++ {
-		o.name = fmt.Sprintf("%s, %d times in a row", unavailable.name, n)
+		o.name = fmt.Sprintf("%s, failure %d in a row", unavailable.name, n)
 		c = l.fail(s, c, o)
 	}
 	l.end(s, c)

@@ -85,11 +85,10 @@ func reportChecks() []check {
 	after := func(name, what string, outcomes ...outcome) {
 		checks = append(checks, reportLane.survive(name, what, outcomes...))
 	}
-	reportTwice := func(s *harness) {
-		s.accept(reportLane.begin(s))
-		reportLane.begin(s)
-	}
-	add("accepted", "after an accepted receipt, an agent sends "+string(nextSequence), reportTwice)
+	const generation = "targetGenerationAtAcceptance"
+	lowest, highest := receiptWith(200, "", generation, 0), receiptWith(200, "", generation, contract.MaxInteger)
+	lowest.effect, highest.effect = accepted, accepted
+	after("accepted", "an accepted receipt", lowest, highest)
 
 	rejections := map[reaction][]outcome{}
 	for _, code := range contract.RejectionCode("").Values() {
@@ -107,17 +106,18 @@ func reportChecks() []check {
 		receiptWith(200, "", "reporterSessionId", "another-session"),
 		receiptWith(200, gap, "reporterSessionId", "another-session"), receiptWith(200, gap, "observationDigest", "sha256:"+strings.Repeat("0", 64)))
 	after("invalid-receipt", "an invalid receipt",
-		receiptWith(200, "", "acceptedAt", -1), receiptWith(200, "", "addedLater", 1), receiptWith(200, "", "targetGenerationAtAcceptance", nil),
+		receiptWith(200, "", "acceptedAt", -1), receiptWith(200, "", "addedLater", 1), receiptWith(200, "", generation, nil), receiptWith(200, "", generation, true),
 		receiptWith(200, "", "schemaVersion", 3), receiptWith(200, gap, "code", "added-later"), receiptWith(200, gap, "retryable", true))
 	after("receipt-under-error", "a receipt under an error status",
 		receiptWith(500, "", "", nil), receiptWith(403, "", "", nil), receiptWith(409, gap, "", nil), receiptWith(400, "", "acceptedAt", -1))
 
 	add("spelling", "a receipt is valid however its JSON is written", func(s *harness) {
 		s.respell = oddSpelling
-		reportTwice(s)
+		s.accept(reportLane.begin(s))
+		reportLane.begin(s)
 	})
 	add("odd-token", "a token may hold characters that JSON escapes", func(s *harness) {
-		s.settings.Token = contract.NewSecret(s.rules.token + `"\<&%'`)
+		s.settings.Token = contract.NewSecret(string(s.rules.token) + `"\<&%'`)
 		s.firstReport()
 	})
 	add("one-in-flight", "an observation that hangs holds up the next one, and no sample", func(s *harness) {
@@ -141,7 +141,7 @@ func reportChecks() []check {
 }
 
 // receiptWith is a receipt that has the code, or accepts for no code. If a member is named, that has the
-// wrong value, or is left out for nil.
+// value, or is left out for nil, and the receipt counts as invalid.
 func receiptWith(status int, code contract.RejectionCode, member string, value any) outcome {
 	o := outcome{"an accepted receipt", accepted, answer{status: status}, func(c *call) []byte {
 		receipt := c.receipt(code)
@@ -153,17 +153,20 @@ func receiptWith(status int, code contract.RejectionCode, member string, value a
 	if code != "" {
 		o.name, o.effect = string(code), effect(code)
 	}
-	if member != "" {
-		o.name, o.effect = o.name+" with a wrong "+member, unsure
+	if value != nil {
+		o.name, o.effect = fmt.Sprintf("%s with %s %s", o.name, member, encode(value)), unsure
+	} else if member != "" {
+		o.name, o.effect = o.name+" without "+member, unsure
 	}
 	o.name += fmt.Sprint(" under status ", status)
 	return o
 }
 
-// oddSpelling gives a document a byte order mark, white space, an escape in a name and fractions.
+// oddSpelling gives a document a byte order mark, an escape in a name, fractions, and so much white space that
+// it is sent in chunks.
 func oddSpelling(data []byte) []byte {
 	data = regexp.MustCompile(`(":\d+)([,}])`).ReplaceAll(data, []byte("$1.0$2"))
-	return []byte("\uFEFF" + strings.NewReplacer(`"accepted"`, `"\u0061ccepted"`, `,"`, ",\r\n\t\"").Replace(string(data)) + "\n")
+	return []byte("\uFEFF" + strings.Repeat(" ", 100<<10) + strings.NewReplacer(`"accepted"`, `"\u0061ccepted"`, `,"`, ",\r\n\t\"").Replace(string(data)) + "\n")
 }
 
 func members(value any) (all object) {

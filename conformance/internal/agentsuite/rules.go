@@ -16,9 +16,26 @@ import (
 	"github.com/swarmpact/swarmpact/contract"
 )
 
+// token is the random part of the agent's token, which no encoding changes.
+type token string
+
+// count returns how often text holds either half of t, since text that is cut before it is masked keeps a piece.
+func (t token) count(text string) int {
+	return max(strings.Count(text, string(t[:len(t)/2])), strings.Count(text, string(t[len(t)/2:])))
+}
+
+// repeated returns n copies of t after a margin of half its length, or none. Wherever the two texts are cut,
+// one keeps half a token.
+func (t token) repeated(n int, margin bool) string {
+	if margin {
+		return strings.Repeat("=", len(t)/2) + t.repeated(n, false)
+	}
+	return strings.Repeat(string(t), n)
+}
+
 // requestRules holds what the rules for every request remember of one run of the agent.
 type requestRules struct {
-	token string // the token's random part, which no encoding changes
+	token token
 
 	mu     sync.Mutex
 	recent map[endpoint.Endpoint][]*call // the last two
@@ -40,7 +57,7 @@ func (s *harness) read(r *http.Request, c *call) error {
 		return s.actions.judgeRun(id)
 	case r.URL.Path == redirectPath:
 		return errors.New("the agent followed a redirect")
-	case strings.Contains(r.RequestURI, s.rules.token):
+	case s.rules.token.count(r.RequestURI) > 0:
 		return errors.New("the URL holds the token")
 	case i < 0 || r.Method != http.MethodPost:
 		return errors.New("every request must be a POST to one of the protocol's paths")
@@ -48,8 +65,10 @@ func (s *harness) read(r *http.Request, c *call) error {
 		return fmt.Errorf("want Content-Type application/json, got %.64q", r.Header.Get("Content-Type"))
 	}
 	for name, values := range r.Header {
-		_, password, _ := r.BasicAuth()
-		if strings.Contains(fmt.Sprint(values), s.rules.token) || name == "Authorization" && strings.Contains(password, s.rules.token) {
+		if _, password, ok := r.BasicAuth(); ok && name == "Authorization" {
+			values = []string{password}
+		}
+		if s.rules.token.count(fmt.Sprint(values)) > 0 {
 			return fmt.Errorf("the header %s holds the token", name)
 		}
 	}
@@ -67,8 +86,8 @@ func (s *harness) read(r *http.Request, c *call) error {
 		return errors.New("nodeId must be the id that the agent was given")
 	case !token.Equal(s.settings.Token):
 		return errors.New("nodeToken must be the token that the agent was given")
-	case bytes.Count(c.body, []byte(s.rules.token)) > 1:
-		return errors.New("a member other than nodeToken holds the token")
+	case s.rules.token.count(string(c.body)) > 1:
+		return errors.New("a member other than nodeToken holds the token, or half of it")
 	}
 	for member, at := range times {
 		if time.Since(at.Time()).Abs() > contract.MaxPastAge+longTimeout {
@@ -122,7 +141,7 @@ func (q *requestRules) judgeRepeat(c *call) error {
 
 // outputWatcher ends a check when the agent prints its token.
 type outputWatcher struct {
-	token string
+	token token
 	abort func(error)
 
 	mu   sync.Mutex
@@ -133,8 +152,8 @@ func (w *outputWatcher) Write(data []byte) (int, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	text := w.tail + string(data)
-	if strings.Contains(text, w.token) {
-		w.abort(errors.New("the agent's output holds the token"))
+	if w.token.count(text) > 0 {
+		w.abort(errors.New("the agent's output holds the token, or half of it"))
 	}
 	w.tail = text[max(0, len(text)-len(w.token)):]
 	return len(data), nil

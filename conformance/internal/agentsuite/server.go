@@ -40,7 +40,7 @@ type answer struct {
 	body   []byte
 
 	cut  bool // the body's last byte is missing
-	hang bool // the connection then stays open, until the agent closes it
+	hang bool // the connection stays open until the agent closes it, and white space trickles after a body
 }
 
 func (c *call) answer(a answer) {
@@ -127,8 +127,15 @@ func (a answer) write(w http.ResponseWriter, r *http.Request) {
 		}
 		_ = http.NewResponseController(w).Flush()
 	}
-	if a.hang {
-		<-r.Context().Done()
+	for a.hang && r.Context().Err() == nil {
+		select {
+		case <-r.Context().Done():
+		case <-time.After(shortTimeout / 4):
+			if a.body != nil {
+				_, _ = io.WriteString(w, " ")
+				_ = http.NewResponseController(w).Flush()
+			}
+		}
 	}
 	panic(http.ErrAbortHandler) // closes the connection
 }

@@ -1,7 +1,7 @@
 import type { Json } from "../json/parse.js";
 import type { metricsSample } from "../messages/metrics.js";
 import { members, open } from "../shape/objects.js";
-import { boolean } from "../shape/scalars.js";
+import { boolean, text } from "../shape/scalars.js";
 import { arrayOf, type TypeOf } from "../shape/shape.js";
 import type { Actions } from "./actions.js";
 import { pacer } from "./backoff.js";
@@ -17,7 +17,7 @@ export interface SamplerConfig {
 }
 
 /** A sample's reply, with its actions left to be validated one by one. */
-const envelope = open(members({ accepted: boolean }, { pendingActions: arrayOf<Json>((entry) => entry) }));
+const envelope = open(members({ accepted: boolean }, { message: text, pendingActions: arrayOf<Json>((entry) => entry) }));
 
 export async function sample(client: Client, actions: Actions, config: SamplerConfig): Promise<never> {
   const wait = pacer(config.sampleIntervalMs ?? 1000);
