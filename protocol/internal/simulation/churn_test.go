@@ -9,7 +9,6 @@ import (
 	"net/http/httptest"
 	"sync"
 	"testing"
-	"testing/cryptotest"
 	"testing/synctest"
 	"time"
 
@@ -43,7 +42,7 @@ func TestTriggersKeepConsensusDuringChurn(t *testing.T) {
 func churnPercent(t *testing.T, gap func(*rand.Rand) time.Duration, triggers bool) float64 {
 	swarms, sum := *churnSwarms, 0.0
 	for seed := range swarms {
-		cryptotest.SetGlobalRandom(t, seed)
+		seedCryptoRand(t, seed)
 		synctest.Test(t, func(t *testing.T) { sum += churnOneSwarm(t, rand.New(rand.NewPCG(seed, 0)), gap, triggers) })
 	}
 	return 100 * sum / float64(swarms)

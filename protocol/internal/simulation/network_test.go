@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"regexp"
 	"time"
 
 	"github.com/swarmpact/swarmpact/contract"
@@ -20,9 +21,13 @@ type network struct {
 	lastReceipt *httptest.ResponseRecorder // only the reporter's goroutine touches it
 }
 
+// A node can send two requests at once, so a request's fate depends on its body. That leaves out the claim id: which of
+// those drawn at one instant goes to which action is up to the scheduler.
+var claimID = regexp.MustCompile(`"claimId":"\w+"`)
+
 func (n *network) RoundTrip(r *http.Request) (*http.Response, error) {
 	path, body := r.URL.Path, must(io.ReadAll(r.Body))
-	d := n.world.dice(fmt.Sprintf("%s %s %08x", n.id.NodeID, path, crc32.ChecksumIEEE(body))) // a node can send two at once
+	d := n.world.dice(fmt.Sprintf("%s %s %08x", n.id.NodeID, path, crc32.ChecksumIEEE(claimID.ReplaceAll(body, nil))))
 	replies := make(chan *httptest.ResponseRecorder, 1)
 
 	// A late packet is often late by seconds, and sometimes by more than an observation's life.

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"testing/cryptotest"
 	"testing/synctest"
 	"time"
 
@@ -24,7 +23,7 @@ var (
 
 // run simulates one seed. Session ids and jitter come from crypto/rand, so the seed decides those too.
 func run(t *testing.T, seed uint64, sc scenario) (w *world) {
-	cryptotest.SetGlobalRandom(t, seed)
+	seedCryptoRand(t, seed)
 	synctest.Test(t, func(*testing.T) { w = simulate(seed, sc) })
 	return w
 }

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
-	"testing/cryptotest"
 	"testing/synctest"
 	"time"
 
@@ -86,7 +85,7 @@ func (w *world) elect(d dice) {
 
 func TestTroublesDropNoHealthyNode(t *testing.T) {
 	for seed := *firstSeed; seed < *firstSeed+max(*seeds/3, 1); seed++ {
-		cryptotest.SetGlobalRandom(t, seed)
+		seedCryptoRand(t, seed)
 		synctest.Test(t, func(t *testing.T) { playTroubles(t, seed) })
 	}
 }
