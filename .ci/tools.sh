@@ -3,6 +3,7 @@
 
 cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 
+# shellcheck disable=SC2034 # the scripts use it
 readonly MODULE=github.com/swarmpact/swarmpact
 readonly CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/swarmpact-ci
 

@@ -86,7 +86,7 @@ func reportChecks() []check {
 		checks = append(checks, reportLane.survive(name, what, outcomes...))
 	}
 	const generation = "targetGenerationAtAcceptance"
-	lowest, highest := receiptWith(200, "", generation, 0), receiptWith(200, "", generation, contract.MaxInteger)
+	lowest, highest := receiptWith(200, "", generation, 0), receiptWith(200, "", generation, int64(contract.MaxInteger))
 	lowest.effect, highest.effect = accepted, accepted
 	after("accepted", "an accepted receipt", lowest, highest)
 

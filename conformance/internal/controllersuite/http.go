@@ -101,7 +101,7 @@ func checkEachMember(c *client, e endpoint.Endpoint) {
 			case string:
 				wrong = append(wrong, "", "not valid", value+"\n", []any{value})
 			default: // a number or a boolean
-				wrong = append(wrong, -1, 1.5, contract.MaxInteger+1, true, string(encode(value)))
+				wrong = append(wrong, -1, 1.5, int64(contract.MaxInteger+1), true, string(encode(value)))
 			}
 			for _, parent[name] = range wrong {
 				c.wantJudged(e, path+name+" as "+string(encode(parent[name])), encode(body))
