@@ -14,7 +14,7 @@ import (
 
 // maxAlone is how many commands may have a connection each. Further ones share pipelines, so the pool does not
 // bound the rate of calls, and the samples of many clusters cannot take every connection from their reports.
-const maxAlone = 8
+const maxAlone = 16
 
 // send runs a command on one key. Under load it waits for at most one pipeline before its own.
 func (s *Store) send(ctx context.Context, key string, cmd redis.Cmder) error {

@@ -41,8 +41,8 @@ func (f beforeTrip) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.Pr
 	}
 }
 
-// underLoad returns a store in which some reads of the partition "hung" last as long as the test. Eight make
-// all other calls share pipelines, and a ninth holds up the reads of its master.
+// underLoad returns a store in which some reads of the partition "hung" last as long as the test. Sixteen make
+// all other calls share pipelines, and one more holds up the reads of its master.
 func underLoad(t *testing.T, client redis.UniversalClient, prefix string, hung int) controller.Store {
 	var calls, stuck sync.WaitGroup
 	client.AddHook(beforeTrip(func(cmds []redis.Cmder) error {
@@ -68,7 +68,7 @@ func TestPipelinesKeepTheContract(t *testing.T) {
 	storetest.Run(t, func(t *testing.T) controller.Store {
 		client := redis.NewClient(&redis.Options{Addr: server.Addr()})
 		t.Cleanup(func() { _ = client.Close() })
-		return underLoad(t, client, t.Name(), 8)
+		return underLoad(t, client, t.Name(), 16)
 	})
 }
 
@@ -83,7 +83,7 @@ func TestOverlappingCallsShareRoundTripsButNotErrors(t *testing.T) {
 		time.Sleep(50 * time.Millisecond)
 		return map[bool]error{true: errors.New("refused by a hook")}[refuse.Load()]
 	}))
-	store := underLoad(t, client, "p", 8)
+	store := underLoad(t, client, "p", 16)
 	for _, refused := range []bool{false, true} {
 		refuse.Store(refused)
 		var group sync.WaitGroup
@@ -101,7 +101,7 @@ func TestOverlappingCallsShareRoundTripsButNotErrors(t *testing.T) {
 func TestAHungMasterHoldsUpNoOther(t *testing.T) {
 	t.Parallel()
 	ctx, client := t.Context(), redistest.StartCluster(t).Client()
-	store := underLoad(t, client, "p", 9)
+	store := underLoad(t, client, "p", 17)
 	hung, err := client.MasterForKey(ctx, "p:hung")
 	require.NoError(t, err)
 	var group sync.WaitGroup
