@@ -82,9 +82,9 @@ func actionChecks() []check {
 		s.offerAgain(id)
 	})
 	add("handler-output", "an agent masks the token in a handler's output, and then shortens and repairs it", func(s *harness) {
-		copies := contract.MaxTextLength/len(s.rules.token) + 1
+		copies := contract.MaxTextLength/len(s.token) + 1
 		for _, output := range []string{
-			s.rules.token.repeated(copies, false), s.rules.token.repeated(copies, true),
+			s.token.repeated(copies, false), s.token.repeated(copies, true),
 			"x" + strings.Repeat("🐳", contract.MaxTextLength), "a\x00\x1b\xff\xed\xa0\x80",
 		} {
 			for _, status := range []int{http.StatusOK, http.StatusInternalServerError} {
@@ -151,15 +151,27 @@ func (s *harness) wantPost(id string, statuses ...contract.NodeActionStatus) *ca
 	})
 }
 
-// wantHandler returns the run of an action's handler, which waits for [harness.endHandler].
+// wantHandler returns the run of an action's handler, which waits for [harness.endHandler]. If the next
+// claim comes first, only what follows tells whether it was early, or has overtaken an unseen handler's result.
 func (s *harness) wantHandler(id string) *call {
-	c := s.wantCall("a run of the handler for "+id, func(c *call) bool {
-		return c.request == handlerRun(id) || c.post().ActionID == id && c.post().Status == succeeded
-	})
-	if c.request != handlerRun(id) {
-		transcript.Stop(runner.Unsupported("the agent's handler does not call SWARMPACT_HANDLER_URL"))
+	for early := ""; ; {
+		c := s.wantCall("a run of the handler for "+id, func(c *call) bool {
+			post := c.post()
+			return c.request == handlerRun(id) || post.Status == running && post.ActionID != id ||
+				post.Status == succeeded && !s.actions.get(post.ActionID).called
+		})
+		switch post := c.post(); {
+		case post.Status == running:
+			early = post.ActionID
+			s.accept(c)
+		case post.Status == succeeded:
+			transcript.Stop(runner.Unsupported("the agent's handler does not call SWARMPACT_HANDLER_URL"))
+		case early != "":
+			s.failf("the agent claimed %s before the handler of %s had run", early, id)
+		default:
+			return c
+		}
 	}
-	return c
 }
 
 // wantCall returns the next request that fits. It first answers handlers, posts for actions that cannot run,

@@ -45,7 +45,7 @@ type harness struct {
 	server    *http.Server
 	stopAgent func() (output string) // nil until the agent is started
 
-	rules                 requestRules
+	token                 token
 	actions               actionTable
 	observations, samples pulse
 	reports               []contract.ObservationV2 // those that the check has seen
@@ -65,7 +65,7 @@ func runCheck(ctx context.Context, agent Agent, c check, timeout time.Duration, 
 	s.log.Hide(transcript.NewToken(secret))
 	s.ctx, s.abort = context.WithCancelCause(ctx)
 	defer s.abort(nil)
-	s.rules.token, s.settings.Output = token(secret), &outputWatcher{token: token(secret), abort: s.abort}
+	s.token, s.settings.Output = token(secret), &outputWatcher{token: token(secret), abort: s.abort}
 
 	outcome := transcript.Catch(func() { c.run(s) })
 	output := s.stop()
@@ -93,7 +93,9 @@ func runCheck(ctx context.Context, agent Agent, c check, timeout time.Duration, 
 func (s *harness) start() {
 	listener, err := s.agent.Listen()
 	if err == nil {
-		s.server = &http.Server{Handler: s, ReadHeaderTimeout: longTimeout, ErrorLog: log.New(io.Discard, "", 0)}
+		earlier := &history{recent: map[endpoint.Endpoint][]*call{}}
+		serve := func(w http.ResponseWriter, r *http.Request) { s.serve(w, r, earlier) }
+		s.server = &http.Server{Handler: http.HandlerFunc(serve), ReadHeaderTimeout: longTimeout, ErrorLog: log.New(io.Discard, "", 0)}
 		s.settings.URL = "http://" + listener.Addr().String()
 		s.settings.HandlerURL = s.settings.URL + handlerPath
 		go func(server *http.Server) { _ = server.Serve(listener) }(s.server) // it ends with Close
@@ -115,7 +117,6 @@ func (s *harness) stop() (output string) {
 		output = s.stopAgent()
 	}
 	s.server, s.stopAgent = nil, nil
-	s.rules.reset()
 	return output
 }
 

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/swarmpact/swarmpact/contract"
 	"github.com/swarmpact/swarmpact/internal/rule"
@@ -90,7 +91,10 @@ func (m *model) act(entry []byte) {
 		m.release(id)
 	}
 	if m.has("posts results in the background") {
-		m.work.Go(finish)
+		m.work.Go(func() {
+			time.Sleep(10 * time.Millisecond) // so that the next claim overtakes it
+			finish()
+		})
 	} else {
 		finish()
 	}

@@ -117,7 +117,7 @@ func reportChecks() []check {
 		reportLane.begin(s)
 	})
 	add("odd-token", "a token may hold characters that JSON escapes", func(s *harness) {
-		s.settings.Token = contract.NewSecret(string(s.rules.token) + `"\<&%'`)
+		s.settings.Token = contract.NewSecret(string(s.token) + `"\<&%'`)
 		s.firstReport()
 	})
 	add("one-in-flight", "an observation that hangs holds up the next one, and no sample", func(s *harness) {

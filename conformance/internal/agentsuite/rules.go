@@ -33,22 +33,15 @@ func (t token) repeated(n int, margin bool) string {
 	return strings.Repeat(string(t), n)
 }
 
-// requestRules holds what the rules for every request remember of one run of the agent.
-type requestRules struct {
-	token token
-
+// history holds the last two requests to each endpoint from one copy of the agent. A stopped copy's request
+// may be read after the next copy's.
+type history struct {
 	mu     sync.Mutex
-	recent map[endpoint.Endpoint][]*call // the last two
-}
-
-func (q *requestRules) reset() {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	q.recent = nil
+	recent map[endpoint.Endpoint][]*call
 }
 
 // read fills in c, and applies the rules that hold for every request, in every check.
-func (s *harness) read(r *http.Request, c *call) error {
+func (s *harness) read(r *http.Request, c *call, earlier *history) error {
 	i := slices.IndexFunc(endpoint.All(), func(e endpoint.Endpoint) bool { return e.Path == r.URL.Path })
 	mediaType, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type"))
 	switch id, isHandler := strings.CutPrefix(r.URL.Path, handlerPath+"/"); {
@@ -57,7 +50,7 @@ func (s *harness) read(r *http.Request, c *call) error {
 		return s.actions.judgeRun(id)
 	case r.URL.Path == redirectPath:
 		return errors.New("the agent followed a redirect")
-	case s.rules.token.count(r.RequestURI) > 0:
+	case s.token.count(r.RequestURI) > 0:
 		return errors.New("the URL holds the token")
 	case i < 0 || r.Method != http.MethodPost:
 		return errors.New("every request must be a POST to one of the protocol's paths")
@@ -68,7 +61,7 @@ func (s *harness) read(r *http.Request, c *call) error {
 		if _, password, ok := r.BasicAuth(); ok && name == "Authorization" {
 			values = []string{password}
 		}
-		if s.rules.token.count(fmt.Sprint(values)) > 0 {
+		if s.token.count(fmt.Sprint(values)) > 0 {
 			return fmt.Errorf("the header %s holds the token", name)
 		}
 	}
@@ -86,7 +79,7 @@ func (s *harness) read(r *http.Request, c *call) error {
 		return errors.New("nodeId must be the id that the agent was given")
 	case !token.Equal(s.settings.Token):
 		return errors.New("nodeToken must be the token that the agent was given")
-	case s.rules.token.count(string(c.body)) > 1:
+	case s.token.count(string(c.body)) > 1:
 		return errors.New("a member other than nodeToken holds the token, or half of it")
 	}
 	for member, at := range times {
@@ -97,7 +90,7 @@ func (s *harness) read(r *http.Request, c *call) error {
 	if post, ok := c.request.(contract.ActionResultRequest); ok {
 		return s.actions.judgePost(post)
 	}
-	return s.rules.judgeRepeat(c)
+	return earlier.judgeRepeat(c)
 }
 
 func commonMembers(request any) (nodeID string, token contract.Secret, times map[string]contract.Millis) {
@@ -118,14 +111,11 @@ func commonMembers(request any) (nodeID string, token contract.Secret, times map
 }
 
 // judgeRepeat compares a sample or a heartbeat with those before it.
-func (q *requestRules) judgeRepeat(c *call) error {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	if q.recent == nil {
-		q.recent = map[endpoint.Endpoint][]*call{}
-	}
-	recent := q.recent[c.endpoint]
-	q.recent[c.endpoint] = append(recent[max(0, len(recent)-1):], c)
+func (h *history) judgeRepeat(c *call) error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	recent := h.recent[c.endpoint]
+	h.recent[c.endpoint] = append(recent[max(0, len(recent)-1):], c)
 	same := len(recent) > 0 && bytes.Equal(recent[len(recent)-1].body, c.body)
 	sample, isSample := c.request.(contract.MetricsSampleRequest)
 	switch {

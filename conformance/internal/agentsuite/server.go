@@ -61,7 +61,7 @@ func encode(value any) []byte {
 	return data
 }
 
-func (s *harness) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (s *harness) serve(w http.ResponseWriter, r *http.Request, earlier *history) {
 	s.heard.Store(true)
 	s.onHeard()
 	body, err := io.ReadAll(io.LimitReader(r.Body, contract.MaxDocumentBytes+1))
@@ -69,7 +69,7 @@ func (s *harness) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		panic(http.ErrAbortHandler)
 	}
 	c := &call{body: body, arrived: time.Now(), answers: make(chan answer, 1), record: func(string, []byte) {}}
-	err = s.read(r, c)
+	err = s.read(r, c, earlier)
 	if s.ctx.Err() == nil && (err != nil || c.endpoint == s.scripted) {
 		c.record = s.log.Request(r.Method+" "+r.RequestURI, body)
 	}

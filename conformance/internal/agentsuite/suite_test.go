@@ -222,6 +222,7 @@ func TestRightAgentsPass(t *testing.T) {
 		"this library's":    {0, "", ourAgent, nil},
 		"on a busy machine": {busy / 3, "", with(), nil},
 		"on a starved one":  {2 * busy, "^(samples|results)/(retry-after|no-answer)", with(), nil},
+		"results overtaken": {busy / 3, "^actions/", with("posts results in the background"), nil},
 		"slow to try again": {0, "", with("has the longest pauses"), nil},
 		"the least": {
 			0, "^actions/|credentials|heartbeat/no-answer",
