@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -40,8 +41,10 @@ func TestRunOnceAtATimeAndAgain(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 		defer cancel()
 		require.NoError(t, a.Run(ctx))
-		assert.ElementsMatch(t, []string{"a running", "a ran", "a succeeded", "b running", "b ran"}, s.events.all(),
-			"the mock lists a again, and gets its result")
+		events := s.events.all()
+		assert.Contains(t, events, "a succeeded") // twice, if a reply that lists a overtakes the answer
+		assert.Equal(t, []string{"a running", "a ran", "b running", "b ran"},
+			slices.DeleteFunc(events, func(event string) bool { return event == "a succeeded" }))
 	})
 }
 
