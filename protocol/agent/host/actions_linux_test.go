@@ -40,11 +40,12 @@ type machine struct {
 	handlers map[contract.NodeActionName]agent.ActionFunc
 }
 
-// untilTold is a stand-in's wait for the file proceed, or for the end of its test.
+// untilTold is a stand-in's wait for the file proceed, or for its directory to go.
 const untilTold = `until [ -e proceed ] || [ ! -e calls ]; do /bin/sleep 0.02; done; `
 
 func newMachine(t *testing.T, standIns map[string]string) *machine {
 	dir := t.TempDir()
+	t.Cleanup(func() { endStandIns(t, dir) })
 	t.Chdir(dir)
 	t.Setenv("PATH", dir)
 	t.Setenv("TMPDIR", dir)
@@ -63,6 +64,18 @@ func newMachine(t *testing.T, standIns map[string]string) *machine {
 	}
 	t.Cleanup(m.server.Close)
 	return m
+}
+
+// endStandIns waits until no process is left that could write into dir while it is being removed.
+func endStandIns(t *testing.T, dir string) {
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "proceed"), nil, 0o600))
+	require.Eventually(t, func() bool {
+		links, _ := filepath.Glob("/proc/[0-9]*/cwd")
+		return !slices.ContainsFunc(links, func(link string) bool {
+			cwd, _ := os.Readlink(link)
+			return cwd == dir
+		})
+	}, time.Minute, 20*time.Millisecond)
 }
 
 // start runs an agent, and returns what SIGTERM does.
