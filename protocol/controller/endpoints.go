@@ -74,7 +74,7 @@ func (q *request) heartbeat() ([]byte, error) {
 	if err := q.admit(doc.NodeID, doc.NodeToken.Secret, err); err != nil {
 		return nil, err
 	}
-	if err := q.controller.SubmitHeartbeat(q.r.Context(), q.id, doc.Metrics, doc.RuntimeInfo); err != nil {
+	if err := q.controller.heartbeat(q.r.Context(), q.id, doc.Metrics, doc.RuntimeInfo); err != nil {
 		return nil, err
 	}
 	return validate.Marshal(contract.HeartbeatResponse{Accepted: true})

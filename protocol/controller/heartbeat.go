@@ -22,6 +22,11 @@ func (c *Controller) SubmitHeartbeat(ctx context.Context, id Identity, metrics c
 	if err := errors.Join(validate.Check(metrics), validate.Check(info)); err != nil {
 		return invalid("heartbeat: %w", err)
 	}
+	return c.heartbeat(ctx, id, metrics, info)
+}
+
+// heartbeat is SubmitHeartbeat for a heartbeat that is known to be valid.
+func (c *Controller) heartbeat(ctx context.Context, id Identity, metrics contract.NodeMetrics, info contract.NodeRuntimeInfo) error {
 	now, err := c.now()
 	if err := errors.Join(id.check(), err); err != nil {
 		return err
