@@ -79,7 +79,7 @@ func newClusterNode(nodeID string, e record.Enrolment) contract.ClusterNode {
 func (d *derivation) latestListings() map[string]contract.SnapshotNode {
 	latest := map[contract.Digest]contract.Millis{}
 	for _, n := range d.nodes {
-		if fresh := n.freshness(d.freshFor); d.snapshots[n.vote] != nil && fresh.from <= d.t && d.t < fresh.until {
+		if d.snapshots[n.vote] != nil && n.freshness(d.freshFor).contains(d.t) {
 			latest[n.vote] = max(latest[n.vote], n.AcceptedAt)
 		}
 	}
