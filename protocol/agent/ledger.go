@@ -60,7 +60,7 @@ type ledger struct {
 	unsaved bool            // the last write of the journal failed
 }
 
-// hold locks and reads the journal, unless that has been done. The lock lasts until the last release.
+// hold locks and reads the journal, unless that has been done. It stays locked until every holder has released it.
 func (l *ledger) hold() (release func(), err error) {
 	if l.journal == nil {
 		return func() {}, nil
